@@ -1,0 +1,1 @@
+"""The ``tar:`` datasets and their downloads."""

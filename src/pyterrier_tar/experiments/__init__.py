@@ -1,0 +1,1 @@
+"""Sweeps over rankers, rules, targets and seeds, and their storage."""

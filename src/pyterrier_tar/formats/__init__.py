@@ -1,0 +1,1 @@
+"""Readers of run files, screening exports and review ledgers."""

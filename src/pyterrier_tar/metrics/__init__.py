@@ -1,0 +1,1 @@
+"""Measures of stops, rankings and decisions."""

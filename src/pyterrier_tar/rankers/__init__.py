@@ -1,0 +1,1 @@
+"""Rankers, review simulators, and the stages that prepare a ranking for a rule."""

@@ -1,0 +1,1 @@
+"""The contract of a stopping rule, and the engine that replays one."""

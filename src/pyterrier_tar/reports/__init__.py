@@ -1,0 +1,1 @@
+"""Summaries, figures and documents made from result tables."""

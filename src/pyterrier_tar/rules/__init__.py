@@ -1,0 +1,1 @@
+"""The stopping rules, in folders by what they read."""

@@ -1,0 +1,1 @@
+"""Rules that run a statistical test at checkpoints."""

@@ -1,0 +1,1 @@
+"""Rules that read an independently screened sample."""

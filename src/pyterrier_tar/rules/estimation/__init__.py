@@ -1,0 +1,1 @@
+"""Rules that estimate recall from labels, scores or sampling records."""

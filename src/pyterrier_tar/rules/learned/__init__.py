@@ -1,0 +1,1 @@
+"""Rules that are fitted on finished reviews."""

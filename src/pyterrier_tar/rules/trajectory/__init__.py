@@ -1,0 +1,1 @@
+"""Rules that read labels and recorded review rounds."""

@@ -1,0 +1,1 @@
+"""The answer to "can I stop?" for a review in progress."""

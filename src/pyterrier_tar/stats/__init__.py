@@ -1,0 +1,1 @@
+"""Pure array mathematics, with no frames and no rules."""

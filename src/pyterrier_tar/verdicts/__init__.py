@@ -1,0 +1,1 @@
+"""Experimental stopping on a verdict, for MS² and SciFact."""
