@@ -1,0 +1,130 @@
+"""Frame columns as checked arrays. Every frame that enters the package is read through these functions."""
+
+import numbers
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyterrier as pt
+
+from ..stats.arrays import Array, Bools, Ints
+
+UNLABELLED = (
+    'If these documents have not been screened yet, leave their rows out and give collection_size. '
+    'If they are unjudged in the qrels of a finished review, attach the labels with tar.Label(qrels).'
+)
+
+
+class MissingColumnError(pt.validate.InputValidationError, ValueError):
+    """A frame lacks a column. PyTerrier's inspection reads ``modes``; people read the message."""
+
+    def __str__(self) -> str:
+        return str(self.args[0])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.args[0], self.modes)
+
+
+def require_columns(frame: Any, advice: Mapping[str, str], reader: Any) -> None:
+    """Check that ``frame`` has each column in ``advice``, which says how to get it. ``reader`` names who asks."""
+    if not isinstance(frame, pd.DataFrame):
+        raise ValueError(f'{reader} needs a DataFrame with columns {", ".join(advice)}, not {type(frame).__name__}.')
+    present = frame.columns
+    if not present.is_unique:
+        raise ValueError(f'{reader} got a frame with two columns named {present[present.duplicated()][0]!r}.')
+    missing = [name for name in advice if name not in present]
+    if missing:
+        try:
+            pt.validate.columns(frame, includes=list(advice))
+        except pt.validate.InputValidationError as error:
+            lines = [f'{reader} needs a {name!r} column. {advice[name]}'.strip() for name in missing]
+            raise MissingColumnError(' '.join(lines), error.modes) from None
+
+
+def text_id(value: Any, name: str) -> str:
+    """An id as text, so that ``1``, ``1.0`` and ``'1'`` are the same."""
+    if isinstance(value, str):
+        return str(value)
+    if value is None or value is pd.NA or value != value:
+        raise ValueError(f'A {name} is missing; every row needs one.')
+    if isinstance(value, numbers.Real) and not isinstance(value, numbers.Integral) and float(value).is_integer():
+        if abs(float(value)) >= 2**53:
+            raise ValueError(f'The {name} {value!r} is a float too large to be exact; read ids as text.')
+        return str(int(float(value)))
+    return str(value)
+
+
+def text_ids(column: Any, name: str) -> Array:
+    """A column or sequence of ids as an object array of text. Do not write to it."""
+    values = _values(column)
+    if values.dtype.kind in 'iu':
+        return np.array(list(map(str, values.tolist())), dtype=object)
+    if values.dtype == object and pd.api.types.infer_dtype(values, skipna=False) == 'string':
+        return values
+    return np.array([text_id(value, name) for value in values.tolist()], dtype=object)
+
+
+def as_numbers(column: Any, name: str, advice: str = '') -> Array:
+    """A column of finite numbers, which may be spelled as text."""
+    values = _values(column)
+    if values.dtype.kind in 'iub':
+        return values
+    parsed = values if values.dtype.kind == 'f' else pd.to_numeric(pd.Series(values), errors='coerce').to_numpy(float)
+    if not np.isfinite(parsed).all():
+        row = int(np.isfinite(parsed).argmin())
+        found = 'nothing' if pd.isna(values[row]) else repr(values[row : row + 1].tolist()[0])
+        raise ValueError(f'{name} must be a number in every row, but row {row + 1} holds {found}. {advice}'.strip())
+    return parsed
+
+
+def as_whole_numbers(column: Any, name: str, advice: str = '') -> Ints:
+    """A column of whole numbers."""
+    values = as_numbers(column, name, advice)
+    if values.dtype.kind == 'f' and (values % 1).any():
+        raise ValueError(f'{name} must be a whole number, not {values[(values % 1).argmax()]:g}. {advice}'.strip())
+    return values.astype(np.int64, copy=False)
+
+
+def as_labels(column: Any, name: str = 'label') -> Bools:
+    """Which rows are relevant. Codings that cannot be read safely are refused."""
+    values = as_whole_numbers(column, name, f'Use 0 for irrelevant and 1 for relevant. {UNLABELLED}')
+    lowest = values.min(initial=2)
+    if lowest < 0:
+        raise ValueError(f'{name} is {lowest} in row {values.argmin() + 1}, and may not be negative. {UNLABELLED}')
+    if lowest == 1 and values.max() == 2:
+        raise ValueError(
+            f'{name} holds only 1 and 2, which would make every document relevant. '
+            'Recode it as 0 for irrelevant and 1 for relevant.'
+        )
+    return values > 0
+
+
+def group_rows(column: Any) -> dict[str, slice | Ints]:
+    """Each qid, as text and in order of first appearance, with its rows in frame order."""
+    values = _values(column)
+    if values.dtype == object:
+        values = text_ids(values, 'qid')
+    if not len(values):
+        return {}
+    starts = [0, *((values[1:] != values[:-1]).nonzero()[0] + 1).tolist()]
+    heads = values[starts].tolist()
+    if len(set(heads)) == len(heads):
+        ends = [*starts[1:], len(values)]
+        return {text_id(qid, 'qid'): slice(start, end) for qid, start, end in zip(heads, starts, ends, strict=True)}
+    codes, qids = pd.factorize(values, use_na_sentinel=False)
+    groups = np.split(np.argsort(codes, kind='stable'), np.cumsum(np.bincount(codes))[:-1])
+    return {text_id(qid, 'qid'): rows for qid, rows in zip(qids.tolist(), groups, strict=True)}
+
+
+def require_distinct(docnos: Array, qid: str, where: str = 'the ranking') -> None:
+    """Refuse a document that is listed twice for one topic."""
+    if len(set(docnos.tolist())) < len(docnos):
+        repeated = docnos[pd.Index(docnos).duplicated().argmax()]
+        raise ValueError(f'Document {repeated!r} appears more than once in {where} of topic {qid!r}; keep one row.')
+
+
+def _values(column: Any) -> Array:
+    if isinstance(column, pd.Series | pd.Index):
+        return np.asarray(column.array)
+    return column if isinstance(column, np.ndarray) else np.array(list(column), dtype=object)

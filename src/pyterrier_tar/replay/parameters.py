@@ -1,0 +1,150 @@
+"""Declared parameters: a range is written once, in the annotation, and checks and messages follow from it."""
+
+import dataclasses
+import math
+import numbers
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, get_args, get_origin, get_type_hints
+
+import numpy as np
+
+from .columns import text_id
+
+
+class Constraint:
+    """What a parameter accepts. Put an instance in ``Annotated[...]``."""
+
+    def check(self, name: str, value: Any) -> Any:
+        """Return the value to store, or raise a ``ValueError`` that names the parameter."""
+        raise NotImplementedError
+
+    def refused(self) -> list[Any]:
+        """Values that ``check`` must refuse; ``check_rule`` tries them."""
+        return []
+
+
+@dataclasses.dataclass(frozen=True)
+class Number(Constraint):
+    """A finite number between ``low`` and ``high``. ``ends`` says which of them are allowed, as in ``'(]'``."""
+
+    low: float = -math.inf
+    high: float = math.inf
+    ends: str = '[]'
+    whole: bool = False
+
+    def check(self, name: str, value: Any) -> Any:
+        number = isinstance(value, numbers.Real) and not isinstance(value, bool) and math.isfinite(value)
+        if number and self._holds(value):
+            return int(value) if self.whole else float(value)
+        percent = number and self.high == 1 and 1 < value <= 100
+        advice = f' For {value:g}%, use {value / 100:g}.' if percent else ''
+        raise ValueError(f'{name} must be {self}, not {value!r}.{advice}')
+
+    def refused(self) -> list[Any]:
+        outside = [bound for bound in (self.low - 1, self.high + 1) if math.isfinite(bound)]
+        return [*outside, math.nan, 'many', *([2.5] if self.whole else [])]
+
+    def _holds(self, value: Any) -> bool:
+        above = value > self.low or (value == self.low and self.ends[0] == '[')
+        below = value < self.high or (value == self.high and self.ends[1] == ']')
+        return above and below and (not self.whole or value == int(value))
+
+    def __str__(self) -> str:
+        low = f'{"at least" if self.ends[0] == "[" else "above"} {self.low:g}'
+        high = f'{"at most" if self.ends[1] == "]" else "below"} {self.high:g}'
+        limits = ' and '.join(text for text, bound in ((low, self.low), (high, self.high)) if math.isfinite(bound))
+        return ('a whole number' if self.whole else 'a number') + (f' that is {limits}' if limits else '')
+
+
+@dataclasses.dataclass(frozen=True)
+class OneOf(Constraint):
+    """One of a few values. ``Literal[...]`` and ``bool`` annotations become this."""
+
+    choices: tuple[Any, ...]
+
+    def check(self, name: str, value: Any) -> Any:
+        if (value is None or np.isscalar(value)) and value in self.choices:
+            return self.choices[self.choices.index(value)]
+        raise ValueError(f'{name} must be one of {", ".join(map(repr, self.choices))}, not {value!r}.')
+
+    def refused(self) -> list[Any]:
+        return ['no such choice']
+
+
+@dataclasses.dataclass(frozen=True)
+class PerTopic(Constraint):
+    """One value for every topic, or a mapping (or Series) from qid to value."""
+
+    each: Constraint
+
+    def check(self, name: str, value: Any) -> Any:
+        if not hasattr(value, 'items'):
+            return self.each.check(name, value)
+        return {text_id(qid, 'qid'): self.each.check(f'{name}[{qid!r}]', one) for qid, one in value.items()}
+
+    def refused(self) -> list[Any]:
+        return self.each.refused()
+
+
+@dataclasses.dataclass(frozen=True)
+class OrNone(Constraint):
+    """``None``, or what ``given`` accepts."""
+
+    given: Constraint
+
+    def check(self, name: str, value: Any) -> Any:
+        return None if value is None else self.given.check(name, value)
+
+    def refused(self) -> list[Any]:
+        return self.given.refused()
+
+
+TARGET = Number(0, 1, '(]')
+PROBABILITY = Number(0, 1, '()')
+COUNT = Number(1, whole=True)
+NATURAL = Number(0, whole=True)
+SIZE = OrNone(PerTopic(COUNT))
+
+Target = Annotated[float, TARGET]
+Probability = Annotated[float, PROBABILITY]
+Share = Annotated[float, Number(0, 1)]
+Positive = Annotated[float, Number(0, ends='(]')]
+NonNegative = Annotated[float, Number(0)]
+Count = Annotated[int, COUNT]
+Natural = Annotated[int, NATURAL]
+Size = Annotated[int | Mapping[Any, int] | None, SIZE]
+
+_DECLARED: dict[type, dict[str, Constraint | None]] = {}
+
+
+def for_topic(value: Any, qid: str, name: str) -> Any:
+    """The value of a checked ``PerTopic`` parameter for one topic."""
+    if not isinstance(value, dict):
+        return value
+    if qid not in value:
+        raise ValueError(f'{name} has no entry for topic {qid!r}.')
+    return value[qid]
+
+
+def check_targets(targets: Any) -> list[float]:
+    """One target or several, checked, without repeats."""
+    given = [targets] if np.isscalar(targets) else list(targets)
+    if not given:
+        raise ValueError('targets is empty; give at least one, such as [0.9].')
+    return list(dict.fromkeys(TARGET.check('target_recall', target) for target in given))
+
+
+def constraints(cls: Any) -> dict[str, Constraint | None]:
+    """Each parameter of a dataclass, in signature order, with its constraint."""
+    if cls not in _DECLARED:
+        hints = get_type_hints(cls, include_extras=True)
+        _DECLARED[cls] = {field.name: _constraint(hints[field.name]) for field in dataclasses.fields(cls) if field.init}
+    return _DECLARED[cls]
+
+
+def _constraint(hint: Any) -> Constraint | None:
+    if hint is bool:
+        return OneOf((False, True))
+    if get_origin(hint) is Literal:
+        return OneOf(get_args(hint))
+    return next((note for note in getattr(hint, '__metadata__', ()) if isinstance(note, Constraint)), None)
