@@ -1,0 +1,151 @@
+"""The shared checks. Each takes a rule and a trajectory, and raises ``AssertionError`` if the rule breaks it."""
+
+import copy
+import dataclasses
+import pickle
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyterrier as pt
+
+from ..replay.parameters import constraints
+from ..replay.rule import StoppingRule
+from ..replay.topic import Topic
+from ..replay.walk import Outcome
+from .reviews import example_reviews
+
+VIEWS = ('replay', 'transform', 'stop_report', 'stop_trace', 'calculation_trace')
+
+
+def check_rule(
+    rule: StoppingRule, trajectory: pd.DataFrame | None = None, targets: Iterable[float] | None = None
+) -> None:
+    """Run every shared check on a configured (and, if need be, fitted) rule.
+
+    Pass a ``trajectory`` of several topics if the rule reads columns that ``example_reviews`` lacks, and ``targets`` if
+    it accepts only some. A failure is an ``AssertionError`` that names the check.
+    """
+    frame = example_reviews() if trajectory is None else trajectory
+    checks = (declaration, input_is_kept, row_order, topic_alone, array_path, no_peeking, copies, inspection)
+    try:
+        for check in checks:
+            name = check.__name__
+            check(rule, frame)
+        name = 'many_targets'
+        many_targets(rule, frame, [0.6, 0.95, 0.8] if targets is None else list(targets))
+    except AssertionError as error:
+        raise AssertionError(f'{rule!r} fails the {name} check: {error}') from error
+
+
+def declaration(rule: StoppingRule, frame: pd.DataFrame) -> None:
+    """No view is overridden, and values outside a parameter's range are refused."""
+    for view in VIEWS:
+        _expect(getattr(type(rule), view) is getattr(StoppingRule, view), f'it overrides {view}; write judge instead')
+    for name, constraint in constraints(type(rule)).items():
+        for value in constraint.refused() if constraint else ():
+            bad = {**rule.parameters(), name: value}
+            _expect(_refuses(name, type(rule), **bad), f'the constructor accepts {name}={value!r}')
+            _expect(_refuses(name, rule.clone().set_parameter, name, value), f'set_parameter accepts {name}={value!r}')
+
+
+def input_is_kept(rule: StoppingRule, frame: pd.DataFrame) -> None:
+    """A replay changes neither the frame nor the rule, and can be repeated."""
+    before, printed = frame.copy(), repr(rule)
+    first, reviewed = rule.stop_trace(frame), rule.transform(frame)
+    _expect(frame.equals(before), 'it changed its input')
+    _expect(repr(rule) == printed, 'it changed its own parameters')
+    _expect(len(reviewed) == first['stop'].sum(), 'transform and the trace disagree')
+    _same(first, rule.stop_trace(frame))
+
+
+def row_order(rule: StoppingRule, frame: pd.DataFrame) -> None:
+    """Shuffled rows give the same stops."""
+    shuffled = rule.stop_trace(frame.sample(frac=1, random_state=0))
+    expected = rule.stop_trace(frame)
+    _same(expected.sort_values('qid'), shuffled.sort_values('qid')[expected.columns])
+
+
+def topic_alone(rule: StoppingRule, frame: pd.DataFrame) -> None:
+    """A topic stops in the same place alone as among others."""
+    alone = [rule.stop_report([topic]) for topic in reversed(rule.topics(frame))]
+    _same(rule.stop_report(frame), pd.concat(alone[::-1]))
+
+
+def array_path(rule: StoppingRule, frame: pd.DataFrame) -> None:
+    """The stop is the trace's first firing, and a checkpoint judged alone, blind to the rest, gives the same row."""
+    for topic, target, outcome in rule.replay(frame):
+        looks = np.arange(outcome.look + 1)
+        if not len(looks):
+            continue
+        columns = pd.DataFrame(outcome.walk.explain(looks, target))
+        firings = columns.index[columns['fired'].astype(bool)].tolist()
+        _expect(firings == [outcome.look] * outcome.fired, f'the stop of topic {topic.qid!r} is not its first firing')
+        for look in np.unique(np.linspace(0, outcome.look, 12).astype(int)):
+            single = pd.DataFrame(outcome.walk.explain(np.array([look]), target))
+            _same(columns.iloc[[look]][single.columns], single)
+
+
+def no_peeking(rule: StoppingRule, frame: pd.DataFrame) -> None:
+    """Labels that were neither reviewed nor charged as controls never change a trace row, or the stop."""
+    if rule.facts.promise == 'offline bound':
+        return
+    for topic, _, outcome in rule.replay(frame):
+        for depth in {max(outcome.stop // 3, 1), max(outcome.stop, 1)}:
+            expected = rule.calculation_trace([topic], depth)
+            for later in (np.zeros_like(topic.labels), ~topic.labels):
+                _same(expected, rule.calculation_trace([_relabelled(topic, outcome, depth, later)], depth))
+
+
+def many_targets(rule: StoppingRule, frame: pd.DataFrame, targets: list[float]) -> None:
+    """Targets replayed together stop where they do one by one."""
+    together = rule.replay(frame, targets).report()
+    for target in targets:
+        _same(together[together['target'] == target], rule.replay(frame, [target]).report())
+    if 'target_recall' in rule.parameters() and not isinstance(rule, pt.Estimator):
+        changed = rule.clone(target_recall=targets[0]).stop_report(frame)
+        _same(together[together['target'] == targets[0]].drop(columns='target'), changed)
+
+
+def copies(rule: StoppingRule, frame: pd.DataFrame) -> None:
+    """A pickled, cloned or rebuilt rule is the same rule."""
+    expected = rule.stop_report(frame)
+    local = '<locals>' in type(rule).__qualname__  # pickle cannot name such a class
+    for twin in (copy.deepcopy(rule) if local else pickle.loads(pickle.dumps(rule)), rule.clone()):
+        _same(expected, twin.stop_report(frame))
+    _expect(repr(pt.inspect.transformer_apply_attributes(rule)) == repr(rule), 'its parameters do not rebuild it')
+
+
+def inspection(rule: StoppingRule, frame: pd.DataFrame) -> None:
+    """PyTerrier can find its inputs and outputs, and draw it offline."""
+    inputs = pt.inspect.transformer_inputs(rule)
+    _expect(any({'qid', 'rank', 'label'} <= set(columns) for columns in inputs), f'its inputs read as {inputs}')
+    _expect(set(frame) <= set(pt.inspect.transformer_outputs(rule, list(frame))), 'it drops columns')
+    _expect(type(rule).__name__[:19] in pt.schematic.draw(rule), 'its diagram lacks its name')
+    _expect(rule([]) == [], 'it gives rows for no records')
+
+
+def _relabelled(topic: Topic, outcome: Outcome, depth: int, later: Any) -> Topic:
+    known = np.arange(len(topic)) < depth
+    if outcome.sample is not None:
+        known[outcome.sample.positions[outcome.sample.positions > 0] - 1] = True
+    return dataclasses.replace(topic, labels=np.where(known, topic.labels, later))
+
+
+def _refuses(cause: str, call: Any, /, *args: Any, **kwargs: Any) -> bool:
+    try:
+        call(*args, **kwargs)
+    except ValueError as error:
+        return cause in str(error)
+    return False
+
+
+def _same(left: pd.DataFrame, right: pd.DataFrame) -> None:
+    left, right = left.reset_index(drop=True), right.reset_index(drop=True)
+    pd.testing.assert_frame_equal(left, right, check_dtype=False, rtol=1e-6, atol=1e-12)
+
+
+def _expect(holds: bool, failure: str) -> None:
+    if not holds:
+        raise AssertionError(failure)
