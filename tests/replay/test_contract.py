@@ -1,0 +1,155 @@
+import numpy as np
+import pyterrier as pt
+import pytest
+from reviews import quick_start, trajectory
+
+import pyterrier_tar as tar
+from pyterrier_tar.replay.parameters import Count
+
+
+class EmptyBatch(tar.StoppingRule):
+    batch_size: Count = 50
+
+    def judge(self, seen, target):
+        return {'fired': seen.last > 1 and not seen.labels[-self.batch_size :].any()}
+
+
+def test_a_short_rule_gets_every_view_and_passes_the_checks():
+    tar.testing.check_rule(EmptyBatch())
+    assert EmptyBatch(3).stop_report(trajectory([1, 1, 0, 0, 0, 0, 0, 1]))['stop'].item() == 7
+
+
+def test_a_judgement_is_handed_no_later_label():
+    handed = []
+
+    class Spy(tar.StoppingRule):
+        inputs = (tar.Input('note', 'Add it.'),)
+
+        def judge(self, seen, target):
+            arrays = seen.labels, seen.hits, seen.column('note')
+            handed.append([len(array) for array in arrays] + [array.base is None for array in arrays])
+            with pytest.raises(ValueError, match='not declared ahead'):
+                seen.pool.column('note')
+            with pytest.raises(ValueError, match='without declaring'):
+                seen.column('label')
+            with pytest.raises(ValueError, match='offline bound'):
+                _ = seen.pool.relevant_total
+            return {'fired': False}
+
+    Spy().stop_report(trajectory([1, 1], note='x'))
+    assert handed == [[1, 1, 1, True, True, True], [2, 2, 2, True, True, True]]
+
+
+class Peeks(tar.StoppingRule):
+    block = 10_000
+
+    def judge(self, seen, target):
+        return {'fired': seen.found == seen.found[-1]}
+
+
+class FreeSample(tar.StoppingRule):
+    def sample(self, topic, target):
+        return tar.Sample(np.array([1]), topic.labels[:1], notes={'total': len(topic.hits)})
+
+    def judge(self, seen, target):
+        return {'total': seen.pool.sample.notes['total'], 'fired': seen.n >= 9}
+
+
+class NotMonotone(tar.StoppingRule):
+    monotone = True
+
+    def judge(self, seen, target):
+        return {'fired': seen.dry_run == 3}
+
+
+class IgnoresTargets(tar.StoppingRule):
+    target_recall: float = 0.9
+
+    def judge(self, seen, target):
+        return {'fired': seen.n >= 10 * self.target_recall}
+
+
+class OwnTransform(EmptyBatch):
+    def transform(self, inp):
+        return inp
+
+
+@pytest.mark.parametrize(
+    ('cls', 'check'),
+    [
+        (Peeks, 'array_path'),
+        (FreeSample, 'no_peeking'),
+        (NotMonotone, 'array_path'),
+        (IgnoresTargets, 'many_targets'),
+        (OwnTransform, 'declaration'),
+    ],
+)
+def test_check_rule_catches_a_broken_rule(cls, check):
+    with pytest.raises(AssertionError, match=f'fails the {check} check'):
+        tar.testing.check_rule(cls())
+
+
+def test_a_percentage_is_told_its_fraction():
+    rule = tar.CMHHeuristic(0.9)
+    for call in (tar.CMHHeuristic, lambda value: rule.set_parameter('target_recall', value)):
+        with pytest.raises(ValueError, match=r'use 0\.95'):
+            call(95)
+    with pytest.raises(ValueError, match=r'use 0\.95'):
+        rule.replay(quick_start(), [95])
+    assert rule.target_recall == 0.9
+
+
+def test_a_refused_combination_leaves_the_rule_as_it_was():
+    rule = tar.FixedDepth(10)
+    with pytest.raises(ValueError, match='depth or a fraction'):
+        rule.set_parameter('fraction', 0.5)
+    with pytest.raises(ValueError, match="no parameter 'deep'"):
+        rule.set_parameter('deep', 5)
+    assert repr(rule) == 'FixedDepth(depth=10)'
+
+
+def test_tuning_keeps_a_rule_usable_as_a_key():
+    rule = tar.Kneedle()
+    table = {rule: 1}
+    rule.set_parameter('batch_size', 50)
+    assert (table[rule], rule.get_parameter('batch_size')) == (1, 50)
+
+
+def test_trace_before_the_first_checkpoint():
+    frame = trajectory([1, 0, 0])
+    row = tar.ConsecutiveIrrelevant().calculation_trace(frame, 2).iloc[0]
+    assert row[['index', 'evaluated', 'fired', 'next_checkpoint']].tolist() == [2, False, False, 100]
+    assert tar.Kneedle().calculation_trace(frame, 2)['next_checkpoint'].isna().all()
+    assert 'before the first checkpoint' in tar.Kneedle().stop_trace(frame)['reason'].item()
+    for index in (0, 4):
+        with pytest.raises(ValueError, match='index must be from 1 to 3'):
+            tar.Kneedle().calculation_trace(frame, index)
+
+
+def test_one_replay_serves_several_targets():
+    replay = tar.Oracle(0.5).replay(trajectory([1] * 10), [0.3, 0.8])
+    assert len(replay.reviewed(0.8)) == 8
+    assert replay.trace()[['target', 'required_relevant']].values.tolist() == [[0.3, 3], [0.8, 8]]
+    with pytest.raises(ValueError, match='Choose one of the replayed targets'):
+        replay.reviewed()
+
+
+class MeanDepth(tar.FittedRule):
+    margin: int = 0
+
+    def learn(self, topics):
+        return np.mean([topic.hits[-1] for topic in topics])
+
+    def judge(self, seen, target):
+        return {'fired': seen.n >= self.model + self.margin}
+
+
+def test_a_fitted_rule_fits_in_a_pipeline_and_forgets_when_changed():
+    rule, frame = MeanDepth(), trajectory([1, 0, 1, 0, 0])
+    (pt.Transformer.identity() >> rule % 100).fit(frame, None, None, None)
+    assert len(rule.clone()(frame)) == 3
+    rule.set_parameter('margin', 1)
+    with pytest.raises(ValueError, match='not fitted'):
+        rule(frame)
+    with pytest.raises(ValueError, match='ranks only 5 of its 9'):
+        rule.fit(frame.assign(collection_size=9))
