@@ -1,0 +1,124 @@
+"""Where a rule's controls come from: a frame that the user screened, or a seeded draw from a complete ranking."""
+
+import dataclasses
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ...replay.columns import (
+    as_labels,
+    as_numbers,
+    as_whole_numbers,
+    group_rows,
+    require_columns,
+    require_distinct,
+    text_ids,
+)
+from ...replay.sample import Sample, keyed_rng
+from ...replay.topic import Topic
+from ...replay.views import collection_size
+from ...stats.arrays import Array, Bools, Floats, Ints
+
+COLUMNS = {
+    'qid': 'It names the topic.',
+    'docno': 'Draw the documents with tar.sample_control.',
+    'label': 'Screen the sample first, and give each document 0 or 1.',
+}
+IMPLAUSIBLE = 1e-6
+"""A sample less likely than this to lie wholly inside a truncated ranking was not drawn from the collection."""
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Screened:
+    """One topic's rows of a control frame, in the order drawn. Equal ``weights`` mean a uniform sample."""
+
+    docnos: Array
+    labels: Bools
+    weights: Floats
+
+
+NOTHING = Screened(np.empty(0, dtype=object), np.empty(0, dtype=bool), np.empty(0))
+
+
+def read_controls(frame: pd.DataFrame, name: str = 'control', uniform: bool = True) -> dict[str, Screened]:
+    """Validate a control frame and split it by topic. Rows follow ``sample_order`` if the frame has it."""
+    require_columns(frame, COLUMNS, f'The {name} frame')
+    docnos, labels = text_ids(frame['docno'], 'docno'), as_labels(frame['label'], f'The {name} label')
+    draws = (
+        as_whole_numbers(frame['sample_order'], 'sample_order') if 'sample_order' in frame else np.arange(len(frame))
+    )
+    weights = _weights(frame)
+    topics = {}
+    for qid, rows in group_rows(frame['qid']).items():
+        numbers, order = np.unique(draws[rows], return_index=True)
+        if len(order) < len(draws[rows]) or numbers[0] < 0:
+            raise ValueError(f'sample_order must give each control of topic {qid!r} its own number, from 0 up.')
+        topics[qid] = own = Screened(docnos[rows][order], labels[rows][order], weights[rows][order])
+        require_distinct(own.docnos, qid, f'the {name} frame')
+        if uniform and (own.weights != own.weights[0]).any():
+            raise ValueError(
+                f'The controls of topic {qid!r} differ in inclusion_probability, and this rule needs a uniform sample. '
+                "Draw one with tar.sample_control(..., sampling='uniform')."
+            )
+    return topics
+
+
+def screened_sample(rule: Any, topic: Topic, controls: dict[str, Screened]) -> Sample:
+    """A topic's screened controls, placed in its ranking, with their ``weights`` in the notes."""
+    own = controls.get(topic.qid, NOTHING)
+    positions = topic.positions(own.docnos)
+    ranked = positions > 0
+    differs = ranked & (topic.labels[positions - 1] != own.labels)
+    if differs.any():
+        raise ValueError(
+            f'Document {own.docnos[differs.argmax()]!r} of topic {topic.qid!r} has one label as a control and another '
+            'in the ranking. Settle the disagreement, and give it the same label in both.'
+        )
+    size = collection_size(rule, topic) or len(topic)
+    if ranked.all() and (len(topic) / size) ** len(positions) < IMPLAUSIBLE:
+        raise ValueError(
+            f'All {len(positions)} controls of topic {topic.qid!r} are among its {len(topic)} ranked documents, so they '
+            f'were not drawn from its whole collection of {size}. Draw them from all of it with tar.sample_control.'
+        )
+    return Sample(positions, own.labels, own.docnos, {'weights': own.weights})
+
+
+def require_complete(rule: Any, topic: Topic) -> None:
+    """Refuse to draw controls from a ranking that lacks part of its collection."""
+    size = collection_size(rule, topic) or len(topic)
+    if len(topic) < size:
+        raise ValueError(
+            f'{type(rule).__name__} draws its sample from the whole collection, but topic {topic.qid!r} ranks only '
+            f'{len(topic)} of its {size} documents. Put tar.Complete(dataset) before it, or supply a screened sample.'
+        )
+
+
+def random_order(rule: Any, topic: Topic, target: float) -> Ints:
+    """Every position, shuffled by qid, target and ``rule.seed``. All rankings of a pool draw the same documents."""
+    require_complete(rule, topic)
+    if 'by_docno' not in topic.memo:
+        docnos = range(len(topic)) if topic.docnos is None else topic.docnos.tolist()
+        topic.memo['by_docno'] = np.array(sorted(range(len(topic)), key=docnos.__getitem__), dtype=np.int64) + 1
+    return keyed_rng(topic.qid, float(target), rule.seed).permutation(topic.memo['by_docno'])
+
+
+def sample_at(topic: Topic, positions: Ints, **notes: Any) -> Sample:
+    """The sample that screening these positions gives."""
+    return Sample(positions, topic.labels[positions - 1], notes=notes)
+
+
+def through_positive(topic: Topic, order: Ints, count: int) -> Sample:
+    """Screen in ``order`` until ``count`` relevant documents are found, or none is left."""
+    found = topic.labels[order - 1].nonzero()[0]
+    return sample_at(topic, order if len(found) < count else order[: found[count - 1] + 1].copy())
+
+
+def _weights(frame: pd.DataFrame) -> Floats:
+    if 'inclusion_probability' not in frame:
+        return np.ones(len(frame))
+    chances = as_numbers(frame['inclusion_probability'], 'inclusion_probability')
+    outside = (chances <= 0) | (chances > 1)
+    if outside.any():
+        raise ValueError(f'inclusion_probability must be above 0 and at most 1, not {chances[outside.argmax()]:g}.')
+    return 1 / chances
