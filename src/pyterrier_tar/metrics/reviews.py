@@ -1,0 +1,115 @@
+"""What was screened for each topic, pieced together from a rule's output, its report and its controls."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ..replay.columns import as_whole_numbers, require_columns, require_distinct, text_ids
+from ..replay.sample import Sample
+from ..replay.topic import Topic
+from ..stats.arrays import Array
+from .qrels import Judged, documents, few
+
+REPORT = dict.fromkeys(('qid', 'control_cost', 'control_overlap'), 'Pass rule.stop_report(ranked).')
+NOTHING = np.array([], dtype=object)
+
+
+class Review(NamedTuple):
+    """The first ``stop`` documents of a ranking were screened, and the ``others`` beside them.
+
+    ``cost`` also counts controls that are known only by their number. ``prefix_found`` leaves out every control.
+    """
+
+    topic: Topic
+    stop: int
+    cost: int
+    prefix_found: int
+    others: Sample | None = None
+
+
+def read_reviews(
+    topics: list[tuple[Topic, Judged]], reviewed: pd.DataFrame, report: pd.DataFrame | None, control: Any
+) -> list[Review]:
+    """Each topic's review. Its cost is the most that any of the frames declares, so controls count once."""
+    prefixes = {qid: (rows, docnos) for qid, rows, docnos in documents(reviewed, 'reviewed')}
+    qids = [topic.qid for topic, _ in topics]
+    if strays := prefixes.keys() - qids:
+        raise ValueError(f'reviewed holds topics that are not ranked: {few(sorted(strays))}. Pass the same ranking.')
+    controls = {} if control is None else {qid: docnos for qid, _, docnos in documents(control, 'control')}
+    if controls and qids and controls.keys().isdisjoint(qids):
+        raise ValueError(f'control holds none of the ranked topics, only {few(list(controls))}. Check its qid column.')
+    outside = outside_controls(reviewed)
+    reported = {} if report is None else _reported(report, qids)
+    reviews = []
+    for topic, judged in topics:
+        rows, docnos = prefixes.get(topic.qid, (slice(0), NOTHING))
+        declared = len(docnos) + int(outside[rows].max(initial=0))
+        if report is not None:
+            declared = max(declared, _reported_cost(topic.qid, len(docnos), *reported[topic.qid]))
+        reviews.append(_review(topic, judged, docnos, controls.get(topic.qid, NOTHING), declared))
+    return reviews
+
+
+def outside_controls(frame: pd.DataFrame) -> Array:
+    """For each row of a rule's output, how many controls of its topic were screened beyond the output."""
+    if 'outside_controls' not in frame.columns:
+        return np.zeros(len(frame), dtype=np.int64)
+    return as_whole_numbers(frame['outside_controls'], 'outside_controls')
+
+
+def _review(topic: Topic, judged: Judged, reviewed: Array, control: Array, declared: int) -> Review:
+    ranked, read = _listed(topic.docnos), reviewed.tolist()
+    stop = len(read)
+    if read != ranked[:stop]:
+        require_distinct(reviewed, topic.qid, 'the reviewed rows')
+        if unranked := set(read).difference(ranked):
+            raise ValueError(
+                f'reviewed holds documents that topic {topic.qid!r} does not rank: {few(sorted(unranked))}. '
+                'Use the same ids in both; documents screened apart from the ranking belong in control.'
+            )
+        stop = 0
+    found = int(topic.found(stop)) if stop else len(judged.relevant.intersection(read))
+    beyond = list({*read[stop:], *control.tolist()}.difference(ranked[:stop] if len(control) else ()))
+    others = Sample(_positions(ranked, beyond), judged.mark(beyond)) if beyond else None
+    cost = max(declared, stop + len(beyond))
+    if topic.collection_size is None:
+        topic.collection_size = len({*ranked, *judged.relevant, *judged.irrelevant, *beyond})
+    elif cost > topic.collection_size:
+        raise ValueError(f'collection_size is {topic.collection_size} for topic {topic.qid!r}, but {cost} were read.')
+    return Review(topic, stop, cost, found, others)
+
+
+def _listed(docnos: Any) -> list[str]:
+    return docnos.tolist()
+
+
+def _positions(ranked: list[str], docnos: list[str]) -> Array:
+    places = dict(zip(ranked, range(1, len(ranked) + 1), strict=True))
+    return np.array([places.get(docno, 0) for docno in docnos], dtype=np.int64)
+
+
+def _reported(report: pd.DataFrame, qids: Iterable[str]) -> dict[str, tuple[int | None, int]]:
+    """Each topic's stop, if the report gives it, and its controls beyond the stop."""
+    require_columns(report, REPORT, 'report')
+    cost, overlap = (as_whole_numbers(report[name], name) for name in ('control_cost', 'control_overlap'))
+    if ((overlap < 0) | (overlap > cost)).any():
+        raise ValueError("control_overlap must be from 0 to control_cost. Pass the rule's stop_report unchanged.")
+    stops = as_whole_numbers(report['stop'], 'stop').tolist() if 'stop' in report.columns else [None] * len(cost)
+    rows = zip(stops, (cost - overlap).tolist(), strict=True)
+    reported = dict(zip(text_ids(report['qid'], 'qid').tolist(), rows, strict=True))
+    if len(reported) < len(cost):
+        raise ValueError('report has several rows for one topic. Keep one target, or use tar.replay_metrics(replay).')
+    if absent := [qid for qid in qids if qid not in reported]:
+        raise ValueError(f'report has no row for {few(absent)}. Pass the stop_report of the same ranking.')
+    return reported
+
+
+def _reported_cost(qid: str, rows: int, stop: int | None, outside: int) -> int:
+    if stop is not None and rows not in (stop, stop + outside):  # the rows may already include the controls
+        raise ValueError(
+            f'report stops topic {qid!r} at {stop}, but reviewed holds {rows} of its documents. '
+            'Take both from the same rule and ranking.'
+        )
+    return (rows if stop is None else stop) + outside
