@@ -1,0 +1,51 @@
+"""The question of the CMH test, answered validly at any number of looks."""
+
+from ...replay.facts import Facts
+from ...replay.parameters import Count, Probability, Size, Target
+from ...replay.rule import ARRAYS, Judgement, StoppingRule
+from ...replay.views import Seen
+from ...stats.anytime import Windows
+from ...stats.arrays import Floats
+
+
+class AnytimeRecall(StoppingRule):
+    """Stops below target with probability at most ``alpha``, however often it looks, unless chance beats the ranker.
+
+    Looks are free, so by default it looks after every document. Its traces give ``recall_lower_bound`` and
+    ``missed_upper_bound``, which hold at every step at once, and ``dry_run_needed``, the number of further irrelevant
+    documents in a row that would make it fire.
+    """
+
+    target_recall: Target
+    collection_size: Size = None
+    alpha: Probability = 0.05
+    batch_size: Count = 1
+    initial_documents: Count = 1
+
+    block = ARRAYS
+    monotone = True
+    facts = Facts(
+        'checkpoint',
+        'anytime',
+        'the anytime p-value for a missed target is at most alpha',
+        'm = floor(r_n / target) + 1 - r_n; q_w = P(so few relevant in window w | m left), w = 0 being the dry run; '
+        'p = min(q_0 / (1 - q_0^(1/m)) / 0.9, 70 m (m + 1) min_w q_w); p <= alpha',
+        'This package, after Callaghan and Müller-Hansen (2020)',
+        assumption='Given the review so far and the true number of relevant documents, the next document is at least '
+        'as likely to be relevant as a random unreviewed one.',
+        statistic=('anytime_pvalue', 'anytime_alpha'),
+    )
+
+    def judge(self, seen: Seen, target: Floats) -> Judgement:
+        windows = Windows(seen.hits, seen.n, seen.found, seen.pool.size)
+        if not seen.explaining:
+            return {'fired': windows.holds(target, self.alpha)}
+        holds, recall, missed, needed = windows.evidence(target, self.alpha)
+        return {
+            'anytime_pvalue': windows.pvalue(target),
+            'anytime_alpha': self.alpha,
+            'recall_lower_bound': recall,
+            'missed_upper_bound': missed,
+            'dry_run_needed': needed,
+            'fired': holds,
+        }
