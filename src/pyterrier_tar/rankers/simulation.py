@@ -9,7 +9,7 @@ import pandas as pd
 import pyterrier as pt
 from typing_extensions import dataclass_transform
 
-from ..replay.columns import as_labels, require_columns, require_distinct, text_id, text_ids
+from ..replay.columns import as_labels, group_rows, require_columns, require_distinct, text_id, text_ids
 from ..replay.parameters import NATURAL, Natural, constraints
 from ..replay.sample import keyed_rng
 from ..stats.arrays import Array, Bools, Ints
@@ -105,6 +105,24 @@ class Simulator(pt.Transformer):
         """Rank a pool of ``docno``, ``title`` and ``text``. ``oracle(docnos)`` labels the documents just chosen."""
         state = Review(text_id(qid, 'qid'), title, documents, oracle, NATURAL.check('seed', seed))
         return state.frame(self.run(state))
+
+    def transform(self, inp: pd.DataFrame) -> pd.DataFrame:
+        """Review the pool of each topic, starting from its ``query``."""
+        name = type(self).__name__
+        require_columns(inp, {'qid': '', 'query': 'Pass dataset.get_topics().'}, name)
+        if not len(inp):
+            return inp.assign(**dict.fromkeys(self.outputs()))
+        if self.dataset is None:
+            raise ValueError(f"In a pipeline, {name} needs the pools and labels: {name}(pt.get_dataset('tar:demo')).")
+        qrels = self.dataset.get_qrels()
+        judged = group_rows(qrels['qid'])
+        rankings = []
+        for qid, title in zip(text_ids(inp['qid'], 'qid'), inp['query'], strict=True):
+            own = qrels.iloc[judged[qid]]
+            labels = dict(zip(text_ids(own['docno'], 'docno'), as_labels(own['label']), strict=True))
+            documents = pd.DataFrame(self.dataset.get_corpus_iter(qid=qid))
+            rankings.append(self.review(qid, title, documents, lambda docnos: [labels[d] for d in docnos], self.seed))
+        return pd.concat(rankings, ignore_index=True)
 
     def __setattr__(self, name: str, value: Any) -> None:
         constraint = constraints(type(self)).get(name)

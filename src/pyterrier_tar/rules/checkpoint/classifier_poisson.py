@@ -1,0 +1,89 @@
+"""Bin-Hezam and Stevenson's counting process, fitted to labels and to a classifier's guesses at the rest."""
+
+import dataclasses
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from ...replay.facts import Facts, Input
+from ...replay.views import Pool, Seen
+from ...stats import rates
+from ...stats.arrays import Bools, Floats, Ints
+from ...stats.classifier import tail_probabilities, tfidf
+from ...stats.point_process import window_edges, window_rates
+from ..records import ROUND, RecordRule, SnapshotFrame, require_whole_pool
+from .point_process import PointProcess
+
+ADVICE = "Give it a 'text' or 'features' column or score_snapshots, or use the 'cal' ranker, tar.CAL."
+LEAST_RATE = 1e-12
+
+
+class ClassifierPoisson(PointProcess, RecordRule):
+    """``PoissonPoint`` with its windows over the whole ranking, where a classifier labels what is not yet reviewed.
+
+    The classifier is the newest of ``score_snapshots``; else logistic regression refitted at each checkpoint on the
+    ``text`` (with any ``title``) or the ``features`` column; else the newest of the recorded ``round_scores``.
+    ``tail='released'`` also stops, whatever the target, once nothing is predicted in the lower half of the ranking.
+    """
+
+    _: dataclasses.KW_ONLY
+    predictions: Literal['labels', 'probabilities'] = 'labels'
+    score_snapshots: SnapshotFrame = None
+
+    rate = rates.PowerLaw()
+    block = 1
+    inputs = (
+        Input('text', ADVICE, ahead=True),
+        *(Input(name, ADVICE, ahead=True, optional=True) for name in ('title', 'features', 'round_scores')),
+        ROUND,
+    )
+    facts = Facts(
+        'checkpoint',
+        'estimator',
+        'a bound on the unfound relevant documents, from a rate fitted to labels and predictions, meets the target',
+        'rate = a x^k over labels and predictions; u = PoissonQuantile(confidence, integral of rate from n to N); '
+        'r_n >= target (r_n + u)',
+        'Bin-Hezam and Stevenson (2023)',
+        'https://github.com/ReemBinHezam/TAR_Stopping_CP_CLF',
+        'The classifier predicts about as many relevant documents as there are, and they thin out as a power law.',
+        ('relevant_seen', 'required_relevant'),
+    )
+
+    def checkpoints(self, pool: Pool) -> Ints:
+        require_whole_pool(pool, pool.length, self)
+        if self._recorded(pool):
+            self.snapshots(pool)
+        else:
+            pool.column('features' if pool.has('features') else 'text')
+        return super().checkpoints(pool)
+
+    def observe(self, seen: Seen, open_: Bools) -> tuple[Ints, Floats]:
+        edges = window_edges(np.array([seen.pool.size]), self.n_windows)
+        usable = open_[0] and 0 < seen.found[0] < seen.last
+        tail = seen.pool.once(('tail', seen.last), lambda: self._predict(seen)) if usable else None
+        if tail is None:
+            return edges, np.full((1, self.n_windows), np.nan)
+        counts = np.concatenate(([0], seen.labels, tail >= 0.5 if self.predictions == 'labels' else tail)).cumsum()
+        y = window_rates(edges, counts.take, self._released(self.windows))
+        # A guess that a window is empty is no evidence that it is, so it may not end the review by itself.
+        return edges, y if self.tail == 'released' else np.maximum(y, LEAST_RATE)
+
+    def _predict(self, seen: Seen) -> Floats | None:
+        pool = seen.pool
+        if not self._recorded(pool):
+            return tail_probabilities(pool.once('features', lambda: _features(pool)), seen.labels)
+        models = self.snapshots(pool)
+        model = models.latest(seen.last)
+        return models.scores[seen.last : pool.length, model] if model >= 0 else None
+
+    def _recorded(self, pool: Pool) -> bool:
+        refitted = pool.has('text') or pool.has('features')
+        return self.score_snapshots is not None or (pool.has('round_scores') and not refitted)
+
+
+def _features(pool: Pool) -> Any:
+    if not pool.has('text'):
+        return np.array(pool.column('features').tolist(), dtype=float).reshape(pool.length, -1)
+    parts = [pd.Series(pool.column(name), dtype='string').fillna('') for name in ('title', 'text') if pool.has(name)]
+    return tfidf(map(' '.join, zip(*parts, strict=True)), min_df=2)

@@ -1,0 +1,133 @@
+"""Bron et al.'s capture-recapture rule, for a committee whose members pick documents apart from one another."""
+
+from typing import Annotated, Any, Literal
+
+import numpy as np
+
+from ...replay.columns import as_whole_numbers
+from ...replay.facts import Facts, Input
+from ...replay.parameters import Count, Number, OrNone, Probability, Target
+from ...replay.rule import ARRAYS, Judgement
+from ...replay.views import Pool, Seen
+from ...stats.arrays import Array, Floats, Ints
+from ...stats.exact import at_least
+from ...stats.recapture import chao, rivest
+from ..records import ROUND, Column, OptionalColumn, RecordRule, by_round, is_by_round
+
+RANKER = "The 'cal-committee' ranker, tar.CommitteeCAL, records it."
+MEMBERS = Number(3, 100, whole=True)
+NEVER = np.iinfo(np.int64).max
+
+
+class Chao(RecordRule):
+    """Estimates the unfound relevant documents from how many of those found were picked by only one or two members.
+
+    ``estimate='point'`` is the Optimistic criterion, and ``'upper'`` the Conservative one, which takes the upper limit
+    of an interval. ``estimator='rivest'`` fits every frequency by Poisson regression, and needs ``committee_size``.
+
+    ``capture_column`` holds a count for each round, as ``CommitteeCAL`` records it, and the checks are then at the ends
+    of rounds from ``initial_documents`` on. It may hold one count, which must not include captures after the first
+    checkpoint that reads it. Or ``capture_history_column`` lists the depths at which each document was captured.
+    """
+
+    target_recall: Target
+    batch_size: Count = 100
+    initial_documents: Count = 100
+    capture_column: Column = 'capture_count'
+    capture_history_column: OptionalColumn = None
+    estimate: Literal['point', 'upper'] = 'point'
+    confidence: Probability = 0.95
+    estimator: Literal['chao', 'rivest'] = 'chao'
+    committee_size: Annotated[int | None, OrNone(MEMBERS)] = None
+
+    inputs = (
+        Input('count', f'It is how many members picked each document. {RANKER}', 'capture_column', ahead=True),
+        Input('history', 'It lists the depths at which a document was captured.', 'capture_history_column', ahead=True),
+        Input('committee_size', f'Or pass committee_size. {RANKER}', ahead=True, optional=True),
+        ROUND,
+    )
+    facts = Facts(
+        'estimation',
+        'estimator',
+        'the relevant documents found reach the target share of the capture-recapture total',
+        'unseen = f1^2 / (2 f2), or f1 (f1 - 1) / 2 if f2 = 0; r_n > 0 and r_n >= target (r_n + unseen)',
+        'Bron et al. (2025)',
+        'https://doi.org/10.1145/3724116',
+        'The members pick independently. The estimate is a lower bound on the total.',
+        ('relevant_seen', 'required_relevant'),
+    )
+
+    @property
+    def block(self) -> int:  # type: ignore[override]
+        return ARRAYS if self.estimator == 'chao' else 1
+
+    def checkpoints(self, pool: Pool) -> Ints:
+        ends, _ = self._record(pool)
+        return super().checkpoints(pool) if ends is None else ends[ends >= self.initial_documents]
+
+    def judge(self, seen: Seen, target: Floats) -> Judgement:
+        frequencies = self._frequencies(seen)
+        if self.estimator == 'chao':
+            total, lower, upper = chao(seen.found, frequencies[0], frequencies[1], self.confidence)
+        else:
+            total, lower, upper = np.array(rivest(tuple(frequencies[:, 0].tolist()), self.confidence))[:, None]
+        required = target * (total if self.estimate == 'point' else upper)
+        return {
+            'singletons': frequencies[0],
+            'doubletons': frequencies[1],
+            'estimated_unseen': total - seen.found,
+            'estimated_total_lower': lower,
+            'estimated_total_upper': upper,
+            'required_relevant': required,
+            'fired': (seen.found > 0) & at_least(seen.found, required),
+        }
+
+    def _frequencies(self, seen: Seen) -> Ints:
+        """For k from 1, how many relevant documents had been captured exactly k times at each checkpoint."""
+        members = 2 if self.estimator == 'chao' else self._members(seen.pool)
+        later = [np.sort(self._capture_depths(seen, k)).searchsorted(seen.n, 'right') for k in range(2, members + 2)]
+        if self.estimator == 'rivest' and later[-1].any():
+            raise ValueError(f'A document of topic {seen.pool.qid!r} has more captures than committee_size, {members}.')
+        return -np.diff([seen.found, *later], axis=0)
+
+    def _capture_depths(self, seen: Seen, k: int) -> Ints:
+        """The depth from which each relevant document has ``k`` captures."""
+        ends, record = self._record(seen.pool)
+        own = record[seen.hits - 1]
+        if ends is not None:
+            depths = np.append(ends, NEVER)[(own < k).sum(axis=1)]
+        elif self.capture_history_column is not None:
+            depths = own[:, k - 1] if k <= own.shape[1] else NEVER
+        else:
+            depths = np.where(own >= k, 0, NEVER)
+        return np.maximum(depths, seen.hits)
+
+    def _record(self, pool: Pool) -> tuple[Ints | None, Array]:
+        return pool.once('captures', lambda: self._read_record(pool))
+
+    def _read_record(self, pool: Pool) -> tuple[Ints | None, Array]:
+        if self.capture_history_column is not None:
+            return None, _histories(pool.column('history'), self.capture_history_column)
+        name = self.capture_column
+        if is_by_round(pool, 'count'):
+            ends, counts = by_round(pool, 'count')
+            if not (counts[:, 1:] >= counts[:, :-1]).all():
+                raise ValueError(f'{name} counts the captures so far, so it cannot fall from round to round.')
+            return ends, counts
+        counts = as_whole_numbers(pool.column('count'), name)
+        if counts.min() < 1:
+            raise ValueError(f'{name} must be at least 1, as a reviewed document was picked, not {counts.min()}.')
+        return None, counts
+
+    def _members(self, pool: Pool) -> int:
+        return self.committee_size or MEMBERS.check('committee_size', pool.column('committee_size')[:1].tolist()[0])
+
+
+def _histories(column: Any, name: str) -> Ints:
+    """Each row's capture depths in rising order, padded with ``NEVER``."""
+    lengths = np.array([len(row) if isinstance(row, list | tuple | np.ndarray) else 0 for row in column])
+    if not 1 <= lengths.min() <= lengths.max() <= MEMBERS.high:
+        raise ValueError(f'{name} must hold in every row a list of the depths of its captures, from 1 to 100 of them.')
+    depths = np.full((len(lengths), lengths.max()), NEVER)
+    depths[np.arange(lengths.max()) < lengths[:, None]] = as_whole_numbers(np.concatenate(list(column)), name)
+    return np.sort(depths, axis=1)

@@ -1,0 +1,177 @@
+"""What a ranker records for rules: columns with an entry a round, and the frames that can stand in for them."""
+
+import dataclasses
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Annotated, Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ..replay.columns import as_numbers, as_whole_numbers, group_rows, require_columns, text_ids
+from ..replay.facts import Input
+from ..replay.parameters import Constraint, OrNone, for_topic
+from ..replay.rule import StoppingRule
+from ..replay.views import Pool
+from ..stats.arrays import Array, Floats, Ints
+from .trajectory.tarexp import _round_ends
+
+ROUND = Input('round', 'Every simulated ranker records it.', ahead=True, optional=True)
+ROUND_SCORES = Input(
+    'round_scores',
+    "The 'cal' ranker, tar.CAL, records it; or pass score_snapshots with columns qid, docno, index and score.",
+    ahead=True,
+)
+
+
+class Frame(Constraint):
+    """A frame with the given columns."""
+
+    def __init__(self, *columns: str):
+        self.columns = columns
+
+    def check(self, name: str, value: Any) -> Any:
+        require_columns(value, dict.fromkeys(self.columns, ''), name)
+        return value
+
+    def refused(self) -> list[Any]:
+        return ['a frame', pd.DataFrame({'qid': []})]
+
+
+class ColumnName(Constraint):
+    """The name of a column."""
+
+    def check(self, name: str, value: Any) -> Any:
+        if not isinstance(value, str):
+            raise ValueError(f'{name} must be the name of a column, not {type(value).__name__}.')
+        return value
+
+    def refused(self) -> list[Any]:
+        return [1]
+
+
+Column = Annotated[str, ColumnName()]
+OptionalColumn = Annotated[str | None, OrNone(ColumnName())]
+SnapshotFrame = Annotated[pd.DataFrame | None, OrNone(Frame('qid', 'docno', 'index', 'score'))]
+CheckpointFrame = Annotated[pd.DataFrame | None, OrNone(Frame('qid', 'index'))]
+
+
+class Snapshots(NamedTuple):
+    """The pool's probabilities, with one column a model, and how many documents had been reviewed when each scored.
+
+    Rows follow the ranking; any documents that it lacks come last.
+    """
+
+    indices: Ints
+    scores: Floats
+
+    def latest(self, n: Any) -> Any:
+        """The column of the newest model that existed after ``n`` documents; -1 if none did."""
+        return self.indices.searchsorted(n, 'right') - 1
+
+
+class RecordRule(StoppingRule):
+    """A rule that can take its records from several places, so that no one column is demanded up front."""
+
+    def columns(self) -> Iterator[tuple[str, Input]]:
+        return ((name, _optional(declared)) for name, declared in super().columns())
+
+    def snapshots(self, pool: Pool) -> Snapshots:
+        """The models' scores, from ``score_snapshots`` or else the ``round_scores`` column."""
+        return pool.once('snapshots', lambda: self._read_snapshots(pool))
+
+    def given_checkpoints(self, pool: Pool) -> Ints | None:
+        """The topic's ``review_checkpoints``, if there are any."""
+        return for_topic(self._checkpoint_table, pool.qid, 'review_checkpoints')
+
+    def _read_snapshots(self, pool: Pool) -> Snapshots:
+        if self._snapshot_table is not None:
+            return _pivot(pool, *for_topic(self._snapshot_table, pool.qid, 'score_snapshots'))
+        ends, scores = by_round(pool, 'round_scores')
+        return Snapshots(ends, probabilities(scores, 'round_scores'))
+
+    @cached_property
+    def _snapshot_table(self) -> dict[str, tuple[Array, Ints, Floats]] | None:
+        frame = getattr(self, 'score_snapshots', None)
+        if frame is None:
+            return None
+        docnos, indices = text_ids(frame['docno'], 'docno'), _depths(frame, 'score_snapshots', 0)
+        name = 'The score of score_snapshots'
+        scores = probabilities(as_numbers(frame['score'], name), name)
+        return {qid: (docnos[rows], indices[rows], scores[rows]) for qid, rows in group_rows(frame['qid']).items()}
+
+    @cached_property
+    def _checkpoint_table(self) -> dict[str, Ints] | None:
+        frame = getattr(self, 'review_checkpoints', None)
+        if frame is None:
+            return None
+        indices = _depths(frame, 'review_checkpoints', 1)
+        return {qid: np.unique(indices[rows]) for qid, rows in group_rows(frame['qid']).items()}
+
+
+def round_ends(pool: Pool) -> Ints:
+    """How many documents had been reviewed at the end of each round."""
+    return pool.once('ends', lambda: _round_ends(pool))
+
+
+def is_by_round(pool: Pool, name: str) -> bool:
+    """Whether a column holds an array a document, not a number."""
+    return np.ndim(pool.column(name)[0]) > 0
+
+
+def by_round(pool: Pool, name: str) -> tuple[Ints, Array]:
+    """The ends of the finished rounds, and a record as a matrix of documents by those rounds."""
+    values, ends = pool.column(name), round_ends(pool)
+    advice = f'{name} must hold an array of numbers in every row of topic {pool.qid!r}, with an entry for each round.'
+    try:
+        matrix = values if values.ndim == 2 else np.array(values.tolist())
+    except ValueError:
+        raise ValueError(advice) from None
+    if matrix.ndim != 2 or matrix.dtype.kind not in 'fiu' or matrix.shape[1] < len(ends):
+        raise ValueError(f'{advice} CSV and TREC files do not keep arrays; Parquet and JSON do.')
+    finished = len(ends) - (pool.truncated or matrix.shape[1] > len(ends))  # a cut ranking may end inside a round
+    return ends[:finished], matrix[:, :finished]
+
+
+def probabilities(values: Array, name: str, advice: str = '') -> Floats:
+    """Refuse numbers outside 0 to 1."""
+    if not (values.min(initial=0) >= 0 and values.max(initial=0) <= 1):
+        wrong = values[~((values >= 0) & (values <= 1))][0]
+        raise ValueError(f'{name} must hold probabilities from 0 to 1, not {wrong:g}. {advice}'.strip())
+    return values
+
+
+def require_whole_pool(pool: Pool, scored: int, rule: StoppingRule) -> None:
+    """Refuse records that leave out part of the collection."""
+    if pool.truncated and scored != pool.size:
+        raise ValueError(
+            f'{type(rule).__name__} needs every document of the collection, reviewed or not, but topic {pool.qid!r} '
+            f'has {scored} of {pool.size}. Give it a ranker that scores the whole pool, such as tar.CAL.'
+        )
+
+
+def _optional(declared: Input) -> Input:
+    return declared if declared.optional else dataclasses.replace(declared, optional=True)
+
+
+def _depths(frame: pd.DataFrame, name: str, least: int) -> Ints:
+    indices = as_whole_numbers(frame['index'], f'The index of {name}')
+    if indices.min(initial=least) < least:
+        raise ValueError(
+            f'The index of {name} counts documents reviewed from {least}, so it cannot be {indices.min()}.'
+        )
+    return indices
+
+
+def _pivot(pool: Pool, docnos: Array, depths: Ints, scores: Floats) -> Snapshots:
+    rows = pool.positions(docnos) - 1
+    unranked, others = pd.factorize(docnos[rows < 0])
+    rows[rows < 0] = pool.length + unranked
+    columns, indices = pd.factorize(depths, sort=True)
+    shape = len(indices), pool.length + len(others)
+    if len(scores) == shape[0] * shape[1]:
+        matrix = np.full(shape, np.nan)
+        matrix[columns, rows] = scores
+        if not np.isnan(matrix).any():
+            return Snapshots(indices, matrix.T)
+    raise ValueError(f'Each of the score_snapshots of topic {pool.qid!r} must score every document exactly once.')
