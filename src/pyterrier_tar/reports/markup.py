@@ -1,0 +1,139 @@
+"""A report's sections as Markdown, LaTeX, HTML or plain text, and a frame as CSV. Names and ids stay text in each."""
+
+import base64
+import csv
+import dataclasses
+import io
+import re
+import textwrap
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import pandas as pd
+
+TITLE = 'Replay experiment results'
+NUMBER = re.compile(r'(?:[-+\d.,%()e ]|to|of)*')
+MARKDOWN = re.compile(r'[\\`*\[\]|~$#]|(?<![^\W_])_|_(?![^\W_])')
+ENTITIES = str.maketrans({'&': '&amp;', '<': '&lt;', '>': '&gt;'})
+LATEX = str.maketrans(
+    {char: f'\\{char}' for char in '&%$#_{}'}
+    | {char: f'{{{char}}}' for char in '[]*'}
+    | {'\\': r'\textbackslash{}', '~': r'\textasciitilde{}', '^': r'\textasciicircum{}'}
+    | {'<': r'\textless{}', '>': r'\textgreater{}', '|': r'\textbar{}'}
+)
+PREAMBLE = r"""\documentclass{article}
+\usepackage[T1]{fontenc}
+\usepackage[a4paper,landscape,margin=12mm]{geometry}
+\usepackage{booktabs,longtable}
+\begin{document}
+\footnotesize"""
+FORMULA_STARTS = ('=', '+', '-', '@', '\t', '\r')
+
+
+@dataclasses.dataclass
+class Section:
+    """A heading, a paragraph, a table given as cells by column, and an SVG image. Any may be empty."""
+
+    title: str = ''
+    note: str = ''
+    columns: dict[str, list[str]] = dataclasses.field(default_factory=dict)
+    svg: bytes = b''
+
+    def rows(self, escape: Callable[[str], str]) -> list[list[str]]:
+        """The header, then each row."""
+        return [list(map(escape, row)) for row in (self.columns, *zip(*self.columns.values(), strict=True))]
+
+    def numeric(self) -> list[bool]:
+        """Which columns are aligned to the right."""
+        return [all(map(NUMBER.fullmatch, cells)) for cells in self.columns.values()]
+
+
+def to_markdown(sections: Sequence[Section]) -> str:
+    """GitHub's Markdown."""
+
+    def escape(text: str) -> str:
+        return MARKDOWN.sub(r'\\\g<0>', _line(text)).translate(ENTITIES)
+
+    blocks = [f'# {TITLE}']
+    for section in sections:
+        blocks += [section.title and f'## {escape(section.title)}', escape(section.note)]
+        if section.columns:
+            header, *body = section.rows(escape)
+            rule = ['--:' if numeric else '---' for numeric in section.numeric()]
+            blocks.append('\n'.join(f'| {" | ".join(row)} |' for row in (header, rule, *body)))
+    return _joined(blocks)
+
+
+def to_latex(sections: Sequence[Section]) -> str:
+    """A whole document, whose tables can be lifted into a paper that uses booktabs and longtable."""
+
+    def escape(text: str) -> str:
+        return _line(text).translate(LATEX)
+
+    blocks = [PREAMBLE, f'\\section*{{{TITLE}}}']
+    for section in sections:
+        blocks += [section.title and f'\\subsection*{{{escape(section.title)}}}', escape(section.note)]
+        if section.columns:
+            header, *body = (' & '.join(row) + r' \\' for row in section.rows(escape))
+            layout = ''.join('r' if numeric else 'l' for numeric in section.numeric())
+            head = [f'\\begin{{longtable}}[l]{{{layout}}}', r'\toprule', header, r'\midrule', r'\endhead']
+            blocks.append('\n'.join([*head, *body, r'\bottomrule', r'\end{longtable}']))
+    return _joined([*blocks, r'\end{document}'])
+
+
+def to_text(sections: Sequence[Section]) -> str:
+    """Aligned columns, for a terminal."""
+    blocks = []
+    for section in sections:
+        blocks.append('\n'.join(filter(None, [_line(section.title), textwrap.fill(_line(section.note), 100)])))
+        if section.columns:
+            rows = section.rows(_line)
+            widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
+            fields = (
+                f'{{:{">" if right else "<"}{width}}}' for right, width in zip(section.numeric(), widths, strict=True)
+            )
+            layout = '  '.join(fields)
+            blocks.append('\n'.join(layout.format(*row).rstrip() for row in rows))
+    return _joined(blocks)
+
+
+def to_html(sections: Sequence[Section], page: bool = True) -> str:
+    """A page that needs no other file, or with ``page`` off, only its content."""
+    import jinja2
+
+    loader = jinja2.PackageLoader('pyterrier_tar.reports', '.')
+    template = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True).get_template('experiment.html')
+    return template.render(title=TITLE, sections=sections, page=page, line=_line, base64=base64.b64encode)
+
+
+FORMATS: dict[str, Callable[[Sequence[Section]], str]] = {
+    'markdown': to_markdown,
+    'latex': to_latex,
+    'html': to_html,
+    'text': to_text,
+}
+
+
+def to_csv(frame: pd.DataFrame) -> str:
+    """CSV in which a leading apostrophe keeps a spreadsheet from running text as a formula."""
+    output = io.StringIO()
+    writer = csv.writer(output)
+    writer.writerow(_cells(frame.columns))
+    writer.writerows(zip(*(_cells(column) for _, column in frame.items()), strict=True))
+    return output.getvalue()
+
+
+def _cells(column: Any) -> list[Any]:
+    values = column.to_numpy(dtype=object, na_value=None).tolist()
+    if column.dtype.kind in 'biuf':
+        return values
+    return [f"'{value}" if isinstance(value, str) and value.startswith(FORMULA_STARTS) else value for value in values]
+
+
+def _line(text: str) -> str:
+    """Text on one line, without the control characters that a terminal would obey."""
+    return text if text.isprintable() else ''.join(char if char.isprintable() else ' ' for char in text)
+
+
+def _joined(blocks: list[str]) -> str:
+    return '\n\n'.join(filter(None, blocks)) + '\n'
