@@ -1,0 +1,170 @@
+"""The CLEF eHealth TAR collections of 2017 to 2019, from the organisers' repository."""
+
+import difflib
+import functools
+import json
+import re
+import zipfile
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ..formats.runs import read_qrels, read_run
+from ..replay.columns import text_ids
+from ..replay.parameters import OneOf
+from .base import Document, ReviewDataset
+from .fetcher import fetch, obtainable
+from .judgements import Judgements, split_topics
+from .pins import Pin, pins
+
+TOPIC_FILE = re.compile(r'Title:(?P<title>.*?)Query:(?P<query>.*?)Pids:(?P<pids>.*)', re.DOTALL)
+EXTENSIONS = re.compile(r'(\.(res|txt|task2))+$')
+GRADES_2017 = {'abstract': ([1, 2], [3, 4]), 'content': ([2], [4])}
+"""For each level, the judgements that are relevant inside the pool, and those that the search never retrieved."""
+
+
+class CLEFTARDataset(ReviewDataset):
+    """One year of CLEF TAR. A ``docno`` is a PubMed id, and a ``query`` is the review's Boolean search.
+
+    The default run, ``autotar``, looks like a final model's re-ranking and not like a review order.
+    """
+
+    def __init__(self, year: int):
+        self.year = OneOf((2017, 2018, 2019)).check('year', year)
+        self._edition = f'clef{self.year}'
+        self.name = f'tar:{self._edition}'
+
+    def info_url(self) -> str:
+        return 'https://github.com/CLEF-TAR/tar'
+
+    def result_variants(self) -> list[str]:
+        return list(_runs(self._edition))
+
+    def describe(self, variant: str | None = None) -> pd.DataFrame:
+        """Also counts ``relevant_outside_pool``: relevant records that the search never retrieved."""
+        described = super().describe(variant)
+        missed: dict[str, int] = {}
+        if self.year == 2017:
+            _, level = self._parse(variant)
+            for pin in {self._qrels_pin(qid, level) for qid in described['qid']}:
+                qrels = _qrels(pin)
+                missed |= qrels['qid'][qrels['label'].isin(GRADES_2017[level][1])].value_counts().to_dict()
+        return described.assign(relevant_outside_pool=[missed.get(qid, 0) for qid in described['qid']])
+
+    def files(self, text: bool = True, runs: Iterable[str] | None = None) -> list[Pin]:
+        qids = self.qids()
+        files = [_named(self._edition, 'topic')[qid] for qid in qids]
+        files += [self._qrels_pin(qid, level) for qid in qids for level in self.levels]
+        files += [pin for qid in qids if text and (pin := self._text_pin(qid))]
+        files += [pin for name in (self.result_variants() if runs is None else runs) for pin in self._run_pins(name)]
+        files += pins(self._edition, 'published') if runs is None else ()
+        return list(dict.fromkeys(files))
+
+    def _splits(self) -> Mapping[str, str]:
+        return _splits(self._edition)
+
+    def _topic(self, qid: str) -> tuple[str, str]:
+        topic = _topic_file(_named(self._edition, 'topic')[qid])
+        return topic.query, topic.title
+
+    def _judgements(self, qid: str, level: str) -> Judgements:
+        pin = self._qrels_pin(qid, level)
+        if self.year == 2018:
+            return _listed_pool(_named(self._edition, 'topic')[qid], pin)
+        return _judged_pools(pin, level)[qid]
+
+    def _qrels_pin(self, qid: str, level: str) -> Pin:
+        split = self._splits()[qid]
+        return next(pin for pin in pins(self._edition, 'qrels') if pin.split == split and pin.name in ('', level))
+
+    def _text_pin(self, qid: str) -> Pin | None:
+        return _named(self._edition, 'text').get(qid) or _named(self._edition, 'archive').get('')
+
+    def _has_text(self, qid: str) -> bool:
+        pin = self._text_pin(qid)
+        return pin is not None and obtainable(pin)
+
+    def _documents(self, qid: str) -> list[Document]:
+        pin = self._text_pin(qid)
+        if pin is None:
+            raise ValueError(
+                f'No text was released for topic {qid!r} of {self.name}. Replay a released run on it, or keep to '
+                'dataset.select(dataset.topics_with_text()).'
+            )
+        if pin.kind == 'archive':
+            with zipfile.ZipFile(fetch(pin)) as archive:
+                lines = archive.read(f'{self._edition}/doctexts/{qid}')
+        else:
+            lines = fetch(pin).read_bytes()
+        records = map(json.loads, filter(bytes.strip, lines.splitlines()))
+        return [{'docno': str(one['id']), 'title': one['title'] or '', 'text': one['content'] or ''} for one in records]
+
+    def _run(self, name: str | None) -> pd.DataFrame:
+        return pd.concat([read_run(fetch(pin)) for pin in self._run_pins(name or 'autotar')], ignore_index=True)
+
+    def _run_pins(self, name: str) -> tuple[Pin, ...]:
+        runs = _runs(self._edition)
+        wanted = EXTENSIONS.sub('', name)
+        found = [wanted] if wanted in runs else [run for run in runs if run.endswith(f'/{wanted}')]
+        if len(found) == 1:
+            return runs[found[0]]
+        fault = 'more than one run' if found else 'no run'
+        near = ' or '.join(map(repr, found or difflib.get_close_matches(wanted, runs)))
+        hint = f' Did you mean {near}?' if near else ''
+        raise ValueError(f'{self.name} has {fault} named {name!r}.{hint} result_variants() lists them all.')
+
+
+class TopicFile(NamedTuple):
+    title: str
+    query: str
+    pids: str
+
+
+@functools.cache
+def _named(edition: str, kind: str) -> dict[str, Pin]:
+    return {pin.name: pin for pin in pins(edition, kind)}
+
+
+@functools.cache
+def _splits(edition: str) -> dict[str, str]:
+    return {pin.name: pin.split for pin in pins(edition, 'topic')}
+
+
+@functools.cache
+def _runs(edition: str) -> dict[str, tuple[Pin, ...]]:
+    runs: dict[str, tuple[Pin, ...]] = {EXTENSIONS.sub('', pin.name): (pin,) for pin in pins(edition, 'run')}
+    if parts := tuple(pin for pin in pins(edition, 'run') if pin.name.endswith('_sheffield-baseline')):
+        runs['Sheffield/baseline'] = parts  # released as one file for each review type
+    return dict(sorted(runs.items()))
+
+
+@functools.cache
+def _topic_file(pin: Pin) -> TopicFile:
+    return TopicFile(*map(str.strip, TOPIC_FILE.findall(fetch(pin).read_text('utf-8'))[0]))
+
+
+@functools.cache
+def _qrels(pin: Pin) -> pd.DataFrame:
+    return read_qrels(fetch(pin))
+
+
+@functools.cache
+def _judged_pools(pin: Pin, level: str) -> dict[str, Judgements]:
+    """Pools from qrels that list them whole. A 2017 file grades both levels; a 2019 file holds one."""
+    qrels = _qrels(pin)
+    grades = qrels['label'].to_numpy()
+    pooled = grades <= 2
+    relevant = grades > 0 if pin.name == level else np.isin(grades, GRADES_2017[level][0])
+    return split_topics(
+        text_ids(qrels['qid'], 'qid')[pooled], text_ids(qrels['docno'], 'docno')[pooled], relevant[pooled]
+    )
+
+
+@functools.cache
+def _listed_pool(topic: Pin, positives: Pin) -> Judgements:
+    """A pool from the topic file, for qrels that list only relevant documents."""
+    qrels, docnos = _qrels(positives), _topic_file(topic).pids.split()
+    relevant = set(qrels['docno'][qrels['qid'] == topic.name])
+    return Judgements(topic.name, np.array(docnos, dtype=object), np.array([docno in relevant for docno in docnos]))

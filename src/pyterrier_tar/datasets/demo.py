@@ -1,0 +1,102 @@
+"""A synthetic collection that needs no download. Its words, labels and run are all generated from fixed seeds."""
+
+import functools
+import itertools
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ..replay.tables import table
+from ..stats.arrays import Array, Floats
+from .base import Document, ReviewDataset
+from .completion import ranked_columns
+from .judgements import Judgements
+
+SPLITS = {f'demo-{number:02}': 'train' if number % 2 else 'test' for number in range(1, 25)}
+RUN = 'synthetic-review'
+VOCABULARY, THEME, QUERY = 2000, 30, 4
+TITLE, LONGEST = 7, 70
+"""Counts of words: in the language, on a topic's theme, in its query, in a title and in a document."""
+
+
+class Review(NamedTuple):
+    """A document's ``closeness`` to the theme drives its text and its place in the run, and tends to be higher
+    if it is relevant."""
+
+    levels: dict[str, Judgements]
+    closeness: Floats
+    theme: Array
+    order: Array
+
+
+class DemoDataset(ReviewDataset):
+    """24 synthetic reviews of 300 to 3,000 documents in made-up words. Results on it say nothing of real reviews."""
+
+    name = 'tar:demo'
+
+    def __repr__(self) -> str:
+        return f'{super().__repr__()} (synthetic)'
+
+    def result_variants(self) -> list[str]:
+        return [RUN]
+
+    def _splits(self) -> Mapping[str, str]:
+        return SPLITS
+
+    def _topic(self, qid: str) -> tuple[str, str]:
+        query = ' '.join(_review(qid).theme[:QUERY])
+        return query, f'Synthetic review: {query}'
+
+    def _judgements(self, qid: str, level: str) -> Judgements:
+        return _review(qid).levels[level]
+
+    def _has_text(self, qid: str) -> bool:
+        return True
+
+    def _documents(self, qid: str) -> list[Document]:
+        review, random = _review(qid), _random(qid, stream=1)
+        shape = len(review.closeness), LONGEST
+        common = _words()[(VOCABULARY ** random.random_sample(shape)).astype(int)]  # Zipf's law
+        themed = review.theme[random.randint(THEME, size=shape, dtype=np.int32)]
+        share = 0.5 / (1 + np.exp(2.5 - review.closeness))
+        words = np.where(random.random_sample(shape) < share[:, None], themed, common).tolist()
+        lengths = random.randint(LONGEST // 2, LONGEST, size=len(words), dtype=np.int32)
+        return [
+            {'docno': docno, 'title': ' '.join(own[:TITLE]), 'text': ' '.join(own[:length])}
+            for docno, own, length in zip(review.levels['abstract'].docnos, words, lengths, strict=True)
+        ]
+
+    def _run(self, name: str | None) -> pd.DataFrame:
+        if name not in (None, RUN):
+            raise ValueError(f'{self.name} has no run named {name!r}; its one run is {RUN!r}.')
+        columns = ranked_columns(self.qids(), [_review(qid).order for qid in self.qids()])
+        return table({**columns, 'score': -1.0 - columns['rank']})
+
+
+def _random(qid: str, stream: int) -> np.random.RandomState:
+    """The legacy generator, because NumPy promises that its streams never change."""
+    return np.random.RandomState([stream, *qid.encode()])
+
+
+@functools.cache
+def _words() -> Array:
+    syllables = map(''.join, itertools.product('bdfgklmnprstvz', 'aeiou'))
+    words = np.array(list(map(''.join, itertools.product(syllables, repeat=2))), dtype=object)
+    return np.random.RandomState(0).permutation(words)
+
+
+@functools.cache
+def _review(qid: str) -> Review:
+    random = _random(qid, stream=0)
+    size = round(300 * 10 ** random.random_sample())
+    total = max(12, round(size * 0.015 * 8 ** random.random_sample()))
+    relevant = random.permutation(size) < total
+    closeness = random.standard_normal(size) + relevant * random.uniform(2.2, 3.4)
+    included = relevant & (random.random_sample(size) < 0.45)
+    docnos = np.array([f'{qid}-{number:04}' for number in range(size)], dtype=object)
+    theme = random.choice(_words()[VOCABULARY:], THEME, replace=False)
+    order = docnos[np.argsort(random.normal(0, 0.4, size) - closeness)]
+    levels = {'abstract': Judgements(qid, docnos, relevant), 'content': Judgements(qid, docnos, included)}
+    return Review(levels, closeness, theme, order)

@@ -1,0 +1,122 @@
+"""ASReview's SYNERGY and SYNERGY+ reviews, read straight from their folders."""
+
+import fnmatch
+import functools
+import html
+import json
+import os
+import re
+import zipfile
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..replay.columns import as_labels, require_columns, text_ids
+from .base import Document, ReviewDataset
+from .judgements import Judgements
+from .pins import Pin
+from .synergy_files import (
+    LABELS,
+    PLUS_LISTING,
+    File,
+    Reviews,
+    available,
+    listed_reviews,
+    local_path,
+    local_reviews,
+    pinned_reviews,
+)
+
+LEVELS = {'content': 'label_included', 'abstract': 'label_abstract_included'}
+WORKS = 'works_*.zip'
+CITED_TITLE = re.compile(r'\(\d{4}\)\. (.+?)\.(?:\s|$)')
+
+
+class SynergyDataset(ReviewDataset):
+    """SYNERGY 1.0, SYNERGY+ 3.0 (``plus=True``), or the reviews of either in a folder of your own (``path``).
+
+    A ``docno`` is a short OpenAlex id, and ``query`` is the review's title. The default labels are final inclusion;
+    some SYNERGY+ reviews also have ``'abstract'`` labels.
+    """
+
+    levels = tuple(LEVELS)
+
+    def __init__(self, path: str | os.PathLike[str] | None = None, *, plus: bool = False):
+        self.path = None if path is None else Path(path).expanduser().resolve()
+        self.plus = plus
+        self.name = self.path.name if self.path else 'tar:synergy-plus' if plus else 'tar:synergy'
+
+    def info_url(self) -> str:
+        return 'https://github.com/asreview/synergy-dataset'
+
+    def files(self, text: bool = True, runs: Iterable[str] | None = None) -> list[Pin]:
+        named = [pair for qid in self.qids() for pair in self._reviews[qid].items()]
+        wanted = [file for name, file in named if isinstance(file, Pin) and (text or not fnmatch.fnmatch(name, WORKS))]
+        return [PLUS_LISTING, *wanted] if self.plus and wanted else wanted
+
+    @functools.cached_property
+    def _reviews(self) -> Reviews:
+        return local_reviews(self.path) if self.path else listed_reviews() if self.plus else pinned_reviews()
+
+    def _splits(self) -> Mapping[str, str]:
+        return dict.fromkeys(self._reviews, '')
+
+    def _topic(self, qid: str) -> tuple[str, str]:
+        files, title = self._reviews[qid], None
+        if publication := files.get('metadata_publication.json'):
+            title = json.loads(local_path(publication).read_bytes()).get('title')
+        if not title and (citation := files.get('CITATION.txt')):
+            cited = html.unescape(local_path(citation).read_text('utf-8')).strip()
+            title = next(iter(CITED_TITLE.findall(cited)), cited)
+        return title or '', title or ''
+
+    def _judgements(self, qid: str, level: str) -> Judgements | None:
+        return _read_labels(qid, self._reviews[qid][LABELS]).get(level)
+
+    def _works(self, qid: str) -> list[File]:
+        return [self._reviews[qid][name] for name in fnmatch.filter(self._reviews[qid], WORKS)]
+
+    def _has_text(self, qid: str) -> bool:
+        works = self._works(qid)
+        return bool(works) and all(map(available, works))
+
+    def _documents(self, qid: str) -> Iterator[Document]:
+        if not self._works(qid):
+            raise ValueError(f'Review {qid!r} of {self.name} has no text: its folder holds no {WORKS}.')
+        for file in self._works(qid):
+            with zipfile.ZipFile(local_path(file)) as archive:
+                for name in archive.namelist():
+                    yield from map(_document, json.loads(archive.read(name)))
+
+
+def _short_id(openalex_id: str) -> str:
+    return openalex_id.rpartition('/')[2].upper()
+
+
+@functools.cache
+def _read_labels(qid: str, file: File) -> dict[str, Judgements]:
+    """Each level at which the review was judged. A record listed twice is one document, relevant if either row is."""
+    path = local_path(file)
+    frame = pd.read_csv(path, usecols=lambda name: name in ('openalex_id', *LEVELS.values()))
+    require_columns(frame, dict.fromkeys(('openalex_id', LEVELS['content']), ''), path)
+    ids = text_ids(frame['openalex_id'], f'openalex_id in {path}')
+    places, docnos = pd.factorize(np.array(list(map(_short_id, ids)), dtype=object))
+    levels = {}
+    for level, column in LEVELS.items():
+        if column in frame.columns and frame[column].notna().any():
+            relevant = np.bincount(places, as_labels(frame[column], f'{column} in {path}')) > 0
+            levels[level] = Judgements(qid, docnos, relevant)
+    if 'content' not in levels:
+        raise ValueError(f'{path} holds no labels in its {LEVELS["content"]} column.')
+    return levels
+
+
+def _document(work: dict[str, Any]) -> Document:
+    index = work.get('abstract_inverted_index_cleaned') or work.get('abstract_inverted_index') or {}
+    words = sorted((place, word) for word, places in index.items() for place in places)
+    title = work.get('title') or ''
+    text = ' '.join([title, *(word for _, word in words)]).strip()
+    return {'docno': _short_id(work['id']), 'title': title, 'text': text}

@@ -1,0 +1,101 @@
+"""Where the files of each SYNERGY review are: pinned, listed by Dataverse, or in the user's folder."""
+
+import dataclasses
+import json
+from collections.abc import Iterable
+from pathlib import Path, PurePosixPath
+from typing import TypeAlias
+
+from .fetcher import fetch, obtainable
+from .pins import Pin, pins
+
+LABELS = 'labels.csv'
+DATAVERSE = 'https://dataverse.nl/api'
+
+
+@dataclasses.dataclass(frozen=True)
+class LocalFile:
+    """A file of the user's. ``stamp`` changes when it does, so what was parsed from it is not served stale."""
+
+    path: Path
+    stamp: tuple[int, int]
+
+
+File: TypeAlias = Pin | LocalFile
+Reviews: TypeAlias = dict[str, dict[str, File]]
+"""Each review's files by name."""
+
+
+class Listing(Pin):
+    """Dataverse's list of a release's files. No hash of it is published, so only its form is checked."""
+
+    @property
+    def location(self) -> str:
+        return f'dataverse.nl/{self.name}'
+
+    def matches(self, path: Path) -> bool:
+        try:
+            return bool(_listed(path))
+        except (ValueError, LookupError, TypeError):
+            return False
+
+
+PLUS_LISTING = Listing(
+    f'{DATAVERSE}/datasets/:persistentId/versions/3.0?persistentId=doi:10.34894/DDCVCV',
+    '',
+    name='synergy-plus-3.0.json',
+)
+
+
+def local_path(file: File) -> Path:
+    """The file on disk, fetched if need be."""
+    return file.path if isinstance(file, LocalFile) else fetch(file)
+
+
+def available(file: File) -> bool:
+    """Whether ``local_path`` has somewhere to get the file."""
+    return isinstance(file, LocalFile) or obtainable(file)
+
+
+def pinned_reviews() -> Reviews:
+    """Release 1.0."""
+    return _by_review((pin.name, PurePosixPath(pin.location).name, pin) for pin in pins('synergy'))
+
+
+def listed_reviews() -> Reviews:
+    """SYNERGY+, with the checksums that the listing gives."""
+    return _listed(fetch(PLUS_LISTING))
+
+
+def local_reviews(folder: Path) -> Reviews:
+    """A folder of reviews, or the folder of one."""
+    if not folder.is_dir():
+        raise FileNotFoundError(f'{folder} is not a folder. Give the one that holds the SYNERGY reviews.')
+    paths = [path for path in folder.glob('*' if (folder / LABELS).is_file() else '*/*') if path.is_file()]
+    reviews = _by_review((path.parent.name, path.name, _stamped(path)) for path in paths)
+    if not reviews:
+        raise ValueError(f'{folder} holds no SYNERGY review: neither it nor any folder directly in it has a {LABELS}.')
+    return reviews
+
+
+def _stamped(path: Path) -> LocalFile:
+    status = path.stat()
+    return LocalFile(path, (status.st_mtime_ns, status.st_size))
+
+
+def _listed(path: Path) -> Reviews:
+    files = []
+    for entry in json.loads(path.read_bytes())['data']['files']:
+        release, _, review = entry.get('directoryLabel', '').partition('/')
+        if release == 'synergy-dataset-plus' and review:
+            file = entry['dataFile']
+            checksum = f'{file["checksum"]["type"].replace("-", "")}:{file["checksum"]["value"]}'.lower()
+            files.append((review, file['filename'], Pin(f'{DATAVERSE}/access/datafile/{int(file["id"])}', checksum)))
+    return _by_review(files)
+
+
+def _by_review(files: Iterable[tuple[str, str, File]]) -> Reviews:
+    reviews: Reviews = {}
+    for review, name, file in files:
+        reviews.setdefault(review, {})[name] = file
+    return {review: reviews[review] for review in sorted(reviews) if LABELS in reviews[review]}
