@@ -57,9 +57,9 @@ class Qrels:
         judged, listed = self.judged(qid), docnos.tolist()
         require_distinct(docnos, qid)
         topic = Topic(qid, judged.mark(listed), docnos, relevant_total=len(judged.relevant))
-        if len(topic.hits) == len(topic) and not judged.irrelevant:
+        if listed and len(topic.hits) == len(topic) and not judged.irrelevant:
             as_labels(self.grades)  # refuses labels coded 1 and 2, now that they make the whole ranking relevant
-        if not len(topic.hits) and judged.irrelevant and set(listed).isdisjoint(judged.irrelevant):
+        if listed and not len(topic.hits) and judged.irrelevant and set(listed).isdisjoint(judged.irrelevant):
             raise ValueError(
                 f'Topic {qid!r} has no document in common with its qrels: the ranking has ids like {listed[0]!r}, '
                 f'and the qrels like {judged.irrelevant[0]!r}. Use the same docno in both.'
