@@ -1,8 +1,9 @@
 """Rankings matched with their qrels. Whatever does not match is refused."""
 
+import dataclasses
 import warnings
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,8 @@ IDS = {'qid': '', 'docno': ''}
 SPELLINGS = ('qid', 'docno', 'label'), ('query_id', 'doc_id', 'relevance')
 
 
-class Judged(NamedTuple):
+@dataclasses.dataclass
+class Judged:
     """One topic's qrels."""
 
     relevant: set[str]

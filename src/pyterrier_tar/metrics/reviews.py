@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..replay.columns import as_whole_numbers, require_columns, require_distinct, text_ids
+from ..replay.columns import as_labels, as_whole_numbers, require_columns, require_distinct, text_ids
 from ..replay.sample import Sample
 from ..replay.topic import Topic
 from ..stats.arrays import Array
@@ -42,13 +42,17 @@ def read_reviews(
         raise ValueError(f'control holds none of the ranked topics, only {few(list(controls))}. Check its qid column.')
     outside = outside_controls(reviewed)
     reported = {} if report is None else _reported(report, qids)
+    in_prefix = as_labels(reviewed['in_prefix'], 'in_prefix') if 'in_prefix' in reviewed.columns else None
     reviews = []
     for topic, judged in topics:
         rows, docnos = prefixes.get(topic.qid, (slice(0), NOTHING))
+        screened = controls.get(topic.qid, NOTHING)
+        if in_prefix is not None:  # the output of WithControls
+            docnos, screened = docnos[in_prefix[rows]], np.concatenate((screened, docnos[~in_prefix[rows]]))
         declared = len(docnos) + int(outside[rows].max(initial=0))
         if report is not None:
             declared = max(declared, _reported_cost(topic.qid, len(docnos), *reported[topic.qid]))
-        reviews.append(_review(topic, judged, docnos, controls.get(topic.qid, NOTHING), declared))
+        reviews.append(_review(topic, judged, docnos, screened, declared))
     return reviews
 
 
@@ -60,7 +64,7 @@ def outside_controls(frame: pd.DataFrame) -> Array:
 
 
 def _review(topic: Topic, judged: Judged, reviewed: Array, control: Array, declared: int) -> Review:
-    ranked, read = _listed(topic.docnos), reviewed.tolist()
+    ranked, read = np.asarray(topic.docnos).tolist(), reviewed.tolist()
     stop = len(read)
     if read != ranked[:stop]:
         require_distinct(reviewed, topic.qid, 'the reviewed rows')
@@ -72,6 +76,8 @@ def _review(topic: Topic, judged: Judged, reviewed: Array, control: Array, decla
         stop = 0
     found = int(topic.found(stop)) if stop else len(judged.relevant.intersection(read))
     beyond = list({*read[stop:], *control.tolist()}.difference(ranked[:stop] if len(control) else ()))
+    if len(control) and judged.irrelevant and set(control).isdisjoint([*judged.irrelevant, *judged.relevant, *ranked]):
+        raise ValueError(f'control and topic {topic.qid!r} have no document in common. Use the same docno in both.')
     others = Sample(_positions(ranked, beyond), judged.mark(beyond)) if beyond else None
     cost = max(declared, stop + len(beyond))
     if topic.collection_size is None:
@@ -79,10 +85,6 @@ def _review(topic: Topic, judged: Judged, reviewed: Array, control: Array, decla
     elif cost > topic.collection_size:
         raise ValueError(f'collection_size is {topic.collection_size} for topic {topic.qid!r}, but {cost} were read.')
     return Review(topic, stop, cost, found, others)
-
-
-def _listed(docnos: Any) -> list[str]:
-    return docnos.tolist()
 
 
 def _positions(ranked: list[str], docnos: list[str]) -> Array:
@@ -107,9 +109,9 @@ def _reported(report: pd.DataFrame, qids: Iterable[str]) -> dict[str, tuple[int 
 
 
 def _reported_cost(qid: str, rows: int, stop: int | None, outside: int) -> int:
-    if stop is not None and rows not in (stop, stop + outside):  # the rows may already include the controls
+    if stop is not None and rows != stop:
         raise ValueError(
             f'report stops topic {qid!r} at {stop}, but reviewed holds {rows} of its documents. '
             'Take both from the same rule and ranking.'
         )
-    return (rows if stop is None else stop) + outside
+    return rows + outside

@@ -1,0 +1,112 @@
+"""Our measures inside PyTerrier and ir-measures. Each test also pins the upstream behaviour that it passes through."""
+
+import pickle
+
+import ir_measures
+import numpy as np
+import pandas as pd
+import pyterrier as pt
+import pytest
+from reviews import quick_start, trajectory
+from scipy import stats
+
+import pyterrier_tar as tar
+
+RANKED = pd.concat([trajectory(np.arange(40) < 3 * k, str(k), score=-np.arange(40.0)) for k in range(1, 7)])
+QRELS = RANKED[['qid', 'docno', 'label']]
+TOPICS = pd.DataFrame({'qid': RANKED.qid.unique(), 'query': 'text'})
+SOURCE = pt.Transformer.from_df(RANKED)
+MEASURES = [tar.reliability(1), tar.review_fraction(), tar.neg_stopping_loss(1, miss_cost=2)]
+NAMES = ['Reliability@1.0', 'ReviewFraction', 'NegStoppingLoss(miss_cost=2.0)@1.0']
+
+
+def evaluate(measure, run, qrels=QRELS):
+    return pt.Evaluate(run.copy(), qrels, [measure])[str(measure)]
+
+
+@pytest.mark.parametrize('options', [{}, {'batch_size': 4}, {'plan': 'tree', 'verbose': False}])
+def test_experiment(options):
+    table = pt.Experiment([SOURCE >> tar.FixedDepth(10)], TOPICS, QRELS, [*MEASURES, 'set_recall'], **options)
+    assert table[NAMES].iloc[0].tolist() == [0.5, 0.25, -1.25]
+
+
+def test_saved_runs_give_the_same_table(tmp_path):
+    options = {'names': ['depth'], 'save_dir': str(tmp_path)}
+    first = pt.Experiment([SOURCE >> tar.FixedDepth(10)], TOPICS, QRELS, MEASURES, **options)
+    again = pt.Experiment([SOURCE >> tar.FixedDepth(1)], TOPICS, QRELS, MEASURES, save_mode='reuse', **options)
+    pd.testing.assert_frame_equal(first, again)
+
+
+def test_baseline_with_the_sign_test():
+    systems = [SOURCE >> tar.FixedDepth(depth) for depth in (2, 1, 20)]
+    table = pt.Experiment(systems, TOPICS, QRELS, MEASURES, baseline=0, test=tar.sign_test)
+    assert table['Reliability@1.0 p-value'].tolist()[1:] == [1, pytest.approx(2 / 2**6)]
+
+
+@pytest.mark.parametrize(('wins', 'losses'), [(9, 2), (3, 3), (0, 1), (400, 470)])
+def test_sign_test_agrees_with_scipy(wins, losses):
+    differences = [1] * wins + [-1] * losses + [0] * 5
+    expected = stats.binomtest(wins, wins + losses).pvalue
+    assert tar.sign_test(differences, np.zeros(len(differences))) == (wins, pytest.approx(expected))
+
+
+def test_grid_search_takes_the_measure_object_and_weighs_cost():
+    rule = tar.ConsecutiveIrrelevant(30)
+    ranked = trajectory([1, 0, 0, 0, 1] + [0] * 35, score=-np.arange(40.0))
+    pipeline, topics = pt.Transformer.from_df(ranked) >> rule, TOPICS.head(1).assign(qid='q')
+    pt.GridSearch(pipeline, {rule: {'count': [30, 2, 4, 10]}}, topics, ranked, tar.neg_stopping_loss(0.9))
+    assert rule.count == 4
+
+
+def test_controls_are_charged_from_the_column_or_from_rows():
+    ranked = quick_start().assign(score=-np.arange(6000.0))
+    control = ranked.sample(1500, random_state=0)
+    rule = tar.QBCB(control, 0.8)
+    expected = len({*rule(ranked).docno, *control.docno}) / 6000
+    for stage in rule, tar.WithControls(rule):
+        assert evaluate(tar.review_fraction(), stage(ranked), ranked) == expected
+
+
+def test_a_topic_without_rows_is_a_stop_at_zero():
+    values = [evaluate(measure, RANKED[RANKED.qid == '1']) for measure in MEASURES]
+    assert values == pytest.approx([1 / 6, 1 / 6, -11 / 6])
+
+
+def test_nothing_relevant_is_never_a_success():
+    ranked = pd.concat([RANKED, trajectory([0, 0], 'empty', score=[1.0, 0.0])])
+    with pytest.warns(UserWarning, match="'empty'"):
+        assert evaluate(tar.reliability(0.9), ranked, ranked) == 6 / 7
+
+
+def test_integer_ids_in_the_qrels_match():
+    assert evaluate(tar.reliability(1), RANKED, QRELS.assign(qid=QRELS.qid.astype(int))) == 1
+
+
+def test_the_size_is_never_guessed():
+    positives = QRELS[QRELS.label > 0]
+    assert evaluate(tar.review_fraction(80), RANKED, positives) == 0.5
+    assert evaluate(tar.review_fraction(dict.fromkeys(range(1, 7), 160)), RANKED, positives) == 0.25
+    assert evaluate(tar.review_fraction(), RANKED.assign(collection_size=80), positives) == 0.5
+    assert evaluate(tar.review_fraction(), RANKED, positives.assign(collection_size=80)) == 0.5
+    with pytest.raises(ValueError, match='needs collection_size'):
+        evaluate(tar.review_fraction(), RANKED, positives)
+    with pytest.raises(ValueError, match='40 documents were screened'):
+        evaluate(tar.review_fraction(39), RANKED)
+
+
+def test_mismatches_are_refused():
+    with pytest.raises(ValueError, match='not in the qrels'):
+        evaluate(tar.reliability(1), RANKED, QRELS[QRELS.qid != '1'])
+    with pytest.raises(ValueError, match='more than once'):
+        evaluate(tar.review_fraction(), pd.concat([RANKED, RANKED]))
+    with pytest.raises(ValueError, match=r'use 0\.95'):
+        tar.reliability(0.9) @ 95
+
+
+def test_measures_are_values():
+    sized = [tar.review_fraction(size) for size in (None, 10, 20, {'a': 10}, {'a': 20})]
+    assert len(set(sized)) == len(sized)
+    assert pickle.loads(pickle.dumps(sized)) == sized
+    assert tar.reliability(0.9) @ 0.8 == tar.reliability(0.8)
+    run, qrels = map(pt.model.to_ir_measures, (RANKED.drop(columns='score'), QRELS))
+    assert ir_measures.calc_aggregate(MEASURES[:2], qrels, run) == dict.fromkeys(MEASURES[:2], 1)

@@ -1,0 +1,167 @@
+import pickle
+import subprocess
+import sys
+import types
+from xml.etree import ElementTree
+
+import numpy as np
+import pandas as pd
+import pytest
+from reviews import quick_start, trajectory
+
+import pyterrier_tar as tar
+
+pytest.importorskip('matplotlib')
+
+ODD = r'_a$\frac$ <b>'
+RANKED = pd.concat([quick_start(), trajectory(np.arange(400) % 20 == 0, 'even'), trajectory([0] * 9, 'barren')])
+TOPIC = {'qid': 'CD008081', 'target': 0.8}
+
+
+@pytest.fixture(scope='module')
+def results():
+    rules = {ODD: tar.FixedDepth(100), 'QBCB': tar.QBCB}
+    return tar.run_experiment([tar.ReplayDataset('toy', ODD, RANKED)], rules, targets=[0.8, 0.9], seeds=[0, 1, 2])
+
+
+@pytest.fixture(scope='module')
+def draws(results):
+    return results.query("qid == 'CD008081' and target == 0.8 and rule == 'QBCB'")
+
+
+def line(axes, label):
+    [drawn] = [own for own in axes.lines if own.get_label() == label]
+    return drawn.get_xydata()
+
+
+def texts(figure, folder):
+    [file] = tar.save_figure(figure, folder / 'figure', formats='svg')
+    return ' '.join(node.text or '' for node in ElementTree.parse(file).findall('.//{*}text'))
+
+
+@pytest.mark.parametrize(
+    'draw',
+    [
+        tar.figure_stopping_outcomes,
+        tar.figure_control_cost,
+        tar.figure_target_misses,
+        lambda results: tar.figure_recall_effort(RANKED, results, qid='even'),
+        lambda results: tar.figure_stopping_diagnostic(RANKED, results, qid='even', rule=ODD),
+        lambda _: tar.Kneedle().plot(quick_start().assign(qid=ODD)),
+    ],
+)
+def test_figures_are_180_mm_wide_and_names_stay_text(draw, results, tmp_path):
+    figure = draw(results)
+    assert figure.get_figwidth() * 25.4 == pytest.approx(180)
+    assert ODD in texts(figure, tmp_path)
+
+
+def test_the_diagnostic_separates_the_prefix_from_the_controls(results, draws):
+    result = types.SimpleNamespace(trajectory=RANKED, per_topic=results)
+    prefix, total = tar.figure_stopping_diagnostic(result, rule='QBCB', **TOPIC).axes
+    assert np.allclose(line(prefix, 'Target 80%'), np.transpose([draws.stop / 60, draws.prefix_recall * 100]))
+    assert np.allclose(line(total, 'Target 80%'), np.transpose([draws.cost / 60, draws.recall * 100]))
+    assert line(prefix, 'The ranking')[-1].tolist() == [100, 100]
+
+
+def test_outcomes_show_each_draw_and_the_topic_mean(results, draws):
+    _, axes = tar.figure_stopping_outcomes(results, **TOPIC).axes
+    assert len(line(axes, 'Target 80%')) == 3
+    assert np.allclose(line(axes, "Mean of a topic's draws"), [draws.cost.mean() / 60, draws.recall.mean() * 100])
+
+
+def test_cost_bars_weigh_topics_equally(results):
+    rows = results.query("rule == 'QBCB' and target == 0.8 and qid != 'barren' and (qid != 'even' or seed == 0)")
+    [axes] = tar.figure_control_cost(rows).axes
+    prefix, controls = (bar.get_width() for bar in axes.patches)
+    assert controls > 0
+    assert prefix + controls == pytest.approx(100 * rows.groupby('qid').review_fraction.mean().mean())
+
+
+def test_misses_are_the_largest_shortfalls(results, tmp_path):
+    [axes] = tar.figure_target_misses(results, n=3).axes
+    expected = 100 * (results.target - results.recall).nlargest(3)
+    assert [bar.get_width() for bar in axes.patches] == pytest.approx(expected.tolist())
+    assert 'reached their target' in texts(tar.figure_target_misses(results[results.recall > 0.95]), tmp_path)
+
+
+def test_rows_that_cannot_be_drawn_are_counted(results, tmp_path):
+    rows = results[results.rule == ODD]
+    failed = pd.concat([rows, rows.head(1).assign(qid='broken', stop=np.nan, recall=np.nan, error='boom')])
+    assert '1 failed and 2 with nothing relevant' in texts(tar.figure_stopping_outcomes(failed), tmp_path)
+
+
+@pytest.mark.parametrize('draw', [tar.figure_stopping_outcomes, tar.figure_control_cost])
+def test_twenty_long_names_do_not_collide(draw, draws):
+    names = [f'ConsecutiveIrrelevant(count={count}, initial_documents=2000)' for count in range(100, 120)]
+    figure = draw(pd.concat([draws.assign(rule=name) for name in names]))
+    figure.draw_without_rendering()
+    labels = [text for axes in figure.axes for text in (axes.title, *axes.get_yticklabels())]
+    boxes = [text.get_window_extent() for text in labels if 'Consecutive' in text.get_text()]
+    assert len(boxes) == 20
+    assert all(box.count_overlaps(boxes) == 1 and box.x0 >= 0 and box.x1 <= figure.bbox.x1 for box in boxes)
+
+
+def test_qrels_label_a_bare_ranking(results):
+    [axes] = tar.figure_recall_effort(RANKED.drop(columns='label'), results, qrels=RANKED, rule=ODD, **TOPIC).axes
+    assert len(line(axes, 'The ranking')) == 207 + 2
+
+
+@pytest.mark.parametrize(
+    ('call', 'message'),
+    [
+        (lambda results: tar.figure_recall_effort(RANKED, results), "Choose one: qid='CD008081'"),
+        (lambda results: tar.figure_stopping_diagnostic(RANKED, results, **TOPIC), 'shows one rule'),
+        (lambda results: tar.figure_recall_effort(RANKED.assign(rank=-RANKED['rank']), results, **TOPIC), 'another'),
+        (lambda results: tar.figure_control_cost(results, target=0.5), 'No result has target 0.5'),
+        (lambda results: tar.figure_control_cost(results, topic='even'), "not by 'topic'"),
+        (lambda results: tar.figure_control_cost(results, qid='barren'), 'nothing to draw'),
+        (lambda _: tar.Kneedle().plot(RANKED), 'Choose one of the 3 topics'),
+    ],
+)
+def test_refusals(call, message, results):
+    with pytest.raises(ValueError, match=message):
+        call(results)
+
+
+def test_saved_files_keep_the_print_size_and_a_dot_in_the_name(results, tmp_path):
+    from matplotlib import image, rc_context
+
+    with rc_context({'savefig.bbox': 'tight'}):
+        files = tar.save_figure(tar.figure_target_misses(results, n=1), tmp_path / 'new' / 'recall0.9')
+    assert [file.name for file in files] == ['recall0.9.pdf', 'recall0.9.svg', 'recall0.9.png']
+    assert b'/FontFile2' in files[0].read_bytes()
+    assert image.imread(files[2]).shape[1] == int(180 / 25.4 * 600)
+
+
+def test_a_rule_plots_its_own_trace_and_stop():
+    rule, ranked = tar.CMHHeuristic(0.8, 6000), quick_start()
+    gain, statistic = rule.plot(ranked).axes
+    trace, reviewed = rule.calculation_trace(ranked), rule(ranked)
+    assert np.array_equal(line(statistic, 'Statistic'), trace[['index', 'cmh_pvalue']])
+    assert np.array_equal(line(statistic, 'Threshold'), trace[['index', 'cmh_alpha']])
+    assert line(gain, 'Reviewed')[-1].tolist() == [len(reviewed), reviewed.label.sum()]
+    assert line(gain, 'Stop')[0, 0] == len(reviewed)
+
+
+def test_a_rule_plots_its_controls():
+    control = quick_start().sample(1500, random_state=0)
+    gain = tar.QBCB(control, 0.8).plot(quick_start()).axes[0]
+    assert sorted(line(gain, 'Relevant controls')[:, 0]) == sorted(control['rank'][control.label > 0] + 1)
+
+
+@pytest.mark.parametrize('rule', [tar.Kneedle(), tar.Oracle(0.9), tar.AnyOf(tar.Kneedle(), tar.FixedDepth(5))])
+def test_a_rule_plots_a_topic_that_gives_it_nothing_to_judge(rule):
+    figure = pickle.loads(pickle.dumps(rule.plot(RANKED, 'barren')))
+    assert figure._repr_png_().startswith(b'\x89PNG')
+
+
+def test_a_notebook_shows_a_figure_without_pyplot():
+    pytest.importorskip('IPython')
+    script = """
+import sys, pandas, pyterrier_tar as tar
+from IPython.core.formatters import DisplayFormatter
+figure = tar.Kneedle().plot(pandas.DataFrame({'qid': 1, 'rank': [0, 1], 'label': [1, 0]}))
+assert 'image/png' in DisplayFormatter().format(figure)[0] and 'matplotlib.pyplot' not in sys.modules
+"""
+    subprocess.run([sys.executable, '-c', script], check=True)
