@@ -1,0 +1,81 @@
+"""Numbers out of a gzipped pickle, without importing or calling anything that it names."""
+
+import gzip
+import io
+import pickle
+import zlib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..stats.arrays import Array
+
+MOST_BYTES = 1 << 31
+NUMBERS = frozenset({'b1', 'f2', 'f4', 'f8', 'i1', 'i2', 'i4', 'i8', 'u1', 'u2', 'u4', 'u8'})
+ALLOWED = ('tarexp.', 'numpy.random.', 'numpy.ndarray', 'numpy.dtype', 'numpy.core.multiarray._reconstruct')
+"""What a TARexp checkpoint names, by the start of the name. Each is replaced by ``Inert``."""
+
+
+class Inert:
+    """Stands in for an object, and only keeps what it would have been built from."""
+
+    arguments: tuple[Any, ...] = ()
+    state: Any = None
+
+    def __init__(self, *arguments: Any):
+        self.arguments = arguments
+
+    def __setstate__(self, state: Any) -> None:
+        self.state = state
+
+
+class Reader(pickle._Unpickler):  # the C unpickler allocates as much memo as a file asks for
+    """Refuses names outside the allow-list, or if ``trusted`` makes them inert too."""
+
+    def __init__(self, data: bytes, trusted: bool):
+        super().__init__(io.BytesIO(data))
+        self.trusted = trusted
+
+    def find_class(self, module: str, name: str) -> Any:
+        full = f'{module}.{name}'.replace('numpy._core.', 'numpy.core.')
+        if full == 'collections.OrderedDict':
+            return dict
+        if full == 'numpy.core.multiarray.scalar':
+            return lambda dtype, data: _numbers(data, dtype, (), 'C').item()
+        if full == 'numpy.core.numeric._frombuffer':
+            return lambda data, dtype, shape, order: _numbers(data, dtype, shape, order)
+        if self.trusted or full.startswith(ALLOWED):
+            return type('Inert', (Inert,), {})
+        raise ValueError(f'it names {full}, which TARexp does not write. To skip such objects, pass trusted=True')
+
+
+def read_pickle(path: Path, trusted: bool) -> Any:
+    """The file's contents, in which arrays and other objects are ``Inert``."""
+    try:
+        with gzip.open(path) as file:
+            data = file.read(MOST_BYTES + 1)
+        if len(data) > MOST_BYTES:
+            raise ValueError('it unpacks to more than 2 GiB')
+        return Reader(data, trusted).load()
+    except (gzip.BadGzipFile, zlib.error, EOFError, pickle.UnpicklingError, MemoryError, OverflowError,
+            AttributeError, LookupError, TypeError, ValueError) as error:  # fmt: skip
+        raise ValueError(f'{path} cannot be read as a gzipped TARexp pickle: {error or "it is cut short"}.') from error
+
+
+def as_array(value: Any, name: str) -> Array:
+    """The numbers that a pickled array held, or that an array or list in memory holds."""
+    try:
+        if not isinstance(value, Inert):
+            return np.asarray(value, dtype=float)
+        _, shape, dtype, fortran, data = value.state
+        return _numbers(data, dtype, shape, 'F' if fortran else 'C').astype(float, copy=False)
+    except (AttributeError, LookupError, TypeError, ValueError) as error:
+        raise ValueError(f'{name} must be a NumPy array of numbers.') from error
+
+
+def _numbers(data: bytes, dtype: Inert, shape: Any, order: Any) -> Array:
+    code, byte_order = dtype.arguments[0], dtype.state[1]
+    if code not in NUMBERS or byte_order not in ('<', '>', '|', '='):
+        raise ValueError('an array holds something other than numbers')
+    return np.frombuffer(data, dtype=byte_order + code).reshape(shape, order=order)
