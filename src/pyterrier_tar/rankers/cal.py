@@ -1,8 +1,9 @@
 """Continuous active learning, and the forms of it that sampling and capture-recapture rules need."""
 
+import dataclasses
 import itertools
 from collections.abc import Iterator
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from ..replay.parameters import COUNT, Constraint, Count, OrNone
 from ..replay.schedules import growing_batches
 from ..stats.arrays import Floats
 from .learner import Learner, best, logistic_regression
+from .mixed import MixedReview
 from .simulation import Records, Review, Simulator
 
 MOST_CELLS = 1 << 28
@@ -70,6 +72,9 @@ class CAL(Simulator):
     batch_size: Annotated[int | None, OrNone(COUNT)] = None
     keep_scores: bool = True
 
+    other_records: ClassVar[bool] = False
+    """Whether something besides the scores is recorded for each round."""
+
     def run(self, review: Review) -> Records:
         rounds = Rounds(self, review)
         for scores in rounds:
@@ -83,10 +88,11 @@ class CAL(Simulator):
         if self.batch_size is None:
             sizes = growing_batches(size).tolist()
             return itertools.chain(sizes, (sizes[-1] << doubling for doubling in itertools.count(1)))
-        if self.keep_scores and size * size > MOST_CELLS * self.batch_size:
+        if (self.keep_scores or self.other_records) and size * size > MOST_CELLS * self.batch_size:
             raise ValueError(
-                f'With batch_size={self.batch_size}, the scores of {size} documents in every round would pass 1 GiB. '
-                f'Use a batch_size of {size * size // MOST_CELLS + 1} or more, or keep_scores=False.'
+                f'With batch_size={self.batch_size}, the records of {size} documents for every round would pass 1 GiB. '
+                f'Use a batch_size of {size * size // MOST_CELLS + 1} or more'
+                + ('.' if self.other_records else ', or keep_scores=False.')
             )
         return itertools.repeat(self.batch_size)
 
@@ -95,8 +101,10 @@ class AutoStopCAL(CAL):
     """Draws each batch with replacement from the whole pool, with a chance proportional to ``log((N + 1) / rank)``.
 
     A round draws batches until one holds a new document. For each round, ``sampling_probability`` is a document's
-    chance in one draw, and ``round_draws`` is how often it was drawn.
+    chance in one draw, and ``round_draws`` is how often it was drawn. Draws reach the whole pool only if batches grow.
     """
+
+    batch_size: None = dataclasses.field(default=None, init=False, repr=False)
 
     def run(self, review: Review) -> Records:
         rounds = Rounds(self, review)
@@ -115,10 +123,6 @@ class AutoStopCAL(CAL):
             draws.append(drawn.astype(np.int32))
         records = {'sampling_probability': np.column_stack(chances), 'round_draws': np.column_stack(draws)}
         return rounds.records() | records
-
-    def __post_init__(self) -> None:
-        if self.batch_size is not None:
-            raise ValueError('AutoStopCAL takes no batch_size: draws reach the whole pool only if batches grow.')
 
 
 class StratifiedCAL(CAL):
@@ -149,6 +153,8 @@ class CommitteeCAL(CAL):
     """
 
     members: Annotated[Any, OrNone(Classifiers(several=True))] = None
+
+    other_records = True
 
     def run(self, review: Review) -> Records:
         rounds = Rounds(self, review)
@@ -181,5 +187,6 @@ SIMULATORS: dict[str, type[Simulator]] = {
     'cal-autostop': AutoStopCAL,
     'cal-scal': StratifiedCAL,
     'cal-committee': CommitteeCAL,
+    'mixed': MixedReview,
 }
 """The names that ``evaluate`` accepts as rankers."""

@@ -14,8 +14,9 @@ PRESUMED = 100
 
 
 def logistic_regression() -> Any:
-    """The default estimator."""
-    return require('sklearn.linear_model', 'learn').LogisticRegression(solver='liblinear', dual=True)
+    """The default estimator. At scikit-learn's ``C=1``, probabilities on TF-IDF hardly leave the prevalence."""
+    linear = require('sklearn.linear_model', 'learn')
+    return linear.LogisticRegression(C=10, solver='liblinear', dual=True, max_iter=1000)
 
 
 class Learner:

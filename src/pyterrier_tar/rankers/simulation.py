@@ -1,22 +1,25 @@
 """The base of simulated reviews: rankers that learn each label only by choosing its document."""
 
 import dataclasses
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyterrier as pt
 from typing_extensions import dataclass_transform
 
-from ..replay.columns import as_labels, group_rows, require_columns, require_distinct, text_id, text_ids
+from ..datasets.judgements import Judgements
+from ..datasets.provider import resolve
+from ..replay.columns import as_labels, require_columns, require_distinct, text_id, text_ids
 from ..replay.parameters import NATURAL, Natural, constraints
 from ..replay.sample import keyed_rng
 from ..stats.arrays import Array, Bools, Ints
+from .stages import DatasetStage, _lookup
 
 Labeller = Callable[[list[str]], Any]
 Records = dict[str, Any]
 
+RANKED = ('qid', 'docno', 'rank', 'round', 'score', 'score_imputed', 'collection_size')
 POOL = {'docno': 'It names each document of the pool.', 'title': 'It may be empty.', 'text': 'It may be empty.'}
 
 
@@ -32,6 +35,8 @@ class Review:
         require_distinct(docnos, qid, 'the pool')
         if not len(docnos):
             raise ValueError(f'Topic {qid!r} has no documents to review.')
+        if not isinstance(title, str):
+            raise ValueError(f'The title of topic {qid!r} starts the review, so it must be text, not {title!r}.')
         self.qid, self.title, self.size = qid, title, len(docnos)
         self.rng = keyed_rng('review', qid, seed)
         shuffle = self.rng.permutation(docnos.argsort())
@@ -67,28 +72,25 @@ class Review:
     def frame(self, records: Records) -> pd.DataFrame:
         """The ranking. ``score`` only repeats its order, for PyTerrier's measures, and is marked as imputed."""
         order, rank = np.concatenate(self.rounds), np.arange(self.size)
-        columns = {
-            'qid': self.qid,
-            'docno': self.docnos[order],
-            'rank': rank,
-            'round': np.arange(len(self.rounds)).repeat([len(rows) for rows in self.rounds]),
-            'score': (self.size - rank).astype(float),
-            'score_imputed': True,
-            'collection_size': self.size,
-        }
+        rounds = np.arange(len(self.rounds)).repeat([len(rows) for rows in self.rounds])
+        ranked = self.qid, self.docnos[order], rank, rounds, (self.size - rank).astype(float), True, self.size
+        columns = dict(zip(RANKED, ranked, strict=True))
         return pd.DataFrame(columns | {name: _column(values, order) for name, values in records.items()})
 
 
-@dataclass_transform(eq_default=False)
+@dataclass_transform(eq_default=False, kw_only_default=True)
 @dataclasses.dataclass(eq=False)
-class Simulator(pt.Transformer):
+class Simulator(DatasetStage):
     """A ranker that simulates a review. A subclass lists its parameters as annotated fields, and writes ``run``.
 
-    In a pipeline it turns topics into rankings of the pools of ``dataset``, whose qrels stand in for the reviewer.
+    In a pipeline it turns topics into rankings of the pools of ``dataset``, whose qrels, at the level
+    ``variant``, stand in for the reviewer.
     """
 
     dataset: Any = dataclasses.field(default=None, repr=False)
-    seed: Natural = dataclasses.field(default=0, kw_only=True)
+    _: dataclasses.KW_ONLY
+    variant: str | None = dataclasses.field(default=None, repr=False)
+    seed: Natural = 0
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
@@ -107,21 +109,20 @@ class Simulator(pt.Transformer):
         return state.frame(self.run(state))
 
     def transform(self, inp: pd.DataFrame) -> pd.DataFrame:
-        """Review the pool of each topic, starting from its ``query``."""
+        """Review the pool of each topic, starting from its ``title``, or else its ``query``."""
         name = type(self).__name__
         require_columns(inp, {'qid': '', 'query': 'Pass dataset.get_topics().'}, name)
         if not len(inp):
-            return inp.assign(**dict.fromkeys(self.outputs()))
-        if self.dataset is None:
-            raise ValueError(f"In a pipeline, {name} needs the pools and labels: {name}(pt.get_dataset('tar:demo')).")
-        qrels = self.dataset.get_qrels()
-        judged = group_rows(qrels['qid'])
-        rankings = []
-        for qid, title in zip(text_ids(inp['qid'], 'qid'), inp['query'], strict=True):
-            own = qrels.iloc[judged[qid]]
-            labels = dict(zip(text_ids(own['docno'], 'docno'), as_labels(own['label']), strict=True))
-            documents = pd.DataFrame(self.dataset.get_corpus_iter(qid=qid))
-            rankings.append(self.review(qid, title, documents, lambda docnos: [labels[d] for d in docnos], self.seed))
+            return pd.DataFrame(columns=[*RANKED, 'query'])
+        dataset = resolve(self.dataset)
+        if not hasattr(dataset, 'get_corpus_iter'):
+            raise ValueError(
+                f"In a pipeline, {name} needs a dataset for its text and labels, as in {name}('tar:demo')."
+            )
+        judgements, rankings = _lookup(dataset, self.variant), []
+        for qid, query, title in zip(inp['qid'], inp['query'], inp.get('title', inp['query']), strict=True):
+            documents, labels = _pool(dataset.get_corpus_iter(qid=qid), judgements(text_id(qid, 'qid')))
+            rankings.append(self.review(qid, title, documents, labels.reindex, self.seed).assign(query=query))
         return pd.concat(rankings, ignore_index=True)
 
     def __setattr__(self, name: str, value: Any) -> None:
@@ -136,3 +137,14 @@ def _column(record: Any, order: Ints) -> Any:
     if np.ndim(record) == 0:
         return record
     return record[order] if record.ndim == 1 else np.fromiter(record[order], dtype=object, count=len(order))
+
+
+def _pool(corpus: Iterable[Any], judged: Judgements) -> tuple[pd.DataFrame, pd.Series]:
+    """The union of a corpus and its judgements, with labels by docno. What is unjudged is irrelevant."""
+    documents = pd.DataFrame(list(corpus), columns=list(POOL))
+    docnos = text_ids(documents['docno'], 'docno')
+    if len(docnos):
+        judged.places(docnos)  # refuses ids that do not match
+    documents = documents.assign(docno=docnos).merge(pd.DataFrame({'docno': judged.docnos}), how='outer')
+    labels = pd.Series(judged.relevant, judged.docnos).reindex(documents['docno'], fill_value=False)
+    return documents, labels

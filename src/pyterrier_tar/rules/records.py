@@ -14,6 +14,7 @@ from ..replay.parameters import Constraint, OrNone, for_topic
 from ..replay.rule import StoppingRule
 from ..replay.views import Pool
 from ..stats.arrays import Array, Floats, Ints
+from ..stats.exact import NOISE
 from .trajectory.tarexp import _round_ends
 
 ROUND = Input('round', 'Every simulated ranker records it.', ahead=True, optional=True)
@@ -88,6 +89,8 @@ class RecordRule(StoppingRule):
         if self._snapshot_table is not None:
             return _pivot(pool, *for_topic(self._snapshot_table, pool.qid, 'score_snapshots'))
         ends, scores = by_round(pool, 'round_scores')
+        if pool.length not in ends:
+            raise ValueError(f'The ranking of topic {pool.qid!r} was cut short, but round_scores needs the whole pool.')
         return Snapshots(ends, probabilities(scores, 'round_scores'))
 
     @cached_property
@@ -135,8 +138,8 @@ def by_round(pool: Pool, name: str) -> tuple[Ints, Array]:
 
 def probabilities(values: Array, name: str, advice: str = '') -> Floats:
     """Refuse numbers outside 0 to 1."""
-    if not (values.min(initial=0) >= 0 and values.max(initial=0) <= 1):
-        wrong = values[~((values >= 0) & (values <= 1))][0]
+    if not (values.min(initial=0) >= -NOISE and values.max(initial=0) <= 1):  # Complete parts ties at 0 downwards
+        wrong = values[~((values >= -NOISE) & (values <= 1))][0]
         raise ValueError(f'{name} must hold probabilities from 0 to 1, not {wrong:g}. {advice}'.strip())
     return values
 

@@ -22,13 +22,19 @@ LEAST_RATE = 1e-12
 class ClassifierPoisson(PointProcess, RecordRule):
     """``PoissonPoint`` with its windows over the whole ranking, where a classifier labels what is not yet reviewed.
 
-    The classifier is the newest of ``score_snapshots``; else logistic regression refitted at each checkpoint on the
-    ``text`` (with any ``title``) or the ``features`` column; else the newest of the recorded ``round_scores``.
-    ``tail='released'`` also stops, whatever the target, once nothing is predicted in the lower half of the ranking.
+    The classifier is the newest of ``score_snapshots`` or of the recorded ``round_scores``; else logistic regression,
+    refitted at each checkpoint on the ``text`` (with any ``title``) or the ``features`` column.
+    Unless ``predictions`` says otherwise, the refitted model, which weights the classes equally, is cut at one half,
+    and recorded probabilities are summed: an unweighted model puts most relevant documents below one half.
+    In a review with rounds or several snapshots, later labels shaped the order past the checkpoint, so the documents
+    there are taken in the classifier's order.
+
+    ``tail='released'`` prefers refitting to ``round_scores``, always cuts, keeps the order, and stops, whatever the
+    target, once it predicts nothing in the lower half of the ranking.
     """
 
     _: dataclasses.KW_ONLY
-    predictions: Literal['labels', 'probabilities'] = 'labels'
+    predictions: Literal[None, 'labels', 'probabilities'] = None
     score_snapshots: SnapshotFrame = None
 
     rate = rates.PowerLaw()
@@ -64,7 +70,9 @@ class ClassifierPoisson(PointProcess, RecordRule):
         tail = seen.pool.once(('tail', seen.last), lambda: self._predict(seen)) if usable else None
         if tail is None:
             return edges, np.full((1, self.n_windows), np.nan)
-        counts = np.concatenate(([0], seen.labels, tail >= 0.5 if self.predictions == 'labels' else tail)).cumsum()
+        if self.tail == 'model' and self._active(seen.pool):
+            tail = np.sort(tail)[::-1]
+        counts = np.concatenate(([0], seen.labels, tail >= 0.5 if self._rounded(seen.pool) else tail)).cumsum()
         y = window_rates(edges, counts.take, self._released(self.windows))
         # A guess that a window is empty is no evidence that it is, so it may not end the review by itself.
         return edges, y if self.tail == 'released' else np.maximum(y, LEAST_RATE)
@@ -77,8 +85,16 @@ class ClassifierPoisson(PointProcess, RecordRule):
         model = models.latest(seen.last)
         return models.scores[seen.last : pool.length, model] if model >= 0 else None
 
+    def _active(self, pool: Pool) -> bool:
+        return pool.has('round') or (self._recorded(pool) and len(self.snapshots(pool).indices) > 1)
+
+    def _rounded(self, pool: Pool) -> bool:
+        if self.predictions is None:
+            return self.tail == 'released' or not self._recorded(pool)
+        return self.predictions == 'labels'
+
     def _recorded(self, pool: Pool) -> bool:
-        refitted = pool.has('text') or pool.has('features')
+        refitted = self.tail == 'released' and (pool.has('text') or pool.has('features'))
         return self.score_snapshots is not None or (pool.has('round_scores') and not refitted)
 
 

@@ -82,7 +82,7 @@ class AutoStop(RecordRule):
         chances, draws = design.chances[seen.hits - 1].astype(float), design.drawn(seen.n).astype(float)
         weights = inverse_inclusion(chances, draws, seen.found)
         total = weights.sum(axis=0)
-        variance = np.zeros(len(total))
+        variance: Floats = np.zeros(len(total))
         if self.condition == 'strict_v2':
             variance = sample_variance(weights, seen.n, seen.pool.size)
         elif self.condition == 'strict_v1':

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from ...replay.columns import as_numbers
 from ...replay.facts import Facts, Input
 from ...replay.parameters import Count, NonNegative, Share, Target
 from ...replay.rule import ARRAYS, Judgement, StoppingRule
@@ -22,8 +21,9 @@ from ..records import (
     require_whole_pool,
 )
 from ..sources import YANG_LEWIS_FRIEDER
+from .fixed_scores import IMPUTED, fixed_scores
 
-ADVICE = "Use a calibrated classifier's probabilities, or the 'cal' ranker, tar.CAL, which records them for each round."
+ADVICE = "Give calibrated probabilities as a column or as score_snapshots, or use the 'cal' ranker, tar.CAL."
 RECALL = 'recall = sum(p_i, i <= n) / sum(p_i)'
 ASSUMPTION = 'The probabilities are calibrated.'
 STATISTIC = ('recall_lower_bound', 'target_recall')
@@ -60,7 +60,7 @@ class Quant(RecordRule):
     block = ARRAYS
     inputs = (
         Input('probability', ADVICE, 'probability_column', ahead=True),
-        Input('score_imputed', '', ahead=True, optional=True),
+        IMPUTED,
         Input('round_scores', ROUND_SCORES.advice, ahead=True, optional=True),
         ROUND,
     )
@@ -100,9 +100,7 @@ class Quant(RecordRule):
 
     def _fixed_model(self, pool: Pool) -> Snapshots:
         name = self.probability_column
-        if name == 'score' and pool.has('score_imputed') and (pool.column('score_imputed') == 1).any():
-            raise ValueError(f'Topic {pool.qid!r} has imputed scores, which only fill in a ranking. {ADVICE}')
-        scores = probabilities(as_numbers(pool.column('probability'), name, ADVICE), name, ADVICE)
+        scores = probabilities(fixed_scores(pool, 'probability', name), name, ADVICE)
         return Snapshots(np.zeros(1, dtype=np.int64), scores[:, None])
 
 
@@ -131,8 +129,9 @@ class SALTau(RecordRule):
     """``Quant`` after correcting the probabilities for the prevalence that active learning inflates.
 
     The correction is trusted as far as two consecutive models agree on the batch between them, and is dropped if it
-    misjudges that batch's prevalence by more than ``alpha``. Checks start at the third model. The authors' CI variant
-    is ``nstd=2``; ``margin=True`` raises a target t to 2t - t².
+    misjudges that batch's prevalence by more than ``alpha``. Checks start at the third model, and none fires
+    before a relevant document is found. The authors' CI variant is ``nstd=2``, and their margin variant,
+    ``margin=True``, raises a target t to 2t - t².
     """
 
     target_recall: Target
@@ -167,4 +166,5 @@ class SALTau(RecordRule):
         scores, trust, error = sal_tau(before, after, start, seen.labels[start:], self.alpha)
         aim = target * (2 - target) if self.margin else target
         columns = recall_columns(*quant_recall(scores, seen.n), self.nstd, aim)
-        return {'trust': trust, 'batch_error': error, 'corrected': error <= self.alpha, **columns}
+        fired = columns['fired'] & (seen.found > 0)  # with nothing found, the correction can take every score to 0
+        return {'trust': trust, 'batch_error': error, 'corrected': error <= self.alpha, **columns, 'fired': fired}
