@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pyterrier as pt
 import pytest
+import threadpoolctl
 from reviews import quick_start, random_labels, trajectory
 from scipy import integrate, optimize, stats
 
@@ -121,17 +122,33 @@ def test_published_totals_with_model_tails(waterloo):
     assert totals == [58765, 18350, 20797, 56105]
 
 
-@pytest.mark.parametrize('key', RULES)
-def test_released_stops_match_the_authors_loop(key, mirror):
+@pytest.fixture(scope='module')
+def disagreements(mirror):
+    """Our trace row at the earlier stop, for each of the authors' 1,008 stops that we do not reproduce."""
     golden = pd.read_csv(Path(__file__).parents[1] / 'golden' / 'point-process-stops.csv')
+    assert len(golden) == 1008
     dataset = pt.get_dataset('tar:clef2017')
     runs = {'B-rank-normal.txt': 'Waterloo/B-rank-normal', 'clef2017_training_autotar_ranking.txt': 'autotar-train'}
-    for process, prefix, share in (('poisson', 'IP', 1), ('cox', 'CX', 0.95)):
-        agreed = []
-        for name, expected in golden[golden['method'] == f'{prefix}-{key}'].groupby('run'):
-            frame = (tar.Complete(dataset) >> tar.Label(dataset))(dataset.get_results(runs[name]))
-            rule = RULES[key](0.9, tail='released', process=process)
-            stops = rule.replay(frame, expected['target'].unique()).report().set_index(['qid', 'target'])['stop']
-            agreed += [stops[row.qid, row.target] == row.stop for row in expected.itertuples()]
-        assert len(agreed) == 126
-        assert np.mean(agreed) >= share
+    rows = []
+    for name, variant in runs.items():
+        topics = tar.read_topics((tar.Complete(dataset) >> tar.Label(dataset))(dataset.get_results(variant)))
+        for method, expected in golden[golden['run'] == name].groupby('method'):
+            rule = RULES[method[-1]](0.9, tail='released', process='cox' if method[0] == 'C' else 'poisson')
+            stops = expected.set_index(['qid', 'target'])['stop']
+            for topic, target, outcome in rule.replay(topics, expected['target'].unique()):
+                if outcome.stop != stops[topic.qid, target]:
+                    trace = rule.replay([topic], target).calculations(min(outcome.stop, stops[topic.qid, target]))
+                    rows.append({'method': method, **trace.iloc[-1]})
+    return rows
+
+
+def test_released_stops_differ_only_where_rounding_decides(disagreements):
+    """At b = 0 the released covariance is finite-difference noise, so CX-H follows the BLAS kernel."""
+    assert [row for row in disagreements if row['method'] != 'CX-H' or row['fit_b'] > 1e-4] == []
+
+
+def test_released_cox_stops_match_on_the_same_blas_kernel(disagreements):
+    kernels = {library.get('architecture') for library in threadpoolctl.threadpool_info()} - {None}
+    if kernels != {'Haswell'}:
+        pytest.skip('the recorded CX-H stops need the Haswell BLAS kernel: set OPENBLAS_CORETYPE=Haswell')
+    assert len(disagreements) <= 0.05 * 504

@@ -121,8 +121,9 @@ class Hyperbolic(Rate):
         return np.where(c == 0, a * (size - n), a / c * np.exp((b - 1) * start) * width * exprel((b - 1) * width))
 
     def released_curve(self, x: Any, size: int, *parameters: Any) -> Floats:
-        a, b, c = parameters  # the released solver's path depends on the rounding of this very form
-        return a / (1 + b * c * x) ** (1 / b)
+        # Near b = 0 the solver's path depends on the last bit; float_power rounds alike with and without AVX-512.
+        a, b, c = parameters
+        return a / np.float_power(1 + b * c * x, 1 / b)
 
     def released_tail(self, n: Any, size: int, *parameters: Any) -> Floats:
         b = parameters[1]
