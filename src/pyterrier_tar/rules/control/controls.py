@@ -1,7 +1,7 @@
 """Where a rule's controls come from: a frame that the user screened, or a seeded draw from a complete ranking."""
 
 import dataclasses
-from typing import Any
+from typing import Annotated, Any, cast
 
 import numpy as np
 import pandas as pd
@@ -15,10 +15,14 @@ from ...replay.columns import (
     require_distinct,
     text_ids,
 )
+from ...replay.parameters import TARGET
 from ...replay.sample import Sample, keyed_rng
 from ...replay.topic import Topic
-from ...replay.views import collection_size
+from ...replay.views import Pool, collection_size
 from ...stats.arrays import Array, Bools, Floats, Ints
+from ...stats.exact import floor
+
+Fraction = Annotated[float, TARGET]
 
 COLUMNS = {
     'qid': 'It names the topic.',
@@ -78,8 +82,8 @@ def screened_sample(rule: Any, topic: Topic, controls: dict[str, Screened]) -> S
     size = collection_size(rule, topic) or len(topic)
     if ranked.all() and (len(topic) / size) ** len(positions) < IMPLAUSIBLE:
         raise ValueError(
-            f'All {len(positions)} controls of topic {topic.qid!r} are among its {len(topic)} ranked documents, so they '
-            f'were not drawn from its whole collection of {size}. Draw them from all of it with tar.sample_control.'
+            f'All {len(positions)} controls of topic {topic.qid!r} are among its {len(topic)} ranked documents, so '
+            f'they were not drawn from its whole collection of {size}. Draw them with tar.sample_control.'
         )
     return Sample(positions, own.labels, own.docnos, {'weights': own.weights})
 
@@ -112,6 +116,16 @@ def through_positive(topic: Topic, order: Ints, count: int) -> Sample:
     """Screen in ``order`` until ``count`` relevant documents are found, or none is left."""
     found = topic.labels[order - 1].nonzero()[0]
     return sample_at(topic, order if len(found) < count else order[: found[count - 1] + 1].copy())
+
+
+def sample_size(topic: Topic, fraction: float) -> int:
+    """A share of the pool, rounded down, but at least one document."""
+    return max(int(floor(fraction * len(topic))), 1)
+
+
+def sample_of(pool: Pool) -> Sample:
+    """The sample of a rule that always takes one."""
+    return cast(Sample, pool.sample)
 
 
 def _weights(frame: pd.DataFrame) -> Floats:
