@@ -1,0 +1,135 @@
+"""Following a sample's estimate of the relevant total while the review goes on."""
+
+from dataclasses import KW_ONLY
+from typing import Annotated, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ...replay.columns import as_whole_numbers
+from ...replay.facts import Facts, Input
+from ...replay.parameters import NATURAL, Count, Natural, Number, PerTopic, Probability, Size, Target, for_topic
+from ...replay.rule import Judgement, StoppingRule
+from ...replay.sample import Sample
+from ...replay.topic import Topic
+from ...replay.views import Pool, Seen
+from ...replay.walk import Walk
+from ...stats.arrays import Floats, Ints
+from ...stats.exact import floor
+from ...stats.totals import Tally
+from ..control.controls import random_order, sample_at
+from .total import Interval
+
+Period = Annotated[int, Number(2, whole=True)]
+
+
+class Draws(NamedTuple):
+    """A sample in the order drawn: each document's position, and the depth of review from which it counts."""
+
+    positions: Ints
+    due: Ints
+
+
+class HypergeometricEstimate(StoppingRule):
+    """Stops once the relevant documents found reach the target's share of the upper limit on their total.
+
+    The sample is the ``sample_order`` column, as the mixed review records it. Without one, every ``period``-th step
+    draws a document at random, and is charged. ``at_least`` is a known lower bound on the total. ``budget`` only fills
+    ``budget_left`` in the traces. Looking again and again voids the interval's confidence, so this is no guarantee.
+    """
+
+    target_recall: Target
+    collection_size: Size = None
+    _: KW_ONLY
+    confidence: Probability = 0.95
+    interval: Interval = 'exact'
+    at_least: Annotated[int | dict[str, int], PerTopic(NATURAL)] = 0
+    budget: Size = None
+    period: Period = 10
+    batch_size: Count = 10
+    initial_documents: Count = 10
+    seed: Natural = 0
+
+    block = 1024
+    inputs = (
+        Input('sample_order', '', ahead=True, optional=True),
+        Input('reading_budget', '', ahead=True, optional=True),
+    )
+    facts = Facts(
+        'estimation',
+        'estimator',
+        "the relevant documents found reach the target's share of the upper limit on their total",
+        'upper = max K with P(Hypergeometric(N, K, sampled) <= sampled_relevant) > (1 - confidence) / 2; '
+        'r_n >= target * upper',
+        'after Di Nunzio (2019)',
+        'https://github.com/gmdn/CLEF2019',
+        'The sample is drawn uniformly from the whole collection, read documents included.',
+        ('relevant_seen', 'required_relevant'),
+    )
+
+    def sample(self, topic: Topic, target: float) -> Sample | None:
+        """Nothing if the review holds its own sample; otherwise the draws made by the time the rule stops."""
+        if 'sample_order' in topic.columns and pd.notna(topic.columns['sample_order']).any():
+            return None
+        order = random_order(self, topic, target)[: len(topic) // (self.period - 1)]
+        [outcome] = Walk(self, topic, sample_at(topic, order)).outcomes(np.array([target]))
+        return sample_at(topic, order[: outcome.stop // (self.period - 1)].copy())
+
+    def checkpoints(self, pool: Pool) -> Ints:
+        depths = super().checkpoints(pool)
+        return depths[depths != pool.size]
+
+    def judge(self, seen: Seen, target: Floats) -> Judgement:
+        pool = seen.pool
+        draws = pool.once('draws', lambda: self._draws(pool))
+        sampled = draws.due.searchsorted(seen.n, 'right')
+        labels = seen.labels[draws.positions[: sampled[-1]] - 1] if pool.sample is None else pool.sample.labels
+        tally = Tally(labels.nonzero()[0].searchsorted(sampled), sampled, pool.size)
+        least = np.maximum(seen.found, for_topic(self.at_least, pool.qid, 'at_least'))
+        most, allowed = seen.found + pool.size - seen.n, floor(seen.found / target)
+        window = (least, most) if seen.explaining else (np.maximum(least, allowed), np.minimum(most, allowed + 1))
+        upper = tally.upper(self.interval, self.confidence, *window)
+        fired = (upper <= allowed) & (seen.found > 0) & ((tally.relevant > 0) | (self.interval == 'exact'))
+        if not seen.explaining:
+            return {'fired': fired}
+        return {
+            'sampled': sampled,
+            'sampled_relevant': tally.relevant,
+            'estimated_total': np.maximum(np.minimum(tally.estimate, most), least),
+            'total_lower': tally.lower(self.interval, self.confidence, least, most),
+            'total_upper': upper,
+            'required_relevant': target * upper,
+            'budget_left': np.maximum(self._allowance(pool) - _screened(draws, seen.n), 0),
+            'fired': fired,
+        }
+
+    def _draws(self, pool: Pool) -> Draws:
+        if pool.sample is None:
+            positions = _recorded(pool)
+            return Draws(positions, np.maximum.accumulate(positions))
+        return Draws(pool.sample.positions, np.arange(1, len(pool.sample) + 1) * (self.period - 1))
+
+    def _allowance(self, pool: Pool) -> int:
+        if self.budget is None and pool.has('reading_budget') and pd.notna(first := pool.column('reading_budget')[0]):
+            return int(first)
+        return for_topic(self.budget, pool.qid, 'budget') or pool.size
+
+
+def _recorded(pool: Pool) -> Ints:
+    """The positions of the recorded draws, up to the first that the ranking lacks."""
+    column = pool.column('sample_order')
+    rows = pd.notna(column).nonzero()[0]
+    advice = 'Number the random draws from 0, and leave the other rows empty.'
+    numbers, order = np.unique(as_whole_numbers(column[rows], 'sample_order', advice), return_index=True)
+    if len(order) < len(rows) or numbers[0] < 0:
+        raise ValueError(f'sample_order is negative or repeated in topic {pool.qid!r}. {advice}')
+    unbroken = numbers == np.arange(len(numbers))
+    if not unbroken.all() and not pool.truncated:
+        raise ValueError(f'sample_order skips draw {unbroken.argmin()} in topic {pool.qid!r}. {advice}')
+    return rows[order[unbroken]] + 1
+
+
+def _screened(draws: Draws, depths: Ints) -> Ints:
+    """The documents read by each depth: the prefix, and the draws outside it."""
+    inside = np.sort(np.maximum(draws.due, draws.positions))
+    return depths + draws.due.searchsorted(depths, 'right') - inside.searchsorted(depths, 'right')
