@@ -1,0 +1,112 @@
+"""Di Nunzio's mixed review: relevance feedback, then Naive Bayes, with a random draw at regular steps."""
+
+from typing import Annotated
+
+import numpy as np
+from scipy.special import logit
+
+from ..replay.parameters import COUNT, OrNone
+from ..rules.estimation.hypergeometric import Period
+from ..stats.arrays import Floats
+from ..stats.classifier import tfidf
+from .simulation import Records, Review, Simulator
+
+K1, B = 1.2, 0.75
+FEEDBACK_PRIOR, BAYES_PRIOR, OTHER_PRIOR = (1.0, 0.01), (0.1, 1.0), (1.0, 1.0)
+"""Beta shapes for a term's rate in relevant documents, in each phase, and in the others."""
+LARGEST_POOL = 200_000
+"""Each step searches the whole pool, so the time grows with the square of its size."""
+
+
+class MixedReview(Simulator):
+    """Reads the best unread document, except that every ``period``-th step takes the next of one random order.
+
+    BM25 with relevance feedback chooses for the first half of ``budget`` (default: the pool), and Naive Bayes after
+    that, on to the end of the pool. ``sample_order`` numbers the draws; one that was already read counts at no cost.
+    """
+
+    budget: Annotated[int | None, OrNone(COUNT)] = None
+    period: Period = 10
+
+    def run(self, review: Review) -> Records:
+        if review.size > LARGEST_POOL:
+            raise ValueError(
+                f"Topic {review.qid!r} has {review.size} documents, and a mixed review takes {LARGEST_POOL}; use 'cal'."
+            )
+        budget = self.budget or review.size
+        model, shuffle = Feedback(review), review.rng.permutation(review.size)
+        sample_order = np.full(review.size, np.nan)
+        step = 0
+        while len(review.rounds) < review.size:
+            step += 1
+            if step % self.period:
+                row = model.best(step, bayes=2 * len(review.rounds) >= budget)
+            else:
+                draw = step // self.period - 1
+                row = shuffle[draw]
+                sample_order[row] = draw
+            if not review.known[row]:
+                review.add_round(np.array([row]))
+                model.learn(row, review.read(review.rounds[-1])[0])
+        return {'sample_order': sample_order, 'reading_budget': budget}
+
+
+class Feedback:
+    """Scores from each term's rate in the relevant documents found, against its rate in all the others."""
+
+    def __init__(self, review: Review):
+        counts = tfidf([*review.texts, review.title], use_idf=False, norm=None, stop_words='english')
+        pool = counts[: review.size]
+        if not pool.nnz:
+            raise ValueError(f'No document of topic {review.qid!r} has a title or text, so no review can be simulated.')
+        lengths = np.asarray(pool.sum(axis=1)).ravel()
+        self._present = pool.sign()
+        self._bm25 = pool.tocsc()
+        damping = K1 * (1 - B + B * lengths / lengths.mean())
+        self._bm25.data *= (K1 + 1) / (self._bm25.data + damping[self._bm25.indices])
+        self._in_pool = np.diff(self._bm25.indptr)
+        self._in_relevant = np.zeros_like(self._in_pool)
+        self._query = counts[review.size].toarray().ravel() > 0
+        self._known = review.known
+        self._found = self._added = 0
+        self._scores = np.zeros(review.size)
+        self._scored_by_bayes: bool | None = None
+
+    def learn(self, row: int, relevant: bool) -> None:
+        """Take in the label of a document just read."""
+        self._scores[row] = -np.inf
+        if relevant:
+            self._in_relevant[self._present[row].indices] += 1
+            self._found += 1
+            self._scored_by_bayes = None
+
+    def best(self, step: int, bayes: bool) -> int:
+        """The best unread row. Once something is found, BM25's query gains the ``step`` most telling terms."""
+        if self._scored_by_bayes is not bayes:
+            self._rescore(step, bayes)
+        if self._found and not bayes:
+            for term in self._telling[self._added : step]:
+                self._add(term)
+            self._added = step
+        return int(self._scores.argmax())
+
+    def _rescore(self, step: int, bayes: bool) -> None:
+        relevant = _rate(self._in_relevant, self._found, *(BAYES_PRIOR if bayes else FEEDBACK_PRIOR))
+        other = _rate(self._in_pool - self._in_relevant, len(self._known) - self._found, *OTHER_PRIOR)
+        self._weights = logit(relevant) - logit(other)
+        if self._found and not bayes:
+            self._telling, self._added = np.argsort(other - relevant, kind='stable'), step
+            self._query[self._telling[:step]] = True
+        self._scores = self._present @ self._weights if bayes else self._bm25 @ (self._weights * self._query)
+        self._scores[self._known] = -np.inf
+        self._scored_by_bayes = bayes
+
+    def _add(self, term: int) -> None:
+        if not self._query[term]:
+            self._query[term] = True
+            cells = slice(*self._bm25.indptr[term : term + 2])
+            self._scores[self._bm25.indices[cells]] += self._weights[term] * self._bm25.data[cells]
+
+
+def _rate(containing: Floats, documents: int, alpha: float, beta: float) -> Floats:
+    return (containing + alpha) / (documents + alpha + beta)
