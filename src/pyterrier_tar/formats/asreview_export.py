@@ -1,0 +1,119 @@
+"""ASReview LAB's dataset exports, as CSV, TSV, xlsx or RIS. Their rows are sorted by decision, never by time."""
+
+import functools
+
+import numpy as np
+import pandas as pd
+
+from ..stats.arrays import Bools, Floats
+from .cells import IRRELEVANT, RELEVANT, UNSCREENED, VOTES, as_numbers_or_nan, as_times, as_votes
+from .screening import BULK, Screening, assemble, in_bulk, table_details
+from .tables import Table
+
+V1_COLUMNS = ('asreview_ranking', 'asreview_prior')
+COLUMNS = (*V1_COLUMNS, 'included', 'asreview_label', 'asreview_time', 'asreview_group_id')
+NOTES = {
+    'asreview_label': r'(?i)ASReview_(relevant|irrelevant|not_seen)',
+    'asreview_time': r'(?i)asreview_time: *"?([\d:. T-]+)',
+    'asreview_group_id': r'(?i)asreview_group_id: *"?(\d+)',
+    'asreview_prior': r'(?i)ASReview_(prior)',
+}
+READING = 'The order comes from asreview_time. Priors are not marked, so all count as priors until both labels appear.'
+USE_PROJECT = 'Export the project (.asreview) instead, which keeps the order.'
+
+
+def is_asreview(table: Table) -> bool:
+    """Whether a table has a column that ASReview adds."""
+    return any(name in table for name in COLUMNS if name != 'included')
+
+
+def notes_as_columns(table: Table) -> Table:
+    """A RIS export with the markers in its notes as the columns that a CSV export would have."""
+    notes = table['notes']
+    text = '\n'.join(notes).lower()
+    if 'asreview_' not in text:
+        return table
+    found = {name: notes.str.extract(form, expand=False) for name, form in NOTES.items()}
+    found = {name: column.fillna('') for name, column in found.items() if column.notna().any()}
+    if 'asreview_prior' in found:
+        found['asreview_prior'] = found['asreview_prior'].str.lower().replace('prior', '1')
+    rows = [[*row, *added] for row, *added in zip(table.rows, *map(list, found.values()), strict=True)]
+    return Table(table.name, [*table.header, *found], rows, table.numbers)
+
+
+def asreview_votes(table: Table) -> Floats:
+    """The decisions. An earlier export's columns pass through, so those that stand last are the current ones."""
+    return as_votes(table['included' if _is_v1(table) else 'asreview_label'], VOTES | {'-1': UNSCREENED})
+
+
+def read_asreview(table: Table, day_first: bool | None) -> Screening:
+    """Read an export of any version."""
+    votes = asreview_votes(table)
+    if _is_v1(table) or ('asreview_prior' in table and 'asreview_time' not in table):
+        return _read_v1(table, votes)
+    ids, groups = _row_ids(table), as_numbers_or_nan(table.first('asreview_group_id'))
+    docnos = _docnos(groups if not np.isnan(groups).all() else ids, table)
+    times = as_times(table.first('asreview_time').where(~np.isnan(votes), ''), day_first)
+    prior = _opening(votes, times)
+    whole = _is_whole(votes, times, prior, groups if ids is None else ids)
+    if not whole and not (votes == RELEVANT).any():
+        raise ValueError(f'{table.name} has no relevant record and may leave some out. Export with every box ticked.')
+    export = functools.partial(assemble, 'ASReview export', docnos, votes, whole=whole, details=table_details(table))
+    if np.isnan(times).all() and not np.isnan(votes).all():
+        return export(unordered=f'The export has no times. {USE_PROJECT}')
+    if not whole and not (votes == IRRELEVANT).any():
+        return export(unordered='The export leaves out the irrelevant records. Export again with every box ticked.')
+    imported = in_bulk(times) | (prior & (np.sum(times == np.fmin.reduce(times, initial=np.inf)) >= BULK))
+    return export(steps=times, prior=prior, imported=imported, notes=(READING,))
+
+
+def _is_v1(table: Table) -> bool:
+    own = [place for name in V1_COLUMNS for place in table.places(name)]
+    return 'included' in table and max(own, default=-1) > max(table.places('asreview_label'), default=-1)
+
+
+def _read_v1(table: Table, votes: Floats) -> Screening:
+    return assemble(
+        'ASReview 1 export',
+        _docnos(as_numbers_or_nan(table.first('record_id')), table),
+        votes,
+        whole=bool((votes != RELEVANT).any()),  # version 1 exports everything, or only the relevant
+        prior=as_votes(table.first('asreview_prior')) == RELEVANT,
+        unordered=f'ASReview 1 sorts its exports by decision and writes no times. {USE_PROJECT}',
+        details=table_details(table),
+    )
+
+
+def _row_ids(table: Table) -> Floats | None:
+    """The unnamed column, which numbers the rows of the project's dataset from 0."""
+    for place in (*table.places(''), *table.places('Unnamed: 0')):
+        ids = as_numbers_or_nan(table.at(place))
+        if not np.isnan(ids).all():
+            return ids
+    return None
+
+
+def _docnos(ids: Floats | None, table: Table) -> list[str]:
+    numbers = np.full(len(table), np.nan) if ids is None else ids
+    return [
+        f'{id_:.0f}' if id_ == id_ else f'row {row}' for id_, row in zip(numbers.tolist(), table.numbers, strict=True)
+    ]
+
+
+def _opening(votes: Floats, times: Floats) -> Bools:
+    """The decisions made before a model could rank anything, for which it needs a record of each label."""
+    firsts = [np.fmin.reduce(times[votes == vote], initial=np.inf) for vote in (RELEVANT, IRRELEVANT)]
+    return times <= max(firsts)
+
+
+def _is_whole(votes: Floats, times: Floats, prior: Bools, ids: Floats) -> bool:
+    """Whether no record can have been left out. The file does not say which boxes were ticked."""
+    numbered = not np.isnan(ids).all()
+    if numbered and np.nanmax(ids) >= len(ids):
+        return False
+    unseen, relevant, irrelevant = np.isnan(votes).any(), (votes == RELEVANT).any(), (votes == IRRELEVANT).any()
+    if unseen:
+        return bool(numbered or (relevant and irrelevant))
+    # Numbers without a gap could still be the top of a longer dataset, unless a model chose among them.
+    chosen = pd.Series(ids[~prior]).take(np.lexsort((ids[~prior], times[~prior])))
+    return bool(numbered and relevant and irrelevant and not chosen.is_monotonic_increasing)

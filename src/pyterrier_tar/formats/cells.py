@@ -1,0 +1,124 @@
+"""Decisions, numbers and times as they are spelled in a table's cells."""
+
+import re
+import unicodedata
+import warnings
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+import pandas as pd
+
+from ..stats.arrays import Floats
+from .files import redact
+
+RELEVANT, MAYBE, IRRELEVANT, UNSCREENED = 1.0, 0.5, 0.0, np.nan
+
+SPELLINGS = {
+    RELEVANT: '1, yes, y, true, relevant, include, included',
+    MAYBE: 'maybe, unsure, unclear, uncertain, conflict, ?',
+    IRRELEVANT: '0, no, n, false, irrelevant, not relevant, exclude, excluded',
+    UNSCREENED: ', na, n/a, nan, null, unscreened, not screened, unseen, not seen',
+}
+VOTES = {word: vote for vote, words in SPELLINGS.items() for word in words.split(', ')}
+
+_SHORT_DATE = re.compile(r'(\d{1,2})[/.-](\d{1,2})[/.-](\d{4}|\d{2})\b,?(.*)')
+_SERIAL_DAYS = (20_000, 80_000)  # a spreadsheet's day numbers from 1954 to 2119
+
+
+def spelling(value: object) -> str:
+    """A cell in one form, so that ``'Yes'`` is ``'yes'`` and ``'1.0'`` is ``'1'``."""
+    text = ' '.join(unicodedata.normalize('NFKC', str(value)).casefold().replace('_', ' ').split())
+    try:
+        return f'{float(text.replace(",", ".")):.15g}'
+    except ValueError:
+        return text
+
+
+def spelled(values: Iterable[object], vote: float) -> dict[str, float]:
+    """The entries of a vocabulary in which each of ``values`` means ``vote``."""
+    return {spelling(value): vote for value in values}
+
+
+def as_votes(column: pd.Series, vocabulary: Mapping[str, float] = VOTES, advice: str = 'Correct the cell.') -> Floats:
+    """Each cell's decision. A word outside the vocabulary is refused, since either guess could be unsafe."""
+    codes, words = pd.factorize(column)
+    for word in words:
+        if spelling(word) not in vocabulary:
+            raise ValueError(f'{_where(column, column == word)}, which is not a known decision. {advice}')
+    return np.array([vocabulary[spelling(word)] for word in words], dtype=float)[codes]
+
+
+def as_numbers_or_nan(column: pd.Series) -> Floats:
+    """Each cell's number, or NaN."""
+    numbers = pd.to_numeric(column, errors='coerce').to_numpy(float, copy=True)
+    odd = np.isnan(numbers) & (column != '').to_numpy()
+    numbers[odd] = pd.to_numeric(column[odd].map(spelling), errors='coerce')
+    return np.where(np.isfinite(numbers), numbers, np.nan)
+
+
+def as_counts(column: pd.Series) -> Floats:
+    """A column of whole numbers from 0, which may have commas between their thousands."""
+    counts = as_numbers_or_nan(column.str.replace(r'(?<=\d)[,\s](?=\d{3}\b)', '', regex=True))
+    wrong = ~(counts >= 0) | (counts % 1 > 0)
+    if wrong.any():
+        raise ValueError(f'{_where(column, wrong)}, which is not a whole number. Correct the cell.')
+    return counts
+
+
+def as_times(column: pd.Series, day_first: bool | None) -> Floats:
+    """Each cell in seconds, or NaN if it is empty. Plain numbers pass through, so a column of ranks works too.
+
+    Dates such as 02/03/2026 are read both ways. They are refused only if both work and give different orders.
+    """
+    codes, texts = pd.factorize(column)
+    texts = pd.Series(texts, dtype=object)
+    blank = texts.str.lower().isin([word for word, vote in VOTES.items() if np.isnan(vote)]).to_numpy()
+    if not np.isnan(as_numbers_or_nan(texts[~blank][:1])).any():
+        readings = [_seconds_of_numbers(as_numbers_or_nan(texts))]
+    elif day_first is None and any(map(_SHORT_DATE.match, texts)):
+        readings = [_seconds_of_dates(texts, True), _seconds_of_dates(texts, False)]
+    else:
+        readings = [_seconds_of_dates(texts, bool(day_first))]
+    readings.sort(key=lambda seconds: np.isnan(seconds).sum())
+    unread = [np.isnan(seconds) & ~blank for seconds in readings]
+    if unread[0].any():
+        raise ValueError(
+            f'{_where(column, unread[0][codes])}, which is not a full date or a number like the others. '
+            'Use the file as it was exported.'
+        )
+    if not unread[-1].any() and (readings[0].argsort(kind='stable') != readings[-1].argsort(kind='stable')).any():
+        raise ValueError(
+            f'{_where(column, ~blank[codes])}, and the order depends on whether the day or the month comes first. '
+            'Say which with --day-first or --month-first (day_first=True or False).'
+        )
+    return readings[0][codes]
+
+
+def _seconds_of_numbers(numbers: Floats) -> Floats:
+    known = numbers[~np.isnan(numbers)]
+    serial = len(known) and _SERIAL_DAYS[0] < known.min() and known.max() < _SERIAL_DAYS[1]
+    return (numbers * 86_400).round() if serial else numbers
+
+
+def _seconds_of_dates(texts: pd.Series, day_first: bool) -> Floats:
+    def year_first(text: str) -> str:
+        if not (date := _SHORT_DATE.match(text)):
+            return text if re.search(r'\d{4}', text) else ''  # a bare time of day would be given today's date
+        day, month = (date[1], date[2]) if day_first else (date[2], date[1])
+        return f'20{date[3][-2:]}-{month:0>2}-{day:0>2}{date[4]}' if int(month) <= 12 else ''
+
+    full = texts.map(year_first)
+    seconds = np.full(len(full), np.nan)
+    for form in ('ISO8601', None, 'mixed'):  # the fastest first: ISO, then the first cell's form, then cell by cell
+        left = np.isnan(seconds) & (full != '').to_numpy()
+        if left.any():
+            with warnings.catch_warnings():
+                warnings.simplefilter('ignore', UserWarning)
+                times = pd.to_datetime(full[left], format=form, errors='coerce', utc=True)
+            seconds[left] = (times - pd.Timestamp(0, tz='UTC')).dt.total_seconds()
+    return seconds
+
+
+def _where(column: pd.Series, wrong: 'pd.Series | np.ndarray') -> str:
+    at = int(np.argmax(wrong))
+    return f'Row {column.index[at]} has {redact(column.iloc[at])[:60]!r} under {column.name!r}'

@@ -1,0 +1,176 @@
+"""Delimited files and spreadsheets as people save them: any separator, a title above the header, empty rows."""
+
+import csv
+import dataclasses
+import io
+import itertools
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from pathlib import PurePath
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from .files import MAX_BYTES, File, check_records, open_archive, open_text
+
+SEPARATORS = ',;\t|'
+WORKBOOKS = ('.xlsx', '.xlsm')
+HEAD_ROWS = 50
+MAX_CELLS = 200_000_000
+
+Row = Sequence[Any]
+
+
+def column_key(name: Any) -> str:
+    """A column's name without its case, spaces and punctuation."""
+    return re.sub(r'[\s_.:()?-]+', '', str(name)).casefold()
+
+
+@dataclasses.dataclass
+class Table:
+    """Rows under a header. Columns are found by ``column_key``, and become text only when asked for.
+
+    ``numbers`` says where each row stands in the file, counted from 1 as a spreadsheet would.
+    """
+
+    name: str
+    header: list[str]
+    rows: Sequence[Row]
+    numbers: Sequence[int]
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __contains__(self, name: str) -> bool:
+        return bool(self.places(name))
+
+    def __getitem__(self, name: str) -> pd.Series:
+        places = self.places(name)
+        if len(places) != 1:
+            count = 'more than one column' if places else 'no column'
+            raise ValueError(f'{self.name} has {count} named {name!r}. Its columns are {self.header}.')
+        return self.at(places[0])
+
+    def places(self, name: str) -> list[int]:
+        """Where the columns of this name stand, from 0."""
+        return [place for place, own in enumerate(self.header) if column_key(own) == column_key(name)]
+
+    def at(self, place: int) -> pd.Series:
+        """A column as stripped text, indexed by row number."""
+        cells = (row[place] if place < len(row) else '' for row in self.rows)
+        texts = [cell.strip() if isinstance(cell, str) else _text(cell) for cell in cells]
+        return pd.Series(texts, index=self._index, dtype=object, name=self.header[place])
+
+    def first(self, *names: str) -> pd.Series:
+        """The first of these columns that is present, or else empty text."""
+        found = next((places[0] for name in names if (places := self.places(name))), None)
+        return pd.Series('', index=self._index, dtype=object) if found is None else self.at(found)
+
+    def __post_init__(self) -> None:
+        self._index = pd.Index(np.asarray(self.numbers, dtype=np.int64))
+
+
+class _Header(NamedTuple):
+    known: int
+    width: int
+    row: int
+
+
+def read_table(file: File, names: Collection[str]) -> Table:
+    """Read a CSV, TSV or xlsx file. The header is the row, near the top, that holds the most of ``names``."""
+    keys = {column_key(name) for name in names}
+    if PurePath(file.name).suffix.lower() in WORKBOOKS:
+        return _read_workbook(file, keys)
+    headers = {separator: _find_header(_delimited(file, separator, strict=False), keys) for separator in SEPARATORS}
+    separator = max(headers, key=lambda one: headers[one][:2])
+    return _table(file.name, _delimited(file, separator, strict=True), headers[separator])
+
+
+def _delimited(file: File, separator: str, strict: bool) -> Iterator[Row]:
+    csv.field_size_limit(MAX_BYTES)  # the default is shorter than some lists of authors
+    with open_text(file) as text:
+        lines = (line.replace('\0', '') for line in text)
+        done = 0
+        try:
+            for row in csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict):
+                yield row
+                done += 1
+        except csv.Error as error:
+            raise ValueError(
+                f'Row {done + 1} of {file.name} has a quotation mark out of place, or the file is cut short ({error}). '
+                'Export or save it again.'
+            ) from error
+
+
+def _read_workbook(file: File, keys: set[str]) -> Table:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    content = file.read_bytes()
+    _check_cells(content, file.name)
+    try:
+        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        sheets = {
+            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+            for name in book.sheet_names
+        }
+    except CalamineError as error:
+        raise ValueError(f'{file.name} is not a readable workbook ({error}). Save it again as xlsx or CSV.') from error
+    headers = {name: _find_header(rows, keys) for name, rows in sheets.items()}
+    most = max(header.known for header in headers.values())
+    best = [name for name, header in headers.items() if header.known == most]
+    if most and len(best) > 1:
+        raise ValueError(f'The sheets {best} of {file.name} could each be the table. Save the right one on its own.')
+    return _table(file.name, sheets[best[0]], headers[best[0]])
+
+
+def _check_cells(content: bytes, name: str) -> None:
+    """Refuse a sheet whose rectangle would not fit in memory, as one stray value in a far corner can make it."""
+    with open_archive(io.BytesIO(content), name) as archive:
+        for member in archive.namelist():
+            with archive.open(member) as part:
+                corner = re.search(rb'<dimension ref="\w+:([A-Z]+)(\d+)"', part.read(4096))
+            if corner:
+                width = sum((letter - 64) * 26**power for power, letter in enumerate(reversed(corner[1])))
+                if width * int(corner[2]) > MAX_CELLS:
+                    raise ValueError(f'A sheet of {name} spans more than the limit of {MAX_CELLS:,} cells.')
+
+
+def _find_header(rows: Iterable[Row], keys: set[str]) -> _Header:
+    """The first row with the most known names. One name alone may be a value, so it must look like a header too."""
+    head = [[column_key(cell) for cell in row if _filled([cell])] for row in itertools.islice(rows, HEAD_ROWS)]
+    best, widest = _Header(0, 0, 0), 0
+    for number, cells in enumerate(head):
+        known = len(keys.intersection(cells))
+        opens = len(cells) > widest or (len(cells) == 1 and number < 4 and head.count(cells) == 1)
+        if (known > best.known and (known > 1 or opens)) or (not best.known and len(cells) > widest):
+            best = _Header(known, len(cells), number)
+        widest = max(widest, len(cells))
+    return best
+
+
+def _table(name: str, rows: Iterable[Row], found: _Header) -> Table:
+    if not found.width:
+        raise ValueError(f'{name} is empty.')
+    numbered = itertools.islice(enumerate(rows, 1), found.row, None)
+    header = [_text(cell) for cell in next(numbered)[1]]
+    body, numbers = [], []
+    for number, row in numbered:
+        if len(row) > len(header) and _filled(row[len(header) :]):
+            raise ValueError(f'Row {number} of {name} has more cells than the header. Export or save the file again.')
+        if _filled(row):
+            body.append(row)
+            numbers.append(number)
+            check_records(len(body), name)
+    return Table(name, header, body, numbers)
+
+
+def _filled(row: Row) -> bool:
+    for cell in row:  # noqa: SIM110 (a generator here doubles the cost of every row)
+        if not isinstance(cell, str) or cell.strip():
+            return True
+    return False
+
+
+def _text(cell: Any) -> str:
+    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell).strip()
