@@ -69,15 +69,15 @@ class Windows:
         left, lengths, inside = self.left - further, self.lengths + further, self.inside
         possible = missed <= left
         missed = np.minimum(missed, left)
-        mass = np.exp(hypergeom_logpmf(inside, self.left + self.lengths, missed + inside, lengths))
+        mass = np.exp(hypergeom_logpmf(inside, self.left + self.lengths, missed + inside, lengths)).clip(1e-300)
         fall = inside * (left - missed) / ((missed + 1.0) * (lengths - inside + 1))  # later terms fall faster still
-        return possible * mass.clip(1e-300) / np.maximum(1 - fall, mass.clip(1e-300))
+        return possible * mass / np.maximum(1 - fall, mass)
 
 
 def anytime_evidence(hits: Ints, n: int, size: int, target: float, alpha: float, priors: int = 0) -> Evidence:
     """Judge a review of ``n`` documents out of ``size``, with relevant ones at ``hits``, as of its last document."""
     windows = Windows(np.asarray(hits, dtype=np.int64), np.array([n]), np.array([len(hits)]), size, priors)
-    return Evidence(*(column.item() for column in windows.evidence(target, alpha)))
+    return Evidence._make(column.item() for column in windows.evidence(target, alpha))
 
 
 def latest_hits(ends: Any, counts: Any) -> Ints:
