@@ -27,6 +27,11 @@ class Completed(NamedTuple):
     docnos: Array
     dropped: int
 
+    @property
+    def appended(self) -> int:
+        """The length of the tail."""
+        return len(self.docnos) - len(self.rows)
+
 
 def complete_topics(ranking: pd.DataFrame, pools: Lookup) -> list[Completed]:
     """Drop what is outside each ranked topic's pool, and append the rest of the pool in ``docno`` order."""
@@ -60,13 +65,10 @@ def complete(ranking: pd.DataFrame, pools: Lookup) -> pd.DataFrame:
             stacklevel=3,
         )
     sizes = np.array([len(topic.docnos) for topic in topics], dtype=np.int64)
-    first_rows = np.repeat(np.array([topic.rows[0] for topic in topics], dtype=np.int64), sizes)
     columns = ranked_columns([topic.qid for topic in topics], [topic.docnos for topic in topics])
-    rows = np.full(len(first_rows), -1)
-    rows[columns['rank'] < np.repeat([len(topic.rows) for topic in topics], sizes)] = _join(
-        (topic.rows for topic in topics), np.int64
-    )
-    columns |= _score_columns(ranking, topics, rows, columns['rank']) | {'collection_size': np.repeat(sizes, sizes)}
+    rows = _join((np.concatenate((topic.rows, np.full(topic.appended, -1))) for topic in topics), np.int64)
+    first_rows = rows[np.arange(len(rows)) - columns['rank']]
+    columns |= {'collection_size': np.repeat(sizes, sizes)} | _score_columns(ranking, topics, rows, columns['rank'])
     per_topic = pt.model.query_columns(ranking)
     for name in ranking.columns:
         if name not in columns:
@@ -99,7 +101,10 @@ def _score_columns(ranking: pd.DataFrame, topics: list[Completed], rows: Ints, r
 def _numbers(frame: pd.DataFrame, name: str) -> Floats:
     if name not in frame.columns:
         return np.full(len(frame), np.nan)
-    return frame[name].to_numpy(float, na_value=np.nan)
+    try:
+        return frame[name].to_numpy(float, na_value=np.nan)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f'{name} must be a number or missing in every row: {error}.') from None
 
 
 def _join(parts: Iterable[Array], dtype: Any) -> Array:

@@ -16,24 +16,30 @@ from ..stats.arrays import Array, Bools, Ints
 
 @dataclasses.dataclass(eq=False)
 class Judgements:
-    """Distinct documents and which of them are relevant. ``whole`` says that they are the topic's entire pool.
+    """Distinct documents and which of them are relevant.
 
-    Datasets keep these in memory, so the arrays are never handed to a caller.
+    ``whole`` says that they are the topic's entire pool, and ``presumed`` that this was only inferred from the labels.
+    Datasets keep these in memory, so the arrays are read-only.
     """
 
     qid: str
     docnos: Array
     relevant: Bools
     whole: bool = True
+    presumed: bool = False
+
+    def __post_init__(self) -> None:
+        self.docnos.flags.writeable = self.relevant.flags.writeable = False
 
     def __len__(self) -> int:
         return len(self.docnos)
 
     def places(self, ranked: Array) -> Ints:
         """Where each ranked document stands in ``docnos``, or -1. Repeats and foreign ids are refused."""
-        require_distinct(ranked, self.qid)
         places = np.fromiter(map(self._places.get, ranked.tolist(), itertools.repeat(-1)), np.int64, len(ranked))
-        if self.whole and places.max() < 0:
+        tally = np.bincount(places + 1)
+        require_distinct(ranked[(tally > 1)[places + 1]], self.qid)  # only these can be repeats
+        if self.whole and tally[0] == len(ranked):
             raise ValueError(
                 f'The ranking of topic {self.qid!r} shares no document with its pool: it has ids like {ranked[0]!r}, '
                 f'and the pool like {self.docnos[0]!r}. Use the same docno in both.'
@@ -60,7 +66,7 @@ class FrameJudgements:
         qids, docnos, grades = qrels_columns(qrels)
         topics = split_topics(qids, docnos, as_labels(grades))
         for topic in topics.values():
-            topic.whole = not topic.relevant.all()
+            topic.whole = topic.presumed = not topic.relevant.all()
         return cls(topics)
 
     @classmethod

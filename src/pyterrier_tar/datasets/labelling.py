@@ -13,7 +13,7 @@ from .judgements import Lookup
 def label(ranking: pd.DataFrame, judgements: Lookup) -> pd.DataFrame:
     """The same rows with ``label``, and with ``collection_size`` if it is absent and every pool is known.
 
-    An unjudged document is irrelevant, and enlarges its topic's collection.
+    An unjudged document is irrelevant. It enlarges a known pool, and shows that a presumed one is not the collection.
     """
     require_columns(ranking, {'qid': '', 'docno': ''}, 'Labelling a ranking')
     docnos = text_ids(ranking['docno'], 'docno')
@@ -26,7 +26,7 @@ def label(ranking: pd.DataFrame, judgements: Lookup) -> pd.DataFrame:
         labels[rows] = topic.relevant[places] & judged
         if topic.whole:
             strays[qid] = len(places) - np.count_nonzero(judged)
-            sizes[rows] = len(topic) + strays[qid]
+            sizes[rows] = 0 if topic.presumed and strays[qid] else len(topic) + strays[qid]
     if any(strays.values()):
         warnings.warn(
             f'{sum(strays.values()):,} ranked documents of {few([qid for qid in strays if strays[qid]])} are not in '

@@ -6,20 +6,31 @@ from ..stats.arrays import Floats
 
 LARGEST = 1e30
 """Far inside single precision, which is what trec_eval compares."""
+NEGLIGIBLE = 0.01
+"""The most that separating ties may move a score, as a share of the range of the topic's scores."""
 
 
 def falling_scores(given: Floats, size: int) -> tuple[Floats, int]:
     """Strictly falling scores for ``size`` documents, and how many at the top kept the ranker's.
 
-    ``given`` holds the ranker's scores for the first documents. They are kept if they explain the order: all present,
-    none above the one before, and not all equal. The other documents get placeholders.
+    ``given`` holds the ranker's scores for the first documents. The other documents get placeholders, and so do all
+    if ``given`` does not explain the order: a score is missing or above the one before, or all are the same.
     """
-    steps = given[1:] - given[:-1] if (np.abs(given) < LARGEST).all() else None
-    if steps is None or (steps > 0).any() or (len(given) > 1 and not steps.any()):
+    head = _strictly_falling(given)
+    if head is None:
         return np.arange(size, 0, -1, dtype=float), 0
-    head = given if steps.all() else _untie(given)
     step = max(1.0, abs(head[-1]) / 1e4)
     return np.concatenate((head, head[-1] - step * np.arange(1, size - len(head) + 1))), len(head)
+
+
+def _strictly_falling(given: Floats) -> Floats | None:
+    if not np.abs(given).max() < LARGEST:
+        return None
+    largest_step = (given[1:] - given[:-1]).max(initial=-1)
+    if largest_step:
+        return given if largest_step < 0 else None
+    untied = _untie(given)
+    return untied if (given - untied).max() <= NEGLIGIBLE * (given[0] - given[-1]) else None
 
 
 def _untie(scores: Floats) -> Floats:

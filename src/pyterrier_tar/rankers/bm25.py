@@ -97,7 +97,7 @@ def _find(text: bytes, starts: Ints, widths: Ints, terms: list[bytes]) -> tuple[
     ]
     starts, widths = starts[candidates], widths[candidates]
     places, found = [starts[:0]], [starts[:0]]
-    for width in np.intersect1d(term_widths, widths).tolist():
+    for width in np.intersect1d(term_widths, np.bincount(widths).nonzero()).tolist():
         numbers = (term_widths == width).nonzero()[0]
         known = np.array([terms[number] for number in numbers])
         at = starts[widths == width]

@@ -67,7 +67,7 @@ class Complete(DatasetStage):
     def report(self, inp: pd.DataFrame) -> pd.DataFrame:
         """For each ranked topic, how many documents are kept, dropped and appended."""
         counts = [
-            (topic.qid, len(topic.rows), topic.dropped, len(topic.docnos) - len(topic.rows), len(topic.docnos))
+            (topic.qid, len(topic.rows), topic.dropped, topic.appended, len(topic.docnos))
             for topic in complete_topics(inp, self._pools)
         ]
         return pd.DataFrame(counts, columns=['qid', 'kept', 'dropped', 'appended', 'collection_size'])
@@ -76,8 +76,8 @@ class Complete(DatasetStage):
 class Label(DatasetStage):
     """Adds ``label`` (1 or 0) from a dataset or a qrels frame. Put it directly before the rule.
 
-    It also adds ``collection_size``, unless the ranking has one or the qrels list only relevant documents.
-    ``variant`` chooses a dataset's qrels, such as ``'content'``.
+    It also adds ``collection_size``, unless the ranking has one or the qrels cannot be whole pools: they list only
+    relevant documents, or lack some ranked ones. ``variant`` chooses a dataset's qrels, such as ``'content'``.
     """
 
     def __init__(self, dataset: Any, variant: str | None = None):
