@@ -17,7 +17,7 @@ FRAMES = ('trajectory', 'qrels', 'control', 'decisions')
 
 def write_archive(store: Store, datasets: list[ReplayDataset], results: pd.DataFrame, settings: dict[str, Any]) -> None:
     """Replace the folder's result."""
-    kept = set()
+    kept: set[str] = set()
 
     def keep(frames: dict[str, pd.DataFrame | None]) -> dict[str, str]:
         names = {name: store.keep_frame(frame) for name, frame in frames.items() if frame is not None}

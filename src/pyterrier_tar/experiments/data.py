@@ -1,7 +1,7 @@
 """Labelled rankings that are ready to replay."""
 
 import dataclasses
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from ..replay.columns import require_columns
 from ..replay.sample import Sample
 from ..replay.topic import TRAJECTORY, Topic, read_topics
 from ..rules.control.controls import read_controls, screened_sample
+from ..stats.classifier import tfidf
 from .fingerprint import fingerprint
 from .specs import check_name
 
@@ -24,10 +25,12 @@ class Case(Topic):
     relevant_total: int = 0
     control: Sample | None = None
 
-    def narrowed(self, names: Iterable[str]) -> 'Case':
-        """The case with only some of its extra columns."""
-        columns = {name: self.columns[name] for name in names if name in self.columns}
-        return dataclasses.replace(self, columns=columns, rows=None)
+    def narrowed(self, names: Collection[str]) -> 'Case':
+        """The case with only some extra columns. A rule that reads ``features`` but not ``text`` gets its TF-IDF."""
+        columns = {name: values for name, values in self.columns.items() if name in names}
+        if 'features' in names and 'features' not in columns and 'text' not in names and 'text' in self.columns:
+            columns['features'] = np.fromiter(tfidf(self.columns['text']), dtype=object, count=len(self))
+        return dataclasses.replace(self, columns=columns)
 
     def digest(self) -> str:
         """A digest of all that a rule or a metric can read."""
@@ -83,8 +86,8 @@ class ReplayDataset:
     def describe(self) -> pd.DataFrame:
         """Each topic's pool size, relevant documents and prevalence."""
         rows = [(one.qid, one.collection_size, one.relevant_total) for one in self.cases()]
-        frame = pd.DataFrame(rows, columns=['qid', 'collection_size', 'n_relevant'])
-        return frame.assign(prevalence=frame['n_relevant'] / frame['collection_size'])
+        frame = pd.DataFrame(rows, columns=['qid', 'collection_size', 'relevant'])
+        return frame.assign(prevalence=frame['relevant'] / frame['collection_size'])
 
 
 def listed_datasets(datasets: Any) -> list[ReplayDataset]:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from ..replay.facts import Input
 from ..replay.fitted import FittedRule
 from ..replay.rule import StoppingRule
-from ..replay.topic import Topic
+from .data import Case
 from .specs import RuleContext, RuleSpec
 
 
@@ -23,9 +23,9 @@ class Built(NamedTuple):
 class Template:
     """A rule or class. The experiment supplies its target, collection size, seed and fit."""
 
-    def __init__(self, name: str, given: StoppingRule | type[StoppingRule], target: float):
+    def __init__(self, name: str, given: Any, target: float):
         self.name, self.identity = name, given
-        self.rule = _instantiate(given, target) if isinstance(given, type) else given
+        self.rule: StoppingRule = _instantiate(given, target) if isinstance(given, type) else given
         members = list(_open_members(self.rule))
         self.promise: str | None = self.rule.facts.promise
         self.repetitions: str | None = 'seeds' if any('seed' in one.parameters() for one in members) else 'once'
@@ -33,7 +33,7 @@ class Template:
         self.inputs: dict[str, Input] | None = dict(self.rule.columns())
         self.one_pass = not (self.learners and self.rule.aims)
 
-    def folds(self, topics: list[Topic]) -> list[tuple[list[Topic], list[Topic]]]:
+    def folds(self, topics: list[Case]) -> list[tuple[list[Case], list[Case]]]:
         """The topics to score together, each group with the other topics that the rule is fitted on for it."""
         if not self.learners:
             return [([topic], []) for topic in topics]
@@ -49,7 +49,7 @@ class Template:
             for fold in range(count)
         ]
 
-    def build(self, topic: Topic, training: list[Topic], target: float, seed: int) -> Built:
+    def build(self, topic: Case, training: list[Case], target: float, seed: int) -> Built:
         """The configured and fitted rule."""
         rule = _configure(self.rule, target, seed, training)
         return Built(rule, False, rule.facts.promise, self.repetitions or 'once')
@@ -79,11 +79,11 @@ class Factory:
         """The declared repetitions."""
         return self.identity.repetitions or ('seeds' if self.promise == 'certificate' else None)
 
-    def folds(self, topics: list[Topic]) -> list[tuple[list[Topic], list[Topic]]]:
+    def folds(self, topics: list[Case]) -> list[tuple[list[Case], list[Case]]]:
         """Each topic alone."""
         return [([topic], []) for topic in topics]
 
-    def build(self, topic: Topic, training: list[Topic], target: float, seed: int) -> Built:
+    def build(self, topic: Case, training: list[Case], target: float, seed: int) -> Built:
         """The factory's rule, which keeps the target that the factory gave it."""
         rule = self.identity.factory(RuleContext(topic, target, seed, topic.collection_size or len(topic)))
         if not isinstance(rule, StoppingRule):
@@ -136,7 +136,7 @@ def _open_members(rule: StoppingRule) -> Iterator[StoppingRule]:
                 yield from _open_members(member)
 
 
-def _configure(rule: StoppingRule, target: float, seed: int, training: list[Topic]) -> StoppingRule:
+def _configure(rule: StoppingRule, target: float, seed: int, training: list[Case]) -> StoppingRule:
     if _is_fitted(rule):
         return rule
     learns = isinstance(rule, FittedRule)

@@ -102,7 +102,7 @@ class Experiment:
         views: dict[Any, tuple[list[Case], dict[str, str]]] = {}
         whole = data.cases()
         for plan in self.plans:
-            names = tuple(name for name in data.trajectory if plan.inputs is None or name in plan.inputs)
+            names = frozenset(whole[0].columns if plan.inputs is None else plan.inputs)
             if names not in views:
                 cases = [case.narrowed(names) for case in whole]
                 context = fingerprint(data.artifacts) if keys[plan.name] else ''
@@ -119,7 +119,7 @@ class Experiment:
                 by_topic[topic.qid].append(unit)
         for qid, own in by_topic.items():
             for unit in own:
-                head = {'dataset': data.name, 'ranker': data.ranker, 'rule': unit.plan.name}
+                head: Row = {'dataset': data.name, 'ranker': data.ranker, 'rule': unit.plan.name}
                 head |= {'promise': unit.plan.promise, 'repetitions': unit.plan.repetitions}
                 yield from (head | unit.rows[cell] for cell in unit.cells(qid, self.targets, self.seeds))
 

@@ -119,7 +119,7 @@ def read_manifest(folder: Path) -> dict[str, Any]:
 @contextlib.contextmanager
 def replacing(path: Path) -> Iterator[IO[bytes]]:
     """A file that takes the place of ``path`` once it is whole."""
-    path.parent.mkdir(exist_ok=True)
+    path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f'.{path.name}.part')
     with partial.open('wb') as file:
         yield file

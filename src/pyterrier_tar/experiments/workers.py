@@ -1,6 +1,7 @@
 """Running independent jobs through joblib, with a progress bar."""
 
 import dataclasses
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -27,13 +28,15 @@ class Workers:
 
     def map(self, function: Callable[[Any], Any], jobs: Sequence[Any], label: str) -> Iterator[tuple[int, Any]]:
         """The number and result of each job, as it finishes."""
-        parallel = joblib.Parallel(self.n_jobs, return_as='generator_unordered')
+        backend = 'sequential' if self.n_jobs == 1 else None  # Dask would send the jobs out even then
+        parallel = joblib.Parallel(self.n_jobs, backend, return_as='generator_unordered')
         results = parallel((_numbered, (function, number, job), {}) for number, job in enumerate(jobs))
         return self.shown(results, len(jobs), label)
 
     def shown(self, items: Any, total: int, label: str) -> Iterator[Any]:
-        """``items``, counted on the progress bar."""
-        return iter(tqdm(items, label, total, leave=False, delay=QUIET_SECONDS) if self.progress else items)
+        """``items``, counted on a progress bar in a terminal or a notebook."""
+        shown = self.progress and (sys.stderr.isatty() or 'ipykernel' in sys.modules)
+        return iter(tqdm(items, label, total, leave=False, delay=QUIET_SECONDS) if shown else items)
 
 
 def _numbered(function: Callable[[Any], Any], number: int, job: Any) -> tuple[int, Any]:

@@ -1,18 +1,15 @@
 """What the report of an experiment says."""
 
-import math
-from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ..replay.parameters import NATURAL, OneOf
+from .cells import Cells, Row, interval, percent, setting_cells, tabulate
 from .markup import FORMATS, Section
 from .summary import READ, summary_rows, undominated
 from .tasks import Tasks
-
-Row = Mapping[str, Any]
 
 READING = (
     'Reached is the share of topics at or above the target recall, with a 95% Wilson interval. Reviewed is the mean '
@@ -40,19 +37,6 @@ def render(sections: list[Section], format: str) -> str:
     return FORMATS[OneOf(tuple(FORMATS)).check('format', format)](sections)
 
 
-def tabulate(title: str, note: str, rows: Iterable[Row], cells: Mapping[str, Callable[[Row], Any]]) -> list[Section]:
-    """A section with a column for each of ``cells``, or none if there are no rows. Blank columns are left out."""
-    rows = list(rows)
-    columns = {name: [str(cell(row)) for row in rows] for name, cell in cells.items()}
-    return [Section(title, note, {name: own for name, own in columns.items() if any(own)})] if rows else []
-
-
-def frame_section(title: str, note: str, frame: pd.DataFrame) -> list[Section]:
-    """A frame as it is, with fractions to three decimals."""
-    cells: dict[str, Any] = {name: lambda row, name=name: _plain(row[name]) for name in frame.columns}
-    return tabulate(title, note, frame.to_dict('records'), cells)  # type: ignore[arg-type]
-
-
 class Report:
     """The sections that a per-task frame supports."""
 
@@ -63,14 +47,14 @@ class Report:
     def stopping(self) -> list[Section]:
         """A table for each dataset and ranker, and the check of any certificates."""
         front = set(map(id, undominated(self._rows)))
-        cells: dict[str, Callable[[Row], Any]] = {
+        cells: Cells = {
             'Target': lambda row: f'{row["target"]:g}',
             'Rule': lambda row: row['rule'],
             'Promise': lambda row: row['promise'],
-            'Reached': lambda row: _interval(row['rate'], row['rate_low'], row['rate_high']),
-            'Reviewed': lambda row: _interval(row['mean_review_fraction'], row['review_low'], row['review_high']),
-            'Mean recall': lambda row: _percent(row['mean_recall']),
-            'Lowest recall': lambda row: _percent(row['minimum_recall']),
+            'Reached': lambda row: interval(row['rate'], row['rate_low'], row['rate_high']),
+            'Reviewed': lambda row: interval(row['mean_review_fraction'], row['review_low'], row['review_high']),
+            'Mean recall': lambda row: percent(row['mean_recall']),
+            'Lowest recall': lambda row: percent(row['minimum_recall']),
             'Fired': lambda row: f'{row["fired"]} of {row["tasks"]}',
             'Ran out': lambda row: row['exhausted_histories'] or '',
             'Failed': lambda row: row['errors'] or '',
@@ -87,12 +71,12 @@ class Report:
         """The largest shortfalls, and the tasks that failed."""
         shortfall = self._tasks.numbers('recall_shortfall')
         order = np.argsort(-shortfall, kind='stable')[: NATURAL.check('worst', worst)]
-        cells: dict[str, Callable[[Row], Any]] = {
-            **self._setting(),
+        cells: Cells = {
+            **setting_cells(self._rows),
             'Topic': lambda row: row['qid'],
             'Seed': lambda row: row['seed'],
-            'Recall': lambda row: _percent(row['recall']),
-            'Reviewed': lambda row: _percent(row['review_fraction']),
+            'Recall': lambda row: percent(row['recall']),
+            'Reviewed': lambda row: percent(row['review_fraction']),
         }
         names = ('dataset', 'ranker', 'rule', 'target', 'qid', 'seed', 'recall', 'review_fraction')
         rows = [{name: self._tasks.values(name)[row] for name in names} for row in order[shortfall[order] > 0]]
@@ -106,7 +90,7 @@ class Report:
             | {'count': len(own), 'qid': tasks.values('qid')[own[0]], 'error': tasks.values('error')[own[0]]}
             for key, own in tasks.groups(names, tasks.failed.nonzero()[0]).items()
         ]
-        cells = {name: cell for name, cell in self._setting().items() if name != 'Target'} | {
+        cells = setting_cells(rows) | {
             'Tasks': lambda row: row['count'],
             'First topic': lambda row: row['qid'],
             'Error': lambda row: row['error'],
@@ -119,23 +103,14 @@ class Report:
         for row in summary_rows(self._tasks, 1, 0, pooled=False) if pooled else ():
             if row['n']:
                 rates.setdefault(_key(row), []).append(row['rate'])
-        cells: dict[str, Callable[[Row], Any]] = {
-            **self._setting(),
+        cells: Cells = {
+            **setting_cells(self._rows),
             'Draws a topic': lambda row: row['tasks'] // row['n'],
-            'Mean coverage': lambda row: _percent(float(np.mean(rates[_key(row)]))),
-            'Lowest coverage': lambda row: _percent(min(rates[_key(row)])),
-            'Certified': lambda row: _percent(row['certification_rate']),
+            'Mean coverage': lambda row: percent(float(np.mean(rates[_key(row)]))),
+            'Lowest coverage': lambda row: percent(min(rates[_key(row)])),
+            'Certified': lambda row: percent(row['certification_rate']),
         }
         return tabulate('Certificates', CERTIFICATES, pooled, cells)
-
-    def _setting(self) -> dict[str, Callable[[Row], Any]]:
-        several = len({row['dataset'] for row in self._rows}) > 1
-        return {
-            'Dataset': lambda row: row['dataset'] if several else '',
-            'Ranker': lambda row: row['ranker'],
-            'Rule': lambda row: row['rule'],
-            'Target': lambda row: f'{row["target"]:g}',
-        }
 
     def _topics(self, rows: Any) -> str:
         every, scored = (len(set(self._tasks.values('qid')[own])) for own in (rows, self._tasks.scored(rows)))
@@ -145,19 +120,3 @@ class Report:
 
 def _key(row: Row) -> tuple[Any, ...]:
     return row['dataset'], row['ranker'], row['rule'], row['target']
-
-
-def _percent(value: float) -> str:
-    return '' if math.isnan(value) else f'{value:.1%}'
-
-
-def _interval(value: float, low: float, high: float) -> str:
-    return _percent(value) + ('' if math.isnan(low) else f' ({100 * low:.1f} to {100 * high:.1f})')
-
-
-def _plain(value: Any) -> str:
-    if pd.isna(value):
-        return ''
-    if not isinstance(value, float):
-        return str(value)
-    return f'{value:.1e}' if 0 < abs(value) < 0.001 else f'{value:.3f}'

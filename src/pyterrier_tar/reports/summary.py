@@ -10,7 +10,7 @@ import pandas as pd
 from ..replay.columns import require_columns
 from ..replay.parameters import COUNT, NATURAL
 from ..replay.tables import table
-from ..stats.arrays import Floats, Ints
+from ..stats.arrays import Array, Floats, Ints
 from ..stats.exact import at_least
 from ..stats.intervals import bootstrap, wilson
 from .tasks import ADVICE, SETTING, Tasks
@@ -104,7 +104,7 @@ def _figures(tasks: Tasks, rows: Ints, success: Any, by_topic: bool, samples: in
     codes = pd.factorize(tasks.values('qid')[scored])[0] if by_topic else np.arange(len(scored))
     draws = np.bincount(codes)
 
-    def units(values: Floats) -> Floats:
+    def units(values: Array) -> Floats:
         return np.bincount(codes, values) / draws if len(codes) else np.full(1, np.nan)
 
     def column(name: str) -> Floats:

@@ -1,0 +1,125 @@
+import itertools
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+import pyterrier_tar as tar
+
+
+def tasks(rule, recall, cost=0.5, promise='heuristic', qid=None, seed=0, **changes):
+    """Per-task rows at target 0.9, one a topic unless qid is given."""
+    recall = np.array(recall, dtype=float)
+    columns = {
+        **{'dataset': 'd', 'ranker': 'r', 'rule': rule, 'promise': promise, 'target': 0.9, 'seed': seed},
+        'qid': qid or [f't{number}' for number in range(len(recall))],
+        **{'recall': recall, 'prefix_recall': recall, 'reliable': recall >= 0.9, 'review_fraction': cost},
+        'recall_shortfall': np.maximum(0.9 - recall, 0),
+        **{'fired': True, 'full_review_fallback': False, 'history_exhausted': False, 'error': None},
+        **{'relevant_total': 10, 'collection_size': 100, 'additional_control_cost': 0},
+    }
+    return pd.DataFrame(columns | changes)
+
+
+def test_rates_and_intervals():
+    cost = np.random.default_rng(0).random(91)
+    row = tar.experiment_summary(tasks('a', [1] * 85 + [0.5] * 6, cost), bootstrap_samples=20_000).iloc[0]
+    assert row[['n', 'failures', 'minimum_recall', 'maximum_shortfall']].tolist() == [91, 6, 0.5, 0.4]
+    assert row[['rate_low', 'rate_high']].tolist() == pytest.approx([0.863534, 0.969434], abs=1e-6)
+    expected = stats.bootstrap((cost,), np.mean, method='percentile', random_state=1).confidence_interval
+    assert row[['review_low', 'review_high']].tolist() == pytest.approx(list(expected), abs=0.004)
+
+
+def test_topics_with_nothing_relevant_are_only_counted():
+    results = pd.concat([tasks('a', [0.5, 1], [0.2, 1], relevant_total=[4, 0]), tasks('b', [1], relevant_total=0)])
+    some, none = tar.experiment_summary(results)[['n', 'rate', 'mean_review_fraction', 'zero_relevant']].to_numpy()
+    assert some.tolist() == [1, 0, 0.2, 1]
+    np.testing.assert_equal(none, [0, np.nan, np.nan, 1])
+    assert 'nothing relevant' in tar.experiment_report(results)
+
+
+def test_a_failed_task_is_a_miss_and_is_in_no_mean():
+    results = pd.concat([tasks('a', [1, np.nan], [0.1, np.nan], error=[None, 'KeyError: x']), tasks('b', [1, 1])])
+    row = tar.experiment_summary(results).iloc[0]
+    assert row[['n', 'rate', 'errors']].tolist() == [2, 0.5, 1]
+    assert row[['mean_review_fraction', 'mean_recall', 'minimum_recall']].isna().all()
+    assert tar.pareto_front(results)['rule'].tolist() == ['b']
+    assert tar.paired_comparisons(results)['p_adjusted'].isna().all()
+    assert 'KeyError: x' in tar.experiment_report(results)
+
+
+def test_a_certificate_is_judged_topic_by_topic_on_its_prefix():
+    changes = {'prefix_recall': [1, 0.8, 1, 1], 'fired': [True, True, True, False]}
+    results = tasks('c', [1, 1, 1, 0.5], promise='certificate', qid=list('aaab'), seed=[0, 1, 2, 0], **changes)
+    split = tar.experiment_summary(results)
+    assert split[['qid', 'measure', 'n', 'rate', 'certification_rate']].to_numpy().tolist() == [
+        ['a', 'coverage', 3, 2 / 3, 1],
+        ['b', 'coverage', 1, 1, 0],
+    ]
+    assert tar.experiment_summary(results, pooled=True)[['n', 'rate']].to_numpy().tolist() == [[2, 0.5]]
+    assert 'Lowest coverage' in tar.experiment_report(results)
+
+
+def test_worst_topics():
+    worst = tar.worst_topics(tasks('a', [1, 0.7, 0.2, 0.7], [0.9, 0.1, 0.1, 0.3]), 3)
+    assert worst['qid'].tolist() == ['t2', 't3', 't1']
+
+
+@pytest.mark.parametrize('seed', range(5))
+def test_the_front_is_what_no_rule_dominates(seed):
+    rng = np.random.default_rng(seed)
+    points = {f'r{number}': (rng.integers(5), rng.integers(1, 5) / 4) for number in range(12)}
+    frames = [tasks(rule, np.arange(4) < reached, cost) for rule, (reached, cost) in points.items()]
+    front = tar.pareto_front(pd.concat([*frames, tasks('oracle', [1] * 4, 0.01, 'offline bound')]))
+    beaten = {
+        name
+        for (name, own), (_, other) in itertools.permutations(points.items(), 2)
+        if other != own and other[0] >= own[0] and other[1] <= own[1]
+    }
+    assert set(front['rule']) == points.keys() - beaten
+
+
+@pytest.mark.parametrize(('topics', 'tolerance'), [(9, 1e-12), (40, 0.02)])
+def test_paired_tests_match_scipy(topics, tolerance):
+    first, second = np.random.default_rng(1).random((2, topics)) + np.array([[0], [0.1]])
+    results = pd.concat([tasks('a', [1] * topics, first), tasks('b', [1] * topics, second)[::-1]])
+    row = tar.paired_comparisons(results).iloc[0]
+    flips = stats.permutation_test((second - first,), np.mean, permutation_type='samples', random_state=0)
+    assert (row['rule'], row['baseline'], row['difference']) == ('b', 'a', pytest.approx((second - first).mean()))
+    assert row['p_value'] == pytest.approx(flips.pvalue, abs=tolerance)
+    signs = stats.binomtest(int((second > first).sum()), topics).pvalue
+    assert tar.paired_comparisons(results, test='sign')['p_value'].item() == pytest.approx(signs)
+
+
+def test_seeds_do_not_count_as_topics():
+    repeated = [tasks('b', [1] * 3, 0.6 + seed / 100, seed=seed) for seed in range(20)]
+    row = tar.paired_comparisons(pd.concat([tasks('a', [1] * 3), *repeated])).iloc[0]
+    assert (row['topics'], row['p_value']) == (3, 0.25)
+
+
+def test_corrections():
+    wins = {'base': 0, 'a': 4, 'b': 6, 'c': 5, 'd': 5}
+    results = pd.concat([tasks(rule, np.arange(6) < count) for rule, count in wins.items()])
+    expected = {None: [4, 1, 2, 2], 'holm': [6, 4, 6, 6], 'bonferroni': [16, 4, 8, 8]}
+    for correction, in_32nds in expected.items():
+        table = tar.paired_comparisons(results, 'reliable', baseline='base', correction=correction)
+        assert (table['p_adjusted'] * 32).tolist() == in_32nds
+    rankers = tar.paired_comparisons(results.assign(ranker=results['rule'], rule='x'), 'reliable', between='ranker')
+    assert len(rankers) == 10
+
+
+@pytest.mark.parametrize(
+    ('call', 'message'),
+    [
+        (lambda results: tar.experiment_summary(results[:0]), 'no rows'),
+        (lambda results: tar.experiment_summary(results.drop(columns='recall')), "'recall' column"),
+        (lambda results: tar.experiment_report(results, format='pdf'), 'format must be'),
+        (lambda results: tar.paired_comparisons(results, baseline='z'), 'baseline must be'),
+        (lambda results: tar.paired_comparisons(results, 'nothing'), "'nothing' column"),
+        (lambda results: tar.worst_topics(results, -1), 'n must be'),
+    ],
+)
+def test_refusals(call, message):
+    with pytest.raises(ValueError, match=message):
+        call(tasks('a', [1]))
