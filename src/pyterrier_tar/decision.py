@@ -1,0 +1,8 @@
+"""Experimental stopping on a verdict: the paid-report replay and its exact planner. No extra is needed."""
+
+from .verdicts.manifest import grouped_manifest
+from .verdicts.model import ObservationModel
+from .verdicts.planner import ExactPlanner, Planner
+from .verdicts.stop import VerdictStop
+
+__all__ = ['ExactPlanner', 'ObservationModel', 'Planner', 'VerdictStop', 'grouped_manifest']

@@ -1,0 +1,79 @@
+"""What MS² and SciFact share: topics with a true verdict, and a complete BM25 ranking of each topic's pool."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyterrier as pt
+
+from ..rankers.bm25 import bm25_ranking
+from ..rankers.stages import DatasetStage
+from ..replay.columns import require_columns, text_id
+from .manifest import grouped_manifest
+
+Document = dict[str, str]
+
+
+class Question(NamedTuple):
+    """A topic. ``verdict`` is ``None`` where the release withholds it; ``linked`` are the documents it rests on."""
+
+    query: str
+    verdict: str | None
+    linked: list[str]
+
+
+class VerdictDataset(pt.datasets.Dataset):
+    """A subclass fills ``questions``, by qid, and writes ``pool``."""
+
+    verdict_names: tuple[str, ...]
+    questions: Mapping[str, Question]
+
+    def pool(self, qid: str) -> dict[str, Document]:
+        """The ``docno``, ``title`` and ``text`` of each document that may be read for a topic, by docno."""
+        raise NotImplementedError
+
+    def get_topics(self, variant: None = None) -> pd.DataFrame:
+        """``qid`` and ``query``. The verdict is kept apart, so that no ranker or reader can see it."""
+        return pd.DataFrame([(qid, one.query) for qid, one in self.questions.items()], columns=['qid', 'query'])
+
+    def get_verdicts(self) -> pd.DataFrame:
+        """``qid`` and the true ``verdict``."""
+        rows = [(qid, one.verdict) for qid, one in self.questions.items() if one.verdict is not None]
+        if not rows:
+            raise ValueError(f'No topic of {self!r} has a verdict; choose another split.')
+        return pd.DataFrame(rows, columns=['qid', 'verdict'])
+
+    def manifest(self, evaluation_share: float = 0.3, random_state: int = 0) -> pd.DataFrame:
+        """The verdicts, split for training and evaluation so that no document is linked to both sides."""
+        links = [(qid, docno) for qid, one in self.questions.items() for docno in one.linked]
+        frame = pd.DataFrame(links, columns=['qid', 'docno'])
+        return grouped_manifest(self.get_verdicts(), frame, evaluation_share, random_state)
+
+    def __repr__(self) -> str:
+        return f'{type(self).__name__}(<{len(self.questions)} topics>)'
+
+
+class PoolBM25(DatasetStage):
+    """Ranks the whole pool of each topic by its ``query``, and adds each document's ``title`` and ``text``."""
+
+    def __init__(self, dataset: VerdictDataset, k1: float = 1.2, b: float = 0.75):
+        if not isinstance(dataset, VerdictDataset):
+            raise ValueError(f'dataset must be an MS2Dataset or a SciFactDataset, not {type(dataset).__name__}.')
+        self.dataset, self.k1, self.b = dataset, k1, b
+
+    def transform(self, inp: pd.DataFrame) -> pd.DataFrame:
+        """``qid``, ``docno``, ``rank``, ``score``, ``query``, ``title`` and ``text``."""
+        require_columns(inp, dict.fromkeys(('qid', 'query'), 'Use dataset.get_topics().'), type(self).__name__)
+        parts = [self._ranked(text_id(qid, 'qid'), query) for qid, query in zip(inp['qid'], inp['query'], strict=True)]
+        columns = ['qid', 'docno', 'rank', 'score', 'query', 'title', 'text']
+        return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=columns)
+
+    def _ranked(self, qid: str, query: str) -> pd.DataFrame:
+        if qid not in self.dataset.questions:
+            raise ValueError(f'{self.dataset!r} has no topic {qid!r}; check the split and any limit.')
+        pool = self.dataset.pool(qid)
+        ranking = bm25_ranking(pool.values(), query, qid, k1=self.k1, b=self.b)
+        rows = [(query, pool[docno]['title'], pool[docno]['text']) for docno in ranking['docno'].tolist()]
+        shared = pd.DataFrame(np.array(rows, object), columns=['query', 'title', 'text'], dtype=object)  # not copied
+        return ranking.join(shared)

@@ -1,0 +1,136 @@
+"""The paid-report replay: read down a ranking, paying for each report, until the planner declares a verdict."""
+
+import dataclasses
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyterrier as pt
+
+from ..replay.columns import require_columns, require_distinct, text_id, text_ids
+from ..replay.topic import TRAJECTORY, ranked_rows
+from ..stats.arrays import Floats, Ints
+from .model import codes, report_table, true_verdicts
+from .planner import Planner
+
+Reader = Callable[[dict[str, Any]], Any]
+REPORT = ['qid', 'stop', 'fired', 'n_ranked', 'declared', 'expected_loss', 'reading_cost']
+
+
+class Reading(NamedTuple):
+    """One topic's replay: the frame's ``rows`` that were paid for, and ``beliefs`` from the prior onwards."""
+
+    qid: str
+    n_ranked: int
+    rows: Ints
+    docnos: list[str]
+    reports: list[str]
+    beliefs: list[Floats]
+
+
+@dataclasses.dataclass(eq=False)
+class VerdictStop(pt.Transformer):
+    """Keeps the abstracts that ``planner`` pays to read. Experimental: it says nothing about recall.
+
+    ``reports`` is a frame of ``qid``, ``docno`` and ``report``, or a reader: a function from a ranked row, as a dict,
+    to its report. A reader is called only for rows that are paid for, once in each call of a method below.
+    """
+
+    planner: Planner
+    reports: pd.DataFrame | Reader
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.planner, Planner):
+            raise ValueError(f'planner must be one such as ExactPlanner(model), not {type(self.planner).__name__}.')
+
+    def transform(self, inp: pd.DataFrame) -> pd.DataFrame:
+        """The rows that were read, each with its ``report``."""
+        readings = self._replay(inp)
+        read = inp.take([row for reading in readings for row in reading.rows]).reset_index(drop=True)
+        return read.assign(report=[report for reading in readings for report in reading.reports])
+
+    def stop_report(self, inp: pd.DataFrame) -> pd.DataFrame:
+        """One row a topic. ``fired`` is false where the ranking was read to its end."""
+        rows = []
+        for reading in self._replay(inp):
+            stop, size = len(reading.rows), reading.n_ranked
+            rows.append((reading.qid, stop, stop < size, size, *self._standing(reading, stop)))
+        return pd.DataFrame(rows, columns=REPORT)
+
+    def calculation_trace(self, inp: pd.DataFrame) -> pd.DataFrame:
+        """The belief, best verdict and cost after each report; ``index`` 0 holds the prior."""
+        rows = []
+        for reading in self._replay(inp):
+            steps = zip([None, *reading.docnos], [None, *reading.reports], reading.beliefs, strict=True)
+            for index, (docno, report, belief) in enumerate(steps):
+                action = 'read' if index < len(reading.rows) else 'declare'
+                rows.append((reading.qid, index, docno, report, *belief, *self._standing(reading, index), action))
+        beliefs = [f'P({verdict})' for verdict in self.planner.model.verdicts]
+        return pd.DataFrame(rows, columns=['qid', 'index', 'docno', 'report', *beliefs, *REPORT[-3:], 'action'])
+
+    def evaluate(self, inp: pd.DataFrame, verdicts: pd.DataFrame) -> pd.DataFrame:
+        """The report of each topic in ``verdicts`` with its ``loss`` and ``total``: loss plus reading cost."""
+        truth, model = true_verdicts(verdicts), self.planner.model
+        qids = text_ids(self._checked(inp)['qid'], 'qid')
+        if trained := sorted(model.training_topics.intersection(truth)):
+            raise ValueError(f"The model was estimated from topic {trained[0]!r}; evaluate on other topics' verdicts.")
+        if absent := sorted(set(truth).difference(qids)):
+            raise ValueError(f'Topic {absent[0]!r} has a verdict but no ranking; rank it, or leave its verdict out.')
+        report = self.stop_report(inp[pd.Index(qids).isin(truth)])
+        true = [truth[qid] for qid in report['qid']]
+        declared = codes(report['declared'], model.verdicts, 'verdict')
+        loss = self.planner.loss[declared, codes(true, model.verdicts, 'verdict')]
+        return report.assign(
+            verdict=true, correct=report['declared'] == true, loss=loss, total=loss + report[REPORT[-1]]
+        )
+
+    def schematic(self, *, input_columns: list[str] | None = None) -> dict[str, Any]:
+        """The notebook diagram, drawn without PyTerrier's online help index."""
+        settings = {'planner': type(self.planner).__name__, 'cost': self.planner.cost, 'depth': self.planner.depth}
+        return {'label': type(self).__name__, 'settings': settings, 'help_url': None}
+
+    def __repr__(self) -> str:
+        planner = self.planner
+        return f'{type(self).__name__}({type(planner).__name__}(cost={planner.cost}, depth={planner.depth}))'
+
+    def _checked(self, inp: pd.DataFrame) -> pd.DataFrame:
+        require_columns(inp, {'qid': TRAJECTORY['qid'], 'docno': '', 'rank': TRAJECTORY['rank']}, type(self).__name__)
+        return inp
+
+    def _replay(self, inp: pd.DataFrame) -> list[Reading]:
+        docnos, everything = text_ids(self._checked(inp)['docno'], 'docno'), np.arange(len(inp))
+        reader, model = self._reader(inp), self.planner.model
+        readings = []
+        for qid, own in ranked_rows(inp):
+            rows, beliefs = everything[own], [model.prior]
+            reports: list[str] = []
+            require_distinct(docnos[rows], qid)
+            for row in rows:
+                if not self.planner.reads(beliefs[-1], len(rows) - len(reports)):
+                    break
+                reports.append(_required(reader(qid, docnos[row], row), qid, docnos[row]))
+                beliefs.append(model.update(beliefs[-1], reports[-1]))
+            read = rows[: len(reports)]
+            readings.append(Reading(qid, len(rows), read, docnos[read].tolist(), reports, beliefs))
+        return readings
+
+    def _reader(self, inp: pd.DataFrame) -> Callable[[str, str, int], Any]:
+        reports = self.reports
+        if callable(reports):
+            return lambda qid, docno, row: reports(inp.iloc[row].to_dict())
+        known = report_table(reports)
+        return lambda qid, docno, row: known.get((qid, docno))
+
+    def _standing(self, reading: Reading, index: int) -> tuple[str, float, float]:
+        belief = reading.beliefs[index]
+        return self.planner.verdict(belief), self.planner.declaring_risk(belief), self.planner.cost * index
+
+
+def _required(report: Any, qid: str, docno: str) -> str:
+    if pd.isna(report):
+        raise ValueError(
+            f'Document {docno!r} of topic {qid!r} was paid for but has no report. Have it read, or drop it from the '
+            'ranking: a missing report is never taken as a negative or uninformative one.'
+        )
+    return text_id(report, 'report')
