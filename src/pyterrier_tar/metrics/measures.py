@@ -14,6 +14,7 @@ from ..replay.columns import as_whole_numbers, group_rows, text_ids
 from ..replay.parameters import SIZE, TARGET, Number, for_topic
 from ..replay.topic import column_size
 from ..stats.exact import at_least
+from .ids import Ids
 from .qrels import Judged, Qrels, few
 from .reviews import outside_controls
 
@@ -25,7 +26,7 @@ class Screened(NamedTuple):
 
     qid: str
     judged: Judged
-    docnos: list[str]
+    ids: Ids
     found: int
     cost: int
     size: int | None
@@ -67,16 +68,15 @@ class StoppingMeasure(Measure):
 
     def fraction(self, screened: Screened) -> float:
         """The share of the collection that was screened, controls included."""
-        qid, judged, docnos, _, cost, listed = screened
+        qid, judged, ids, _, cost, listed = screened
         size = for_topic(self['collection_size'], qid, 'collection_size') or listed
         if size is None and cost:
-            pool = judged.relevant.union(judged.irrelevant)
-            if not (judged.irrelevant and pool.issuperset(docnos)):
+            size = len(judged)
+            if size == len(judged.relevant) or size < ids.count_with(judged.ids):
                 raise ValueError(
                     f'{self} needs collection_size, as the qrels do not list the whole pool of topic {qid!r}. '
                     'Give it to the measure, as a number or a mapping from qid to number.'
                 )
-            size = len(pool)
         if cost > (size or 0):
             raise ValueError(f'collection_size is {size} for topic {qid!r}, but {cost} documents were screened.')
         return cost / (size or 1)
@@ -168,4 +168,4 @@ def _screened(qrels: pd.DataFrame, run: pd.DataFrame) -> Iterator[tuple[Any, Scr
             size = column_size(run_sizes[rows], qid)
         cost = len(topic) + int(outside[rows].max(initial=0))
         first = own.start if isinstance(own, slice) else own[0]
-        yield given_qids[first], Screened(qid, judged, docnos[rows].tolist(), len(topic.hits), cost, size)
+        yield given_qids[first], Screened(qid, judged, topic.memo[Ids], len(topic.hits), cost, size)

@@ -10,6 +10,7 @@ from ..replay.columns import as_labels, as_whole_numbers, require_columns, requi
 from ..replay.sample import Sample
 from ..replay.topic import Topic
 from ..stats.arrays import Array
+from .ids import Ids
 from .qrels import Judged, documents, few
 
 REPORT = dict.fromkeys(('qid', 'control_cost', 'control_overlap'), 'Pass rule.stop_report(ranked).')
@@ -64,32 +65,47 @@ def outside_controls(frame: pd.DataFrame) -> Array:
 
 
 def _review(topic: Topic, judged: Judged, reviewed: Array, control: Array, declared: int) -> Review:
-    ranked, read = np.asarray(topic.docnos).tolist(), reviewed.tolist()
-    stop = len(read)
-    if read != ranked[:stop]:
-        require_distinct(reviewed, topic.qid, 'the reviewed rows')
-        if unranked := set(read).difference(ranked):
-            raise ValueError(
-                f'reviewed holds documents that topic {topic.qid!r} does not rank: {few(sorted(unranked))}. '
-                'Use the same ids in both; documents screened apart from the ranking belong in control.'
-            )
-        stop = 0
-    found = int(topic.found(stop)) if stop else len(judged.relevant.intersection(read))
-    beyond = list({*read[stop:], *control.tolist()}.difference(ranked[:stop] if len(control) else ()))
-    if len(control) and judged.irrelevant and set(control).isdisjoint([*judged.irrelevant, *judged.relevant, *ranked]):
-        raise ValueError(f'control and topic {topic.qid!r} have no document in common. Use the same docno in both.')
-    others = Sample(_positions(ranked, beyond), judged.mark(beyond)) if beyond else None
-    cost = max(declared, stop + len(beyond))
-    if topic.collection_size is None:
-        topic.collection_size = len({*ranked, *judged.relevant, *judged.irrelevant, *beyond})
-    elif cost > topic.collection_size:
-        raise ValueError(f'collection_size is {topic.collection_size} for topic {topic.qid!r}, but {cost} were read.')
+    ranked: Ids = topic.memo[Ids]
+    stop, found = _prefix(topic, judged, ranked.values, reviewed)
+    others, lists = None, [judged.ids]
+    if len(control) or stop < len(reviewed):
+        lists.append(Ids(pd.unique(np.concatenate((reviewed[stop:], control)))))
+        others = beyond(_locate(topic, judged, lists[-1]), stop)
+    cost = max(declared, stop + len(others or ()))
+    topic.collection_size = topic.collection_size or ranked.count_with(*lists)
+    if cost > topic.collection_size:
+        raise ValueError(
+            f'Topic {topic.qid!r} has a collection of {topic.collection_size}, but {cost} documents were screened. '
+            'Pass collection_size, the number of documents in the whole collection.'
+        )
     return Review(topic, stop, cost, found, others)
 
 
-def _positions(ranked: list[str], docnos: list[str]) -> Array:
-    places = dict(zip(ranked, range(1, len(ranked) + 1), strict=True))
-    return np.array([places.get(docno, 0) for docno in docnos], dtype=np.int64)
+def _prefix(topic: Topic, judged: Judged, ranked: Array, reviewed: Array) -> tuple[int, int]:
+    """How many rows were reviewed if they are the top of the ranking, else 0; and how many of them are relevant."""
+    if np.array_equal(reviewed, ranked[: len(reviewed)]):
+        return len(reviewed), int(topic.found(len(reviewed)))
+    require_distinct(reviewed, topic.qid, 'the reviewed rows')
+    if unranked := set(reviewed).difference(ranked):
+        raise ValueError(
+            f'reviewed holds documents that topic {topic.qid!r} does not rank: {few(sorted(unranked))}. '
+            'Use the same ids in both; documents screened apart from the ranking belong in control.'
+        )
+    return 0, len(judged.relevant.intersection(reviewed))
+
+
+def _locate(topic: Topic, judged: Judged, screened: Ids) -> Sample:
+    """Where some screened documents are ranked, and which are relevant."""
+    sample = Sample(topic.positions(screened.values), screened.among(judged.relevant))
+    if not sample.positions.any() and judged.irrelevant and not screened.among(set(judged.ids.values)).any():
+        raise ValueError(f'control and topic {topic.qid!r} have no document in common. Use the same docno in both.')
+    return sample
+
+
+def beyond(sample: Sample, stop: int) -> Sample:
+    """The part of a sample that is not in the first ``stop`` documents."""
+    outside = sample.outside(stop)
+    return Sample(sample.positions[outside], sample.labels[outside])
 
 
 def _reported(report: pd.DataFrame, qids: Iterable[str]) -> dict[str, tuple[int | None, int]]:

@@ -10,14 +10,13 @@ import pandas as pd
 
 from ..replay.parameters import TARGET, Number, check_targets
 from ..replay.result import Replay
-from ..replay.sample import Sample
 from ..replay.topic import Topic
 from ..replay.views import collection_size as rule_size
 from ..replay.walk import Outcome
 from ..stats.exact import NOISE
 from .formulas import cost_2018, losses, penalised_costs
 from .qrels import Qrels, check_room, judged_topics
-from .reviews import Review, read_reviews
+from .reviews import Review, beyond, read_reviews
 from .rows import rows_table
 
 UNIT_COSTS = (1, 1, 1, 1)
@@ -100,8 +99,7 @@ def outcome_metrics(topic: Topic, outcome: Outcome, target: float) -> dict[str, 
     found = int(topic.found(stop))
     if sample is None:
         return score(Review(topic, stop, stop, found), target)
-    outside = sample.outside(stop)
-    others = Sample(sample.positions[outside], sample.labels[outside])
+    others = beyond(sample, stop)
     return score(Review(topic, stop, stop + len(others), found, others), target)
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 from ..replay.columns import require_columns
 from ..replay.parameters import TARGET
 from ..replay.tables import table
-from ..stats.arrays import Array, Floats, Ints
+from ..stats.arrays import Array, Bools, Ints
 from ..stats.exact import NOISE, at_least
 from ..stats.intervals import wilson
 
@@ -28,6 +28,8 @@ def reliability_summary(
     keys = key_names(by)
     require_columns(metrics, dict.fromkeys(('reliable', 'recall'), METRICS) | dict.fromkeys(keys, ''), 'metrics')
     reached, recall = _shares(metrics, 'reliable'), _shares(metrics, 'recall')
+    if reached.dtype != bool:
+        reached, recall = reached > 0, np.where(np.isnan(reached), np.nan, recall)
     codes, groups = _groups(metrics, keys)
     return table(groups | _rates(codes, reached, recall, nominal, 'topics', 'reliability'))
 
@@ -55,9 +57,8 @@ def coverage_summary(
         if replications.empty:
             raise ValueError(f'replications holds draws for several targets, but none for {target}.')
     recall = _shares(replications, column)
-    reached = np.where(np.isnan(recall), np.nan, at_least(recall, target))
     codes, groups = _groups(replications, keys)
-    rates = _rates(codes, reached, recall, nominal, 'draws', 'coverage')
+    rates = _rates(codes, at_least(recall, target), recall, nominal, 'draws', 'coverage')
     return table({**groups, 'target_recall': np.full(len(rates['draws']), target), **rates})
 
 
@@ -66,13 +67,17 @@ def key_names(by: str | Sequence[str] | None) -> list[str]:
     return [by] if isinstance(by, str) else [] if by is None else list(by)
 
 
-def _shares(frame: pd.DataFrame, name: str) -> Floats:
+def _shares(frame: pd.DataFrame, name: str) -> Array:
     """A column of values from 0 to 1, missing only where nothing is relevant."""
+    column = frame[name].array
+    values = np.asarray(column)
+    if values.dtype == bool:
+        return values
     try:
-        values = frame[name].array.to_numpy(float, na_value=np.nan)
+        values = values if values.dtype == float else column.to_numpy(float, na_value=np.nan)
     except ValueError as error:
         raise ValueError(f'{name} must hold numbers or truth values: {error}. {METRICS}') from None
-    if ((values < 0) | (values > 1)).any():
+    if np.fmin.reduce(values, initial=0) < 0 or np.fmax.reduce(values, initial=1) > 1:
         raise ValueError(f'{name} must be from 0 to 1 in every row; for 95%, use 0.95.')
     missing = np.isnan(values)
     if missing.any() and 'n_relevant' in frame.columns and frame['n_relevant'][missing].fillna(1).any():
@@ -83,23 +88,32 @@ def _shares(frame: pd.DataFrame, name: str) -> Floats:
     return values
 
 
-def _groups(frame: pd.DataFrame, keys: list[str]) -> tuple[Ints, dict[str, Array]]:
+def _groups(frame: pd.DataFrame, keys: list[str]) -> tuple[Ints | None, dict[str, Array]]:
     """Each row's group, numbered in order of first appearance, and each group's keys."""
-    codes = np.zeros(len(frame), dtype=np.int64)
+    if not keys:
+        return None, {}
     columns = {key: np.asarray(frame[key].array) for key in keys}
-    for values in columns.values():
-        own, distinct = pd.factorize(values)
-        codes = pd.factorize(codes * (len(distinct) + 1) + own + 1)[0]
+    codes, *others = (pd.factorize(values, use_na_sentinel=False)[0] for values in columns.values())
+    for own in others:
+        codes = pd.factorize(codes * len(own) + own)[0]
     first = np.maximum.accumulate(codes).searchsorted(np.arange(codes.max(initial=-1) + 1))
     return codes, {key: values[first] for key, values in columns.items()}
 
 
-def _rates(codes: Ints, reached: Floats, recall: Floats, nominal: Any, unit: str, rate: str) -> dict[str, Array]:
-    scored = ~np.isnan(reached)
-    rows = np.bincount(codes)
-    count, successes, recalls = (
-        np.bincount(codes[scored], weights, len(rows)) for weights in (None, reached[scored], recall[scored])
-    )
+def _sums(codes: Ints | None, values: Array) -> Array:
+    if codes is None:
+        return np.array([np.count_nonzero(values) if values.dtype == bool else values.sum()])
+    return np.bincount(codes, values)
+
+
+def _rates(codes: Ints | None, reached: Bools, recall: Array, nominal: Any, unit: str, rate: str) -> dict[str, Array]:
+    """Each group's figures, over the rows that have a recall."""
+    barren = np.isnan(recall)
+    rows = np.array([len(recall)]) if codes is None else np.bincount(codes)
+    count = rows
+    if barren.any():
+        count, reached, recall = rows - _sums(codes, barren).astype(np.int64), reached & ~barren, np.nan_to_num(recall)
+    successes, recalls = _sums(codes, reached), _sums(codes, recall)
     low, high = wilson(successes, count)
     divisor = np.where(count, count, np.nan)
     columns = {unit: count, rate: successes / divisor, f'{rate}_low': low, f'{rate}_high': high}

@@ -1,0 +1,37 @@
+"""Set operations on many text ids, through their sorted hashes, which is several times faster than Python's sets."""
+
+import numpy as np
+
+from ..stats.arrays import Array, Bools, Ints
+
+
+class Ids:
+    """A list of ids. Only ``count_with`` trusts a hash: among a million ids, it is off by one in under 1 run in 10⁷."""
+
+    def __init__(self, values: Array):
+        self.values = values
+        self._hashes = _hashes(values)
+        self._sorted = np.sort(self._hashes)
+
+    def may_repeat(self) -> bool:
+        """False proves that the ids are distinct."""
+        return bool((self._sorted[1:] == self._sorted[:-1]).any())
+
+    def among(self, wanted: set[str]) -> Bools:
+        """Which ids are in ``wanted``. A table of the hashes' low bits rules out most of them at once."""
+        mask = (32 << len(wanted).bit_length()) - 1
+        possible = np.zeros(mask + 1, dtype=bool)
+        possible[_hashes(wanted) & mask] = True
+        found = possible[self._hashes & mask]
+        rows = found.nonzero()[0]
+        found[rows] = np.frombuffer(bytes(map(wanted.__contains__, self.values[rows].tolist())), dtype=bool)
+        return found
+
+    def count_with(self, *others: 'Ids') -> int:
+        """The number of distinct ids in this list and the others."""
+        merged = np.sort(np.concatenate([ids._sorted for ids in (self, *others)]), kind='stable')
+        return len(merged) - int(np.count_nonzero(merged[1:] == merged[:-1]))
+
+
+def _hashes(ids: Array | set[str]) -> Ints:
+    return np.fromiter(map(hash, ids), np.int64, len(ids))
