@@ -62,7 +62,7 @@ def test_sample_sizes(target, fewest, spare_one, targets):
     ranks = [tar.QBCB.required_control_rank(count, target) for count in (fewest - 1, fewest, spare_one - 1, spare_one)]
     assert ranks == [fewest, fewest, spare_one - 1, spare_one - 1]
     assert tar.TargetRecapture(None, target).target_size == tar.TMAdapted(None, target).target_size == targets
-    everything = trajectory([1] * 400)
+    everything = trajectory([1] * 400, collection_size=400)
     assert tar.sampled_qbcb(target_recall=target).stop_report(everything)['control_cost'].item() == fewest
 
 
@@ -127,7 +127,7 @@ def test_qbcb_ranks_cover_in_every_small_collection(target, confidence):
 
 @pytest.mark.parametrize(('cls', 'count'), [(tar.QBCB, 6), (tar.TargetRecapture, 7)])
 def test_drawn_certificates_cover_as_often_as_the_hypergeometric_law_says(cls, count):
-    [topic] = tar.read_topics(trajectory([1, 0, 0] * 100))
+    [topic] = tar.read_topics(trajectory([1, 0, 0] * 100, collection_size=300))
     stops = [cls(None, 0.8, 0.73, seed=seed).replay([topic]).for_target()[0].stop for seed in range(3000)]
     exact = hypergeom.cdf(count - 1, 100, 79, count)
     assert exact >= 0.73
@@ -135,7 +135,7 @@ def test_drawn_certificates_cover_as_often_as_the_hypergeometric_law_says(cls, c
 
 
 def test_drawn_sample_follows_its_recipe_under_any_ranking():
-    frame = quick_start()
+    frame = quick_start().assign(collection_size=6000)
     key = int.from_bytes(hashlib.sha256(b'CD008081:0.9:4').digest()[:8], 'little')
     shuffled = frame.sort_values('docno').iloc[np.random.default_rng(key).permutation(len(frame))]
     drawn = shuffled.head((shuffled['label'].cumsum() == 29).argmax() + 1)
@@ -148,7 +148,8 @@ def test_drawn_sample_follows_its_recipe_under_any_ranking():
 
 @pytest.mark.parametrize('cls', [tar.QBCB, tar.TargetRecapture])
 def test_too_few_relevant_documents_mean_a_full_review(cls):
-    [row] = cls.template(0.9).stop_trace(trajectory([1] * 20 + [0] * 80)).itertuples()
+    frame = trajectory([1] * 20 + [0] * 80, collection_size=100)
+    [row] = cls.template(0.9).stop_trace(frame).itertuples()
     assert (row.stop, row.fired, row.control_cost, row.control_overlap) == (100, False, 100, 100)
     assert '20 positive controls, too few' in row.reason
 
@@ -159,6 +160,8 @@ def test_drawing_is_charged_and_needs_the_whole_collection(cls):
     assert cls.template(0.8).stop_report(frame)['control_cost'].item() > 100
     with pytest.raises(ValueError, match='only 3000 of its 6000'):
         cls.template(0.8).stop_report(frame.head(3000))
+    with pytest.raises(ValueError, match='no collection_size'):
+        cls.template(0.8).stop_report(frame.drop(columns='collection_size'))
 
 
 def test_only_a_drawing_rule_offers_a_seed_to_repeat():
@@ -215,7 +218,7 @@ def test_samples_that_would_give_a_false_certificate_are_refused():
 
 
 def test_targets_outside_the_bound_are_refused():
-    frame = quick_start()
+    frame = quick_start().assign(collection_size=6000)
     control = screen(frame, 900)
     for call in (
         lambda: tar.QBCB(control, 0.5),

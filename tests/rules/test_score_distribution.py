@@ -66,7 +66,7 @@ def test_triangular_inclusion_probabilities_are_the_rates_of_inclusion():
 
 
 def test_weights_undo_the_lean_of_triangular_draws():
-    [topic] = tar.read_topics(trajectory([1, 0] * 2500, score=np.linspace(1, 0, 5000)))
+    [topic] = tar.read_topics(trajectory([1, 0] * 2500, score=np.linspace(1, 0, 5000), collection_size=5000))
     rules = (tar.SDSampling(None, 0.9, sampling='triangular', seed=seed) for seed in range(40))
     traces = pd.concat(rule.stop_trace([topic]) for rule in rules)
     assert traces['relevant_mean'].mean() == pytest.approx(0, abs=0.08)  # unweighted, it is 0.58
@@ -81,7 +81,7 @@ def test_weights_undo_the_lean_of_triangular_draws():
         (tar.SDSampling(SAMPLE.head(1), 0.9), EXAMPLE),
         (tar.SDSampling(SAMPLE.tail(2), 0.9), EXAMPLE.assign(score=[9, 8, 5 + 1e-12, 5, 4, 3, 2, 2, 1, 0])),
         (tar.SDSampling(SAMPLE, 0.9), EXAMPLE.assign(score=0.1)),
-        (tar.SDSampling(None, 0.9), EXAMPLE.head(1)),
+        (tar.SDSampling(None, 0.9), EXAMPLE.head(1).assign(collection_size=1)),
     ],
 )
 def test_no_usable_cutoff_is_a_full_review(rule, frame):

@@ -71,7 +71,7 @@ def read_controls(frame: pd.DataFrame, name: str = 'control', uniform: bool = Tr
 def screened_sample(rule: Any, topic: Topic, controls: dict[str, Screened]) -> Sample:
     """A topic's screened controls, placed in its ranking, with their ``weights`` in the notes."""
     own = controls.get(topic.qid, NOTHING)
-    positions = topic.positions(own.docnos)
+    positions = _locate(topic, own.docnos)
     ranked = positions > 0
     differs = ranked & (topic.labels[positions - 1] != own.labels)
     if differs.any():
@@ -89,12 +89,13 @@ def screened_sample(rule: Any, topic: Topic, controls: dict[str, Screened]) -> S
 
 
 def require_complete(rule: Any, topic: Topic) -> None:
-    """Refuse to draw controls from a ranking that lacks part of its collection."""
-    size = collection_size(rule, topic) or len(topic)
-    if len(topic) < size:
+    """Refuse to draw controls from a ranking that is not known to be its whole collection."""
+    size = collection_size(rule, topic)
+    if size != len(topic):
+        fault = f'ranks only {len(topic)} of its {size} documents' if size else 'has no collection_size column'
         raise ValueError(
-            f'{type(rule).__name__} draws its sample from the whole collection, but topic {topic.qid!r} ranks only '
-            f'{len(topic)} of its {size} documents. Put tar.Complete(dataset) before it, or supply a screened sample.'
+            f'{type(rule).__name__} draws its sample from the whole collection, but topic {topic.qid!r} {fault}. '
+            'Put tar.Complete(dataset) before it, or supply a screened sample.'
         )
 
 
@@ -126,6 +127,16 @@ def sample_size(topic: Topic, fraction: float) -> int:
 def sample_of(pool: Pool) -> Sample:
     """The sample of a rule that always takes one."""
     return cast(Sample, pool.sample)
+
+
+def _locate(topic: Topic, docnos: Array) -> Ints:
+    """``topic.positions``, but indexing the few controls and not the long ranking."""
+    if topic.docnos is None:
+        raise ValueError(f"Topic {topic.qid!r} needs a 'docno' column, to find its controls in the ranking.")
+    places = dict.fromkeys(docnos.tolist(), 0)
+    rows = np.fromiter(map(places.__contains__, topic.docnos), bool, len(topic)).nonzero()[0]
+    places.update(zip(topic.docnos[rows].tolist(), (rows + 1).tolist(), strict=True))
+    return np.fromiter(places.values(), np.int64, len(places))
 
 
 def _weights(frame: pd.DataFrame) -> Floats:
