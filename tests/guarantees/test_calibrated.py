@@ -124,6 +124,7 @@ def test_a_saved_rule_stops_in_the_same_places(tmp_path, score):
         ({'topics': []}, 'not a file'),
         ({'topics': {}}, 'at least 19'),
         ({'topics': {'q': {'size': 3, 'hits': [4]}}}, 'beyond its topic'),
+        ({'topics': {'q': {'size': 10**15, 'hits': []}}}, 'size must be'),
     ],
 )
 def test_a_file_that_cannot_be_trusted_is_refused(tmp_path, fitted, change, cause):

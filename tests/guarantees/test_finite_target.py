@@ -12,6 +12,10 @@ from pyterrier_tar.rules.control.controls import random_order
 from pyterrier_tar.stats.certificate import certified_prefixes, remainder_evidence
 
 
+def complete(labels, qid='q'):
+    return trajectory(labels, qid, collection_size=len(labels))
+
+
 def literal_draws(size, missed, alpha):
     allowed = Fraction(str(alpha)) * math.comb(size, missed)
     return next(draws for draws in range(size + 1) if math.comb(size - draws, missed) <= allowed)
@@ -43,7 +47,7 @@ def failure_share(size, hits, target, alpha):
 def test_replay_follows_the_definition(seed):
     labels, target = random_labels(seed, 150), [0.5, 0.8, 0.95][seed % 3]
     rule = tar.FiniteTarget(target, seed=seed)
-    [(topic, _, outcome)] = rule.replay(trajectory(labels))
+    [(topic, _, outcome)] = rule.replay(complete(labels))
     stop, screened = literal_review(labels, random_order(rule, topic, target).tolist(), target, 0.05)
     assert (outcome.fired, outcome.stop, outcome.stop + outcome.outside_controls) == (True, stop, len(screened))
 
@@ -71,14 +75,17 @@ def test_coverage_of_adversarial_orders(hits):
     assert np.mean(hits.searchsorted(stops, 'right') < 45) <= 0.05 + 2 * math.sqrt(0.05 * 0.95 / 1000)
 
 
-def test_a_truncated_ranking_is_refused():
+def test_a_ranking_that_may_be_truncated_is_refused():
+    with pytest.raises(ValueError, match='needs the size of the collection'):
+        tar.FiniteTarget(0.9).stop_report(trajectory([1, 0, 0]))
+    assert tar.FiniteTarget(0.9, collection_size=3).stop_report(trajectory([1, 0, 0]))['fired'].item()
     with pytest.raises(ValueError, match='ranks only 3 of its 10'):
         tar.FiniteTarget(0.9).stop_report(trajectory([1, 0, 0], collection_size=10))
 
 
 @pytest.mark.parametrize('seed', range(6))
 def test_a_live_review_screens_what_the_replay_charges(seed):
-    truth = trajectory(random_labels(seed, 120))
+    truth = complete(random_labels(seed, 120))
     rule, ranking, labels = (
         tar.FiniteTarget(0.7, seed=seed),
         truth.drop(columns='label'),
@@ -98,7 +105,7 @@ def test_a_live_review_screens_what_the_replay_charges(seed):
 
 
 def test_a_prefix_already_read_makes_the_sample_smaller():
-    truth = pd.concat([trajectory(np.arange(1000) < 90, qid) for qid in 'ab']).sample(frac=1, random_state=0)
+    truth = pd.concat([complete(np.arange(1000) < 90, qid) for qid in 'ab']).sample(frac=1, random_state=0)
     read = truth[(truth['rank'] < 200) & (truth.qid == 'a')]
     progress = tar.FiniteTarget(0.9).progress(truth, read).set_index('qid')
     assert progress.loc['a', ['stop', 'relevant_seen']].tolist() == [200, 90]
@@ -109,7 +116,7 @@ def test_a_prefix_already_read_makes_the_sample_smaller():
 
 @pytest.mark.parametrize(('change', 'cause'), [({'docno': 'x'}, 'not in the ranking'), ({'qid': 'x'}, 'no ranking')])
 def test_screened_records_from_elsewhere_are_refused(change, cause):
-    truth = trajectory([1, 0, 0])
+    truth = complete([1, 0, 0])
     with pytest.raises(ValueError, match=cause):
         tar.FiniteTarget(0.9).progress(truth, truth[:1].assign(**change))
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from ...replay.columns import require_columns
 from ...replay.facts import Facts
-from ...replay.parameters import Natural, Probability, Target
+from ...replay.parameters import Natural, Probability, Size, Target
 from ...replay.rule import ARRAYS, Judgement, StoppingRule
 from ...replay.sample import Sample
 from ...replay.topic import TRAJECTORY, Topic, read_topics
@@ -35,6 +35,7 @@ class FiniteTarget(StoppingRule):
     target_recall: Target
     confidence: Probability = 0.95
     seed: Natural = 0
+    collection_size: Size = None
 
     block = ARRAYS
     facts = Facts(
@@ -87,8 +88,13 @@ class FiniteTarget(StoppingRule):
 
     def _draws(self, topic: Topic, target: float) -> Ints:
         """Each position's turn in the random order, from 1."""
-        draws = np.empty(len(topic), dtype=np.int64)
-        draws[random_order(self, topic, target) - 1] = np.arange(1, len(topic) + 1)
+        if (size := Pool(self, topic).size) > len(topic):
+            raise ValueError(
+                f'FiniteTarget samples the whole collection, but topic {topic.qid!r} ranks only {len(topic)} of its '
+                f'{size} documents. Append the rest, with tar.Complete(dataset) or in any fixed order.'
+            )
+        draws = np.empty(size, dtype=np.int64)
+        draws[random_order(self, topic, target) - 1] = np.arange(1, size + 1)
         return draws
 
     def _reviews(self, ranking: pd.DataFrame, screened: pd.DataFrame | None) -> Iterator[tuple[Topic, int, Ints]]:

@@ -13,7 +13,7 @@ from typing_extensions import Self
 
 from ...replay.facts import Facts
 from ...replay.fitted import FittedRule
-from ...replay.parameters import COUNT, TARGET, Constraint, Count, OrNone, Probability, Size, Target
+from ...replay.parameters import TARGET, Constraint, Count, Number, OrNone, Probability, Size, Target
 from ...replay.rule import Judgement
 from ...replay.topic import Topic
 from ...replay.views import Pool, Seen, collection_size
@@ -25,6 +25,8 @@ Score = Callable[[Bools, int, float], float]
 
 FORMAT = {'format': 'pyterrier_tar.Calibrated', 'version': 1}
 SAVED = ('target_recall', 'confidence', 'looks')
+POSITION = Number(1, 10**7, whole=True)
+"""A size or position in a saved file. The limit keeps a damaged one from exhausting memory."""
 
 
 class ScoreFunction(Constraint):
@@ -159,7 +161,7 @@ class Calibrated(FittedRule):
 
 
 def _finished(size: Any, hits: Any) -> Finished:
-    review = Finished(COUNT.check('size', size), tuple(sorted({COUNT.check('hits', hit) for hit in hits})))
+    review = Finished(POSITION.check('size', size), tuple(sorted({POSITION.check('hits', hit) for hit in hits})))
     if max(review.hits, default=0) > review.size:
         raise ValueError('a relevant position lies beyond its topic')
     return review
