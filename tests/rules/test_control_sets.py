@@ -285,6 +285,7 @@ def test_with_controls_takes_any_configured_rule():
     frame, stage = tar.testing.example_reviews(), tar.WithControls(tar.Kneedle())
     assert stage(frame).equals(tar.Kneedle()(frame).assign(in_prefix=True))
     assert 'in_prefix' in pt.inspect.transformer_outputs(stage, list(frame))
+    assert stage([]) == []
     assert 'WithControls' in pt.schematic.draw(stage)
     with pytest.raises(ValueError, match='configured rule'):
         tar.WithControls(tar.QBCB)

@@ -46,9 +46,8 @@ class Tally:
     def lower(self, interval: str, confidence: float, least: Any, most: Any) -> Any:
         """The lower limit: what the upper limit on the irrelevant documents leaves."""
         irrelevant = Tally(self.drawn - self.relevant, self.drawn, self.size)
-        return self.size - irrelevant.upper(
-            interval, confidence, self.size - np.maximum(least, most), self.size - least
-        )
+        bounds = self.size - np.maximum(least, most), self.size - least
+        return self.size - irrelevant.upper(interval, confidence, *bounds)
 
 
 def normal_sample_size(size: int, total: float, half_width: float, confidence: float) -> int:

@@ -11,6 +11,7 @@ from ...replay.columns import as_numbers
 from ...replay.rule import StoppingRule
 from ...replay.sample import Sample
 from ...replay.walk import Outcome
+from ...stats.arrays import Ints
 
 
 @dataclasses.dataclass(eq=False)
@@ -21,6 +22,8 @@ class WithControls(pt.Transformer):
     """
 
     rule: StoppingRule
+
+    transform_iter = StoppingRule.transform_iter
 
     def __post_init__(self) -> None:
         if not isinstance(self.rule, StoppingRule):
@@ -54,7 +57,7 @@ class WithControls(pt.Transformer):
         return id(self)
 
 
-def _screened_offsets(outcome: Outcome) -> Any:
+def _screened_offsets(outcome: Outcome) -> Ints:
     prefix = np.arange(outcome.stop)
     if outcome.sample is None:
         return prefix
