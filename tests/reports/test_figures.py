@@ -8,11 +8,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from reviews import quick_start, trajectory
+from rule_cases import controls, label_only
 
 import pyterrier_tar as tar
 
 pytest.importorskip('matplotlib')
 
+CASES = label_only.CASES | controls.CASES
 ODD = r'_a$\frac$ <b>'
 RANKED = pd.concat([quick_start(), trajectory(np.arange(400) % 20 == 0, 'even'), trajectory([0] * 9, 'barren')])
 TOPIC = {'qid': 'CD008081', 'target': 0.8}
@@ -154,6 +156,16 @@ def test_a_rule_plots_its_controls():
 def test_a_rule_plots_a_topic_that_gives_it_nothing_to_judge(rule):
     figure = pickle.loads(pickle.dumps(rule.plot(RANKED, 'barren')))
     assert figure._repr_png_().startswith(b'\x89PNG')
+
+
+@pytest.mark.parametrize('name', CASES)
+def test_each_rule_plots_the_statistic_that_it_declares(name):
+    rule, ranked, *_ = CASES[name]()[0]
+    ranked = tar.testing.example_reviews() if ranked is None else ranked
+    ranked = ranked[ranked.qid == ranked.qid.iloc[0]]
+    trace, (value, _) = rule.calculation_trace(ranked), rule.facts.statistic
+    drawn = line(rule.plot(ranked).axes[1], 'Statistic')
+    assert np.allclose(drawn, np.transpose([trace['index'], trace[value]]), equal_nan=True)
 
 
 def test_a_notebook_shows_a_figure_without_pyplot():

@@ -13,6 +13,10 @@ class Ids:
         self._hashes = _hashes(values)
         self._sorted = np.sort(self._hashes)
 
+    def equals(self, values: Array) -> bool:
+        """Whether ``values`` are these ids in this order."""
+        return np.array_equal(self.values[:4], values[:4]) and np.array_equal(self.values, values)
+
     def may_repeat(self) -> bool:
         """False proves that the ids are distinct."""
         return bool((self._sorted[1:] == self._sorted[:-1]).any())

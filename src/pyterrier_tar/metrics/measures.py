@@ -3,7 +3,7 @@
 import hashlib
 import warnings
 from collections.abc import Iterator
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -19,6 +19,8 @@ from .qrels import Judged, Qrels, few
 from .reviews import outside_controls
 
 CHECKS = {'target_recall': TARGET, 'collection_size': SIZE, 'miss_cost': Number(0)}
+AIMED = {'target_recall': ParamInfo(required=True)}
+SIZED = {'collection_size': ParamInfo(default=None)}
 
 
 class Screened(NamedTuple):
@@ -98,7 +100,7 @@ class StoppingMeasure(Measure):
 
 class Reliability(StoppingMeasure):
     NAME = 'Reliability'
-    SUPPORTED_PARAMS: ClassVar = {'target_recall': ParamInfo(required=True)}
+    SUPPORTED_PARAMS = AIMED
 
     def value(self, screened: Screened) -> float:
         return float(self.reached(screened))
@@ -106,7 +108,7 @@ class Reliability(StoppingMeasure):
 
 class ReviewFraction(StoppingMeasure):
     NAME = 'ReviewFraction'
-    SUPPORTED_PARAMS: ClassVar = {'collection_size': ParamInfo(default=None)}
+    SUPPORTED_PARAMS = SIZED
 
     def value(self, screened: Screened) -> float:
         return self.fraction(screened)
@@ -114,11 +116,7 @@ class ReviewFraction(StoppingMeasure):
 
 class NegStoppingLoss(StoppingMeasure):
     NAME = 'NegStoppingLoss'
-    SUPPORTED_PARAMS: ClassVar = {
-        **Reliability.SUPPORTED_PARAMS,
-        **ReviewFraction.SUPPORTED_PARAMS,
-        'miss_cost': ParamInfo(default=1.0),
-    }
+    SUPPORTED_PARAMS = AIMED | SIZED | {'miss_cost': ParamInfo(default=1.0)}
 
     def value(self, screened: Screened) -> float:
         return -self.fraction(screened) - self['miss_cost'] * (not self.reached(screened))

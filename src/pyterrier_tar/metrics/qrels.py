@@ -61,7 +61,8 @@ class Qrels:
 
     def label(self, qid: str, docnos: Array) -> tuple[Topic, Judged]:
         """A ranking with its labels and its relevant total, and the judgements behind them."""
-        judged, ids = self.judged(qid), Ids(docnos)
+        judged = self.judged(qid)
+        ids = judged.ids if judged.ids.equals(docnos) else Ids(docnos)  # a trajectory often serves as its own qrels
         if ids.may_repeat():
             require_distinct(docnos, qid)
         topic = Topic(qid, ids.among(judged.relevant), docnos, relevant_total=len(judged.relevant))

@@ -46,7 +46,7 @@ def new_panel(figure: Any, *place: Any, title: str = '', x: str = '', y: str = '
 
 def add_legend(figure: Any) -> None:
     """One legend below the panels, with each label once."""
-    entries = {}
+    entries: dict[str, Any] = {}
     for axes in figure.axes:
         handles, labels = axes.get_legend_handles_labels()
         entries.update(zip(labels, handles, strict=True))

@@ -40,7 +40,9 @@ def plot_replay(rule: Any, topics: list[Topic], qid: Any = None) -> Any:
         panels.append(new_panel(figure, rows, 1, 2, y=wrap(statistic[0], 35), sharex=panels[0]))
         _draw_statistic(panels[1], _trace(topic, outcome, target), *statistic)
     for axes in panels:
-        axes.axvline(outcome.stop, color=INK, linewidth=0.8, label='Stop' if outcome.fired else 'End of review')
+        axes.axvline(
+            outcome.stop, color=INK, linewidth=0.8, zorder=1, label='Stop' if outcome.fired else 'End of review'
+        )
     panels[-1].set_xlabel('Documents reviewed', **PLAIN)
     add_legend(figure)
     return figure
@@ -86,7 +88,7 @@ def _draw_statistic(axes: Any, trace: dict[str, Array], value: str, threshold: s
     if not np.isfinite([values, limits]).any():
         add_note(axes, 'The rule computed no value at any checkpoint.')
         return
-    dots = {'marker': '.', 'markevery': 1 if len(depths) <= 100 else [-1], 'linewidth': 1}
+    dots = {'marker': '.', 'markersize': 5 if len(depths) <= 60 else 1.5, 'linewidth': 1}
     axes.plot(depths, values, color=BLUE, label='Statistic', **dots)
     axes.plot(depths, limits, color=VERMILLION, linestyle='--', label='Threshold', **dots)
     finite = np.concatenate([own[np.isfinite(own)] for own in (values, limits)])

@@ -71,7 +71,7 @@ def figure_stopping_diagnostic(
 def figure_stopping_outcomes(results: Any, **select: Any) -> Any:
     """Recall against cost for every topic, a panel a rule. A diamond is the mean of a topic's repeated draws."""
     chosen = read_results(results, select)
-    figure, panels = _grid(chosen, chosen.panels('rule', 'ranker', 'dataset'), TOTAL)
+    figure, panels = _grid(chosen, chosen.panels('dataset', 'ranker', 'rule'), TOTAL)
     for axes, panel in panels:
         for own, style in _by_target(axes, panel, chosen):
             points = own.percent('cost'), own.percent('recall')
@@ -119,7 +119,9 @@ def figure_target_misses(results: Any, *, n: int = 15, **select: Any) -> Any:
     for place, (own, names) in enumerate(panels):
         axes = _bar_panel(figure, (grid[place],), wrap(own.describe(chosen.varying('dataset', 'ranker')), 70), names)
         shortfall = 100 * (own.columns['target'] - own.columns['recall'])
-        axes.bar_label(axes.barh(range(len(own)), shortfall, 0.7, color=VERMILLION), fmt='%.3g', padding=2, **PLAIN)
+        axes.barh(range(len(own)), shortfall, 0.7, color=VERMILLION)
+        for row, points in enumerate(shortfall):
+            axes.text(points + 0.7, row, f'{points:.3g}', va='center', **PLAIN)
     axes.set_xlabel('Shortfall of recall (percentage points)', **PLAIN)
     return figure
 

@@ -126,9 +126,9 @@ def only(results: Results, key: str) -> Any:
 def _select(results: Results, key: str, wanted: Any) -> Results:
     if key not in KEYS:
         raise ValueError(f'A figure selects rows by {", ".join(KEYS)}, not by {key!r}.')
-    given = [wanted] if np.isscalar(wanted) else wanted
+    given: list[Any] = [wanted] if np.isscalar(wanted) else list(wanted)
     allowed = {value if key == 'target' else text_id(value, key) for value in given}
     rows = pd.Index(results.columns[key], dtype=object).isin(allowed)
     if not rows.any():
-        raise ValueError(f'No result has {key} {few(list(given))}; they have {few(results.values(key))}.')
+        raise ValueError(f'No result has {key} {few(given)}; they have {few(results.values(key))}.')
     return results.take(rows)
