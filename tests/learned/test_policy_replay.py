@@ -23,9 +23,7 @@ SAVED = Path(__file__).parent / 'policy-v1'
 
 def constant(rule, logit):
     width = rule.n_windows + 2 * isinstance(rule, tar.GRLStop)
-    layer = np.zeros((2, width + 1))
-    layer[1, -1] = logit
-    rule.model_ = policy.Policy([layer], rule.training_targets())
+    rule.model_ = policy.Policy([(np.zeros((2, width)), np.array([0.0, logit]))], rule.training_targets())
     return rule
 
 

@@ -26,7 +26,7 @@ def reviews(seed, count):
 
 
 TRAINING, HELD_OUT = reviews(0, 12), reviews(1, 30)
-QUICK = {'n_windows': 10, 'learning_rate': 0.003, 'n_steps': 40, 'batch_size': 120}
+QUICK = {'n_windows': 10, 'learning_rate': 0.01, 'n_steps': 40, 'batch_size': 120}
 
 
 def miss(rule):
@@ -55,17 +55,21 @@ print(rule.stop_report(pd.read_csv('reviews.csv'))['stop'].tolist())
     assert printed.stdout.strip() == str(trained.stop_report(HELD_OUT)['stop'].tolist())
 
 
-def test_the_flat_policy_learns_exactly_as_the_stock_policy_does():
-    rule = tar.GRLStop(0.9, n_windows=10)
-    episodes = rule.episodes(rule.topics(TRAINING))
-    stock, flat = (
-        sb3.PPO(policy, ppo.Environments(rule.episodes(rule.topics(TRAINING))), **rule.ppo_options(12)).learn(360)
-        for policy in ('MlpPolicy', ppo.FlatPolicy)
-    )
-    states = episodes.states.reshape(-1, 12)
-    expected = stock.policy.get_distribution(torch.tensor(states)).distribution.probs[:, 1].detach().numpy()
-    assert np.ptp(expected) > 0.05
-    assert Policy(flat.policy.layers(), [0.9]).stop_probability(states) == pytest.approx(expected, abs=1e-4)
+@pytest.mark.filterwarnings('ignore:You have specified a mini-batch size')
+@pytest.mark.parametrize('rule', [tar.GRLStop(0.9, n_windows=10), tar.RLStop(0.9, 10, n_steps=10, batch_size=17)])
+def test_the_closed_form_update_is_that_of_stable_baselines3(rule):
+    def environments():
+        return ppo.Environments(rule.episodes(rule.topics(TRAINING)))
+
+    options = rule.clone(learning_rate=0.001).ppo_options(12)
+    stock = sb3.PPO('MlpPolicy', environments(), device='cpu', **options).learn(360)
+    quick = ppo.QuickPPO(environments(), **options).learn(360)
+    for expected, found in zip(stock.policy.parameters(), quick.policy.parameters(), strict=True):
+        torch.testing.assert_close(found, expected, atol=1e-4, rtol=0)
+    states = np.vstack(environments().episodes.states)
+    chances = stock.policy.get_distribution(torch.tensor(states)).distribution.probs[:, 1].detach().numpy()
+    assert np.ptp(chances) > 0.05
+    assert Policy(quick.actor, [0.9]).stop_probability(states) == pytest.approx(chances, abs=1e-4)
 
 
 def test_a_seed_fixes_the_policy_and_leaves_global_state_alone():
@@ -74,7 +78,7 @@ def test_a_seed_fixes_the_policy_and_leaves_global_state_alone():
 
     before = state()
     rules = [tar.RLStop(0.9, total_timesteps=1, random_state=seed, **QUICK) for seed in (1, 1, 2)]
-    first, again, other = (rule.fit(TRAINING).model.layers[0] for rule in rules)
+    first, again, other = (rule.fit(TRAINING).model.network[0][0] for rule in rules)
     assert (first == again).all()
     assert (first != other).any()
     assert state() == before

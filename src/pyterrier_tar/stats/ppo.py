@@ -11,12 +11,13 @@ import torch
 from gymnasium import spaces
 from stable_baselines3 import PPO
 from stable_baselines3.common.logger import Logger
-from stable_baselines3.common.policies import ActorCriticPolicy
 from stable_baselines3.common.vec_env import VecEnv
+from threadpoolctl import threadpool_limits
 from tqdm.auto import tqdm
 
 from .arrays import Array, Floats
 from .episodes import EarlyStopping, Episodes
+from .networks import Network, activations, actor_slopes, gradient
 
 
 class Environments(VecEnv):
@@ -43,68 +44,60 @@ class Environments(VecEnv):
     set_attr = env_method = env_is_wrapped = close = get_attr  # there are no separate environments to ask
 
 
-class FlatPolicy(ActorCriticPolicy):
-    """PPO's ``MlpPolicy`` with all its weights in one tensor.
+class QuickPPO(PPO):
+    """PPO with an ``MlpPolicy`` and two actions, which takes the same updates from a closed-form gradient.
 
-    The networks are so small that an update's time goes on handling twelve tensors, not on arithmetic.
+    The networks are so small that autograd and the handling of twelve tensors cost far more than the arithmetic.
+    ``actor`` and ``critic`` share their memory with the policy and with the one tensor that the optimiser holds.
     """
 
-    def __init__(self, *args: Any, **kwargs: Any):
-        super().__init__(*args, **kwargs)
-        hidden = self.mlp_extractor
-        modules = (hidden.policy_net, self.action_net, hidden.value_net, self.value_net)
-        tensors = [tensor for module in modules for tensor in module.parameters()]
-        self._shapes, self._sizes = [tensor.shape for tensor in tensors], [tensor.numel() for tensor in tensors]
-        self.weights = torch.nn.Parameter(torch.nn.utils.parameters_to_vector(tensors).detach())
-        self.optimizer = torch.optim.Adam([self.weights], **self.optimizer_kwargs, fused=True)  # PPO sets the rate
-        del self.mlp_extractor, self.action_net, self.value_net
+    def __init__(self, environments: Environments, **options: Any):
+        super().__init__('MlpPolicy', environments, device='cpu', **options)
+        policy, hidden = self.policy, self.policy.mlp_extractor
+        actor, critic = [*hidden.policy_net[::2], policy.action_net], [*hidden.value_net[::2], policy.value_net]
+        tensors = [tensor for layer in actor + critic for tensor in (layer.weight, layer.bias)]
+        self._weights = torch.nn.utils.parameters_to_vector(tensors).detach()
+        torch.nn.utils.vector_to_parameters(self._weights, tensors)
+        self._optimiser = torch.optim.Adam([self._weights], **policy.optimizer_kwargs, fused=True)
+        self.actor, self.critic = (
+            [(layer.weight.detach().numpy(), layer.bias.detach().numpy()) for layer in network]
+            for network in (actor, critic)
+        )
 
-    def forward(self, obs: Any, deterministic: bool = False) -> tuple[Any, Any, Any]:
-        log_chances, values = self._heads(obs)
-        actions = torch.multinomial(log_chances.exp(), 1)
-        return actions[:, 0], values, log_chances.gather(1, actions)[:, 0]
+    def train(self) -> None:
+        self._update_learning_rate(self._optimiser)
+        for _ in range(self.n_epochs):
+            for batch in self.rollout_buffer.get(self.batch_size):
+                slopes = self._gradient(batch)
+                slopes *= min(1, self.max_grad_norm / (np.linalg.norm(slopes) + 1e-6))
+                self._weights.grad = torch.from_numpy(slopes)
+                self._optimiser.step()
 
-    def evaluate_actions(self, obs: Any, actions: Any) -> tuple[Any, Any, Any]:
-        log_chances, values = self._heads(obs)
-        return values, log_chances.gather(1, actions[:, None])[:, 0], -(log_chances.exp() * log_chances).sum(1)
-
-    def predict_values(self, obs: Any) -> Any:
-        return self._heads(obs)[1]
-
-    def layers(self) -> list[Floats]:
-        """The actor, as ``Policy`` holds it."""
-        return [torch.column_stack(layer).detach().numpy().astype(float) for layer in self._networks()[0]]
-
-    def _networks(self) -> tuple[list[Any], list[Any]]:
-        """The weights and bias of each layer of the actor, and of the critic."""
-        parts = self.weights.split_with_sizes(self._sizes)
-        layers = [(parts[at].view(self._shapes[at]), parts[at + 1]) for at in range(0, len(parts), 2)]
-        return layers[: len(layers) // 2], layers[len(layers) // 2 :]
-
-    def _heads(self, obs: Any) -> tuple[Any, Any]:
-        outputs = []
-        for *hidden, last in self._networks():
-            values = obs
-            for layer in hidden:
-                values = torch.nn.functional.linear(values, *layer).tanh()
-            outputs.append(torch.nn.functional.linear(values, *last))
-        return outputs[0].log_softmax(1), outputs[1]
+    def _gradient(self, batch: Any) -> Floats:
+        states, returns = batch.observations.numpy(), batch.returns.numpy()[:, None]
+        choices = batch.actions.numpy().ravel(), batch.old_log_prob.numpy(), batch.advantages.numpy()
+        acting, valuing = activations(self.actor, states), activations(self.critic, states)
+        at_logits = actor_slopes(acting[-1], *choices, self.clip_range(1), self.ent_coef)
+        at_values = (valuing[-1] - returns) * (2 * self.vf_coef / len(states))
+        parts = gradient(self.actor, acting, at_logits), gradient(self.critic, valuing, at_values)
+        return np.concatenate(parts, dtype=np.float32)
 
 
 def train(
     episodes: Episodes, stopping: EarlyStopping, timesteps: int, label: str | None, **options: Any
-) -> tuple[list[Floats], int]:
-    """The actor's layers, and the steps taken. ``options`` go to PPO, and ``label`` names the progress bar, if any."""
-    with _isolated(), tqdm(desc=label, total=timesteps, unit='step', leave=False, delay=2, disable=not label) as bar:
+) -> tuple[Network, int]:
+    """The trained actor, and the steps taken. ``options`` go to PPO, and ``label`` names the progress bar, if any."""
+    bar = tqdm(desc=label, total=timesteps, unit='step', leave=False, delay=2, mininterval=1, disable=not label)
+    with _isolated(), bar:
 
         def goes_on(step: dict[str, Any], _: Any) -> bool:
             bar.update(len(step['dones']))
             return not stopping.halts(episodes.returns, step['dones'])
 
-        model = PPO(FlatPolicy, Environments(episodes), device='cpu', **options)
+        model = QuickPPO(Environments(episodes), **options)
         model.set_logger(Logger(None, []))
         model.learn(timesteps, goes_on, log_interval=None)
-    return model.policy.layers(), model.num_timesteps
+    return model.actor, model.num_timesteps
 
 
 @contextlib.contextmanager
@@ -113,7 +106,7 @@ def _isolated() -> Iterator[None]:
     threads, generators = torch.get_num_threads(), (random.getstate(), np.random.get_state())
     torch.set_num_threads(1)
     try:
-        with torch.random.fork_rng(devices=[]), warnings.catch_warnings():
+        with threadpool_limits(1), torch.random.fork_rng(devices=[]), warnings.catch_warnings():
             warnings.filterwarnings('ignore', 'You have specified a mini-batch size')  # a short last one is published
             yield
     finally:

@@ -127,8 +127,8 @@ class PolicyRule(FittedRule, Settings):
 
         episodes, label = self.episodes(topics), type(self).__name__ if self.verbose else None
         runs = len(episodes.states)
-        layers, steps = train(episodes, self.halting(runs), self.total_timesteps, label, **self.ppo_options(runs))
-        return Policy(layers, self.training_targets(), steps)
+        actor, steps = train(episodes, self.halting(runs), self.total_timesteps, label, **self.ppo_options(runs))
+        return Policy(actor, self.training_targets(), steps)
 
     def episodes(self, topics: list[Topic]) -> Episodes:
         """A run for each target and usable topic, in order of target and then of the window that reaches it."""

@@ -11,6 +11,7 @@ import numpy as np
 from scipy.special import expit
 
 from ...stats.arrays import Floats
+from ...stats.networks import Network, activations
 
 FORMAT, VERSION = 'pyterrier_tar.policy', 1
 SETTINGS, WEIGHTS = 'policy.json', 'weights.f32'
@@ -20,26 +21,22 @@ LARGEST = 1 << 24
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Policy:
-    """A tanh network from a state to the logits of reading on and of stopping.
+    """A network from a state to the logits of reading on and of stopping, trained for ``timesteps``."""
 
-    Each of ``layers`` has one row an output: its weights, then its bias. ``timesteps`` is how long it was trained.
-    """
-
-    layers: list[Floats]
+    network: Network
     targets: list[float]
     timesteps: int = 0
 
     def stop_probability(self, states: Floats) -> Floats:
         """The chance of stopping in each state, along the last axis."""
-        values = states.astype(float)
-        for depth, layer in enumerate(self.layers):
-            values = (np.tanh(values) if depth else values) @ layer[:, :-1].T + layer[:, -1]
-        return expit(values[..., 1] - values[..., 0])
+        logits = activations(self.network, states.astype(float))[-1]
+        return expit(logits[..., 1] - logits[..., 0])
 
 
 def write_policy(folder: Path, policy: Policy, rule: str, parameters: dict[str, Any]) -> None:
-    """Save the layers end to end as little-endian 32-bit floats, and all else as JSON with a digest of both."""
-    weights = b''.join(layer.astype('<f4').tobytes() for layer in policy.layers)
+    """Save each unit's weights and bias as little-endian 32-bit floats, and all else as JSON with a digest of both."""
+    layers = [np.column_stack(layer).astype('<f4') for layer in policy.network]
+    weights = b''.join(layer.tobytes() for layer in layers)
     settings = {
         'format': FORMAT,
         'version': VERSION,
@@ -47,7 +44,7 @@ def write_policy(folder: Path, policy: Policy, rule: str, parameters: dict[str, 
         'parameters': parameters,
         'targets': policy.targets,
         'timesteps': policy.timesteps,
-        'shapes': [layer.shape for layer in policy.layers],
+        'shapes': [layer.shape for layer in layers],
     }
     folder.mkdir(parents=True, exist_ok=True)
     (folder / WEIGHTS).write_bytes(weights)
@@ -61,8 +58,8 @@ def read_policy(folder: Path) -> tuple[Policy, str, dict[str, Any]]:
         raise ValueError(f'The policy in {folder} is damaged: its files do not match their digest. Save it again.')
     values, shapes = np.frombuffer(weights, '<f4'), settings['shapes']
     parts = np.split(values, list(itertools.accumulate(rows * columns for rows, columns in shapes[:-1])))
-    layers = [part.reshape(shape).astype(float) for part, shape in zip(parts, shapes, strict=True)]
-    return Policy(layers, settings['targets'], settings['timesteps']), settings['rule'], settings['parameters']
+    network = [(layer[:, :-1].copy(), layer[:, -1].copy()) for layer in map(np.reshape, parts, shapes)]
+    return Policy(network, settings['targets'], settings['timesteps']), settings['rule'], settings['parameters']
 
 
 def _settings(folder: Path) -> dict[str, Any]:
