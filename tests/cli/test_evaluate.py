@@ -38,14 +38,14 @@ def test_own_files(files, capsys, qrels, size):
 
 
 def test_all_label_only_rules_run(files):
-    assert main('evaluate --run my.run --qrels my.qrels --rules all --export a.csv'.split()) == 0
+    assert main(['evaluate', '--run', 'my.run', '--qrels', 'my.qrels', '--rules', 'all', '--export', 'a.csv']) == 0
     rules = set(pd.read_csv('a.csv')['rule'])
     assert {'TARexpKnee', 'IPAPPrior(process=cox)', 'AnytimeRecall', 'FixedRound(5)'} < rules
     assert not {'QBCB', 'FiniteTarget', 'Quant', 'Calibrated'} & rules
 
 
 def test_a_failed_task_gives_status_1(files, capsys):
-    assert main('evaluate --run my.run --qrels my.qrels --rules Oracle Quant'.split()) == 1
+    assert main(['evaluate', '--run', 'my.run', '--qrels', 'my.qrels', '--rules', 'Oracle', 'Quant']) == 1
     printed = capsys.readouterr()
     assert 'Failed tasks' in printed.out and printed.err.startswith('pyterrier-tar: warning: 3 of 6 tasks failed')
 
@@ -91,6 +91,7 @@ def test_bad_rules(text, message):
         ('--run absent.run --qrels my.qrels', 'absent.run'),
         ('--run my.qrels --qrels my.run', '6 fields'),
         ('absent.csv', 'no file'),
+        ('tar:demo tar:synergy', 'one dataset'),
         ('--targets 95', 'use 0.95'),
         ('--seeds 0', '--seeds must be'),
         ('--baseline nothing', '--baseline must be'),

@@ -90,6 +90,8 @@ def test_rankers_are_compared_on_shared_topics():
         assert set(result.per_topic['qid']) == {'2'}
         assert result.skipped.to_numpy().tolist() == [['1', name, reason]]
         assert reason in result.report()
+    stray = tar.evaluate(Own(), RUN.assign(qid=['1', '2', '9']), tar.Oracle).skipped
+    assert stray.to_numpy().tolist() == [['9', 'run', 'not in the dataset']]
 
 
 def test_a_simulation_is_kept_and_its_records_reach_the_rules(tmp_path, monkeypatch):

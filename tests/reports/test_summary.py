@@ -12,12 +12,25 @@ def tasks(rule, recall, cost=0.5, promise='heuristic', qid=None, seed=0, **chang
     """Per-task rows at target 0.9, one a topic unless qid is given."""
     recall = np.array(recall, dtype=float)
     columns = {
-        **{'dataset': 'd', 'ranker': 'r', 'rule': rule, 'promise': promise, 'target': 0.9, 'seed': seed},
+        'dataset': 'd',
+        'ranker': 'r',
+        'rule': rule,
+        'promise': promise,
+        'target': 0.9,
+        'seed': seed,
         'qid': qid or [f't{number}' for number in range(len(recall))],
-        **{'recall': recall, 'prefix_recall': recall, 'reliable': recall >= 0.9, 'review_fraction': cost},
+        'recall': recall,
+        'prefix_recall': recall,
+        'reliable': recall >= 0.9,
+        'review_fraction': cost,
         'recall_shortfall': np.maximum(0.9 - recall, 0),
-        **{'fired': True, 'full_review_fallback': False, 'history_exhausted': False, 'error': None},
-        **{'relevant_total': 10, 'collection_size': 100, 'additional_control_cost': 0},
+        'fired': True,
+        'full_review_fallback': False,
+        'history_exhausted': False,
+        'error': None,
+        'relevant_total': 10,
+        'collection_size': 100,
+        'additional_control_cost': 0,
     }
     return pd.DataFrame(columns | changes)
 

@@ -97,6 +97,8 @@ def _sources(arguments: argparse.Namespace) -> tuple[Any, dict[str, Any]]:
         if set(arguments.runs) - {RUN}:
             raise ValueError('--run needs its labels: name a dataset such as tar:clef2017, or give --qrels FILE.')
         data = [DEMO]
-    if len(data) > 1 or not data[0].startswith('tar:'):
+    if not any(name.startswith('tar:') for name in data):
         return data, rankers
+    if len(data) > 1:
+        raise ValueError('Give one dataset, or several exports of finished reviews.')
     return data[0], rankers or ({RUN: f'run:{RUN}'} if data == [DEMO] else {'bm25': 'bm25'})

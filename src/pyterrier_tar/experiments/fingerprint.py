@@ -2,6 +2,7 @@
 
 import contextlib
 import copyreg
+import dis
 import functools
 import hashlib
 import importlib.metadata
@@ -81,7 +82,7 @@ class _Digest:
         if isinstance(value, pd.DataFrame):
             return value.index.to_numpy(), [(name, column.to_numpy()) for name, column in value.items()]
         if isinstance(value, StoppingRule):
-            return type(value), sorted(item for item in vars(value).items() if not item[0].startswith('_'))
+            return type(value), sorted(item for item in vars(value).items() if not _is_cache(type(value), item[0]))
         return _code_parts(value) or _pickled_parts(value)
 
     def _array(self, array: np.ndarray) -> Any:
@@ -93,6 +94,11 @@ class _Digest:
         else:
             return array.ravel().tolist()
         return ()
+
+
+def _is_cache(cls: type, name: str) -> bool:
+    ours = cls.__module__.startswith(f'{PACKAGE.name}.') and name.startswith('_')
+    return ours or isinstance(getattr(cls, name, None), functools.cached_property)
 
 
 def _code_parts(value: Any) -> tuple[Any, ...] | None:
@@ -122,22 +128,28 @@ def _function_parts(function: types.FunctionType) -> tuple[Any, ...]:
     module = function.__globals__.get('__name__', '')
     if version := _installed(module):
         return module, function.__qualname__, version, closure
-    names = sorted(set(_names(function.__code__)))
-    used = [(name, function.__globals__[name]) for name in names if name in function.__globals__]
-    reachable = [*closure, *(value for _, value in used)]
-    for value in reachable:  # grows with the modules that it meets
+    code, scope = function.__code__, function.__globals__
+    named = sorted(set(_named(code)))
+    used = [scope[name] for step, name in named if step in ('LOAD_GLOBAL', 'LOAD_NAME') and name in scope]
+    used += [importlib.import_module(name) for step, name in named if step == 'IMPORT_NAME']
+    used += closure
+    for value in used:  # grows with what the function reads from modules of the user's own
         if isinstance(value, types.ModuleType) and not _installed(value.__name__):
-            members = [(name, vars(value)[name]) for name in names if name in vars(value)]
-            used += members
-            reachable += [member for _, member in members if not any(member is known for known in reachable)]
-    return function.__code__, function.__defaults__, function.__kwdefaults__, closure, used
+            members = (vars(value)[name] for _, name in named if name in vars(value))
+            used += [member for member in members if not isinstance(member, types.ModuleType) or _new(member, used)]
+    return code, function.__defaults__, function.__kwdefaults__, used
 
 
-def _names(code: types.CodeType) -> Iterator[str]:
-    yield from code.co_names
+def _new(module: types.ModuleType, used: list[Any]) -> bool:
+    return all(module is not value for value in used)
+
+
+def _named(code: types.CodeType) -> Iterator[tuple[str, str]]:
+    """Each instruction that names a global, an attribute or a module, with that name."""
+    yield from ((step.opname, step.argval) for step in dis.get_instructions(code) if step.opcode in dis.hasname)
     for constant in code.co_consts:
         if isinstance(constant, types.CodeType):
-            yield from _names(constant)
+            yield from _named(constant)
 
 
 def _pickled_parts(value: Any) -> list[Any]:

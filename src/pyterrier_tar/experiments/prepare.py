@@ -75,6 +75,7 @@ class Preparation:
         for ranker in self.rankers:
             if ranker.run is not None:
                 self._skip(set(qids).difference(ranker.run), 'not in the run', ranker.name)
+                self._skip(set(ranker.run).difference(self.pools.qids()), 'not in the dataset', ranker.name)
         readers = [ranker.name for ranker in self.rankers if ranker.needs_text]
         if readers or self.text:
             missing = self.pools.without_text(self._left(qids))

@@ -1,5 +1,7 @@
 """The parts of a report that lie beyond the stops: scope, ranking quality, paired tests and decisions."""
 
+from typing import Any
+
 import pandas as pd
 
 from .cells import interval, number, percent, setting_cells, tabulate
@@ -22,9 +24,12 @@ def scope_sections(synthetic: list[str], skipped: pd.DataFrame) -> list[Section]
     notes = [
         Section(note=f'{name} is synthetic data: these results say nothing of real reviews.') for name in synthetic
     ]
+    causes: dict[tuple[Any, ...], list[Any]] = {}
     for (ranker, reason), own in skipped.groupby(['ranker', 'reason'], sort=False):
-        cause = ': '.join(map(str, filter(None, (ranker, reason))))
-        notes.append(Section(note=f'Topics left out ({cause}): {len(own)}. They are {", ".join(own["qid"])}.'))
+        causes.setdefault((reason, *own['qid']), []).append(ranker)
+    for (reason, *qids), rankers in causes.items():
+        cause = ': '.join(filter(None, (', '.join(rankers), reason)))
+        notes.append(Section(note=f'Topics left out ({cause}): {len(qids)}. They are {", ".join(qids)}.'))
     return notes
 
 
