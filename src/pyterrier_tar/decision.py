@@ -2,7 +2,7 @@
 
 from .verdicts.manifest import grouped_manifest
 from .verdicts.model import ObservationModel
-from .verdicts.planner import ExactPlanner, Planner
+from .verdicts.planner import ExactPlanner, Planner, ReadAll
 from .verdicts.stop import VerdictStop
 
-__all__ = ['ExactPlanner', 'ObservationModel', 'Planner', 'VerdictStop', 'grouped_manifest']
+__all__ = ['ExactPlanner', 'ObservationModel', 'Planner', 'ReadAll', 'VerdictStop', 'grouped_manifest']

@@ -13,8 +13,8 @@ import pytest
 
 import pyterrier_tar as tar
 from pyterrier_tar.datasets.pins import Pin
-from pyterrier_tar.decision import ExactPlanner, ObservationModel, Planner
-from pyterrier_tar.scifact import SciFactBM25, SciFactDataset, made_up_scifact
+from pyterrier_tar.decision import ExactPlanner, ObservationModel, ReadAll
+from pyterrier_tar.scifact import SciFactBM25, SciFactDataset, made_up_scifact, toy_reader
 from pyterrier_tar.verdicts import ms2, records, scifact
 
 DOWN, SAME, UP = 'significantly decreased', 'no significant difference', 'significantly increased'
@@ -166,9 +166,10 @@ def test_made_up_records_never_replace_other_files(tmp_path):
         made_up_scifact(write(tmp_path, corpus=CORPUS) / 'data')
 
 
-class ReadsAll(Planner):
-    def reads(self, belief, remaining):
-        return True
+def test_the_toy_reader_compares_words_and_negations():
+    texts = ['Tea helps sleep.', 'Tea is no help to sleep.', 'Tea is hot.']
+    reports = [toy_reader({'query': 'Tea helps sleep', 'text': text}) for text in texts]
+    assert reports == ['agrees', 'disagrees', 'uninformative']
 
 
 def test_the_ms2_pipeline_beats_declaring_at_once_and_reading_everything(tmp_path):
@@ -178,7 +179,7 @@ def test_the_ms2_pipeline_beats_declaring_at_once_and_reading_everything(tmp_pat
     model, ranking = ObservationModel.estimate(reports, training), tar.MS2BM25(data)(data.get_topics())
     stop = tar.MS2EvidenceStop(ExactPlanner(model), reports)
     scored = stop.evaluate(ranking, held_out)
-    for baseline in (ExactPlanner(model, depth=0), ReadsAll(model)):
+    for baseline in (ExactPlanner(model, depth=0), ReadAll(model)):
         totals = tar.MS2EvidenceStop(baseline, reports).evaluate(ranking, held_out)['total']
         assert scored['total'].mean() < totals.mean()
     pipeline = tar.MS2BM25(data) >> stop

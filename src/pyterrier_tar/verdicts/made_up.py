@@ -1,7 +1,9 @@
-"""Made-up records in the layouts of MS² and SciFact, for trying the code offline. They describe nothing real."""
+"""Made-up records in the layouts of MS² and SciFact, and a toy reader, for trying the code offline."""
 
 import json
 import os
+import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +14,7 @@ from .scifact import STANCES
 
 OUTCOMES = ('pain', 'sleep', 'mobility')
 VERBS = ('lowered', 'did not change', 'raised')
+NEGATIONS = frozenset(('no', 'not', 'never', 'without'))
 
 
 def made_up_ms2(folder: str | os.PathLike[str]) -> Path:
@@ -26,6 +29,15 @@ def made_up_scifact(folder: str | os.PathLike[str]) -> Path:
     corpus: list[dict[str, Any]] = []
     claims = [claim for number in range(60) for claim in _claims(number, corpus, rng)]
     return _write(Path(folder), {'corpus.jsonl': corpus, 'claims_train.jsonl': claims})
+
+
+def toy_reader(row: Mapping[str, Any]) -> str:
+    """A stand-in for a real reader, for teaching: it compares the words and negations of a claim and an abstract."""
+    claim, text = (set(re.findall(r'\w+', row[part].lower())) for part in ('query', 'text'))
+    topical = claim - NEGATIONS
+    if len(topical & text) <= len(topical) / 2:
+        return 'uninformative'
+    return 'agrees' if claim.isdisjoint(NEGATIONS) == text.isdisjoint(NEGATIONS) else 'disagrees'
 
 
 def _write(folder: Path, files: dict[str, list[dict[str, Any]]]) -> Path:
@@ -70,7 +82,7 @@ def _significances(drug: str, effects: Any, chances: Any) -> list[dict[str, Any]
 def _claims(number: int, corpus: list[dict[str, Any]], rng: np.random.Generator) -> list[dict[str, Any]]:
     """A claim and its negation, which cite the same abstract. Five abstracts on their drug join ``corpus``."""
     drug, outcome, truth, cited = f'madeupine{number}', rng.choice(OUTCOMES), rng.integers(3), len(corpus)
-    sentences = (f'{drug} lowers {outcome}.', f'{drug} does not lower {outcome}.', f'{drug} dissolves in water.')
+    sentences = (f'{drug} lowers {outcome}.', f'{drug} never lowers {outcome}.', f'{drug} dissolves in water.')
     for finding in [truth, *np.where(rng.random(4) < 0.5, truth, rng.integers(3, size=4))]:
         abstract = ['A made-up study.', sentences[finding]]
         corpus.append({'doc_id': len(corpus), 'title': f'Made-up study of {drug}', 'abstract': abstract})

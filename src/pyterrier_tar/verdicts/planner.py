@@ -77,3 +77,10 @@ class ExactPlanner(Planner):
 
     def reads(self, belief: Floats, remaining: int) -> bool:
         return self.reading_risk(belief, remaining) < self.declaring_risk(belief) - MARGIN
+
+
+class ReadAll(Planner):
+    """The baseline that reads a ranking to its end, whatever the cost. Cut the ranking to read a fixed number."""
+
+    def reads(self, belief: Floats, remaining: int) -> bool:
+        return remaining > 0
