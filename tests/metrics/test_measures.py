@@ -17,7 +17,7 @@ QRELS = RANKED[['qid', 'docno', 'label']]
 TOPICS = pd.DataFrame({'qid': RANKED.qid.unique(), 'query': 'text'})
 SOURCE = pt.Transformer.from_df(RANKED)
 MEASURES = [tar.reliability(1), tar.review_fraction(), tar.neg_stopping_loss(1, miss_cost=2)]
-NAMES = ['Reliability@1.0', 'ReviewFraction', 'NegStoppingLoss(miss_cost=2.0)@1.0']
+NAMES = ['Reliability@1', 'ReviewFraction', 'NegStoppingLoss(miss_cost=2.0)@1']
 
 
 def evaluate(measure, run, qrels=QRELS):
@@ -40,7 +40,7 @@ def test_saved_runs_give_the_same_table(tmp_path):
 def test_baseline_with_the_sign_test():
     systems = [SOURCE >> tar.FixedDepth(depth) for depth in (2, 1, 20)]
     table = pt.Experiment(systems, TOPICS, QRELS, MEASURES, baseline=0, test=tar.sign_test)
-    assert table['Reliability@1.0 p-value'].tolist()[1:] == [1, pytest.approx(2 / 2**6)]
+    assert table['Reliability@1 p-value'].tolist()[1:] == [1, pytest.approx(2 / 2**6)]
 
 
 @pytest.mark.parametrize(('wins', 'losses'), [(9, 2), (3, 3), (0, 1), (400, 470)])

@@ -44,7 +44,7 @@ class StoppingMeasure(Measure):
     def __init__(self, **params: Any):
         super().__init__(**{name: CHECKS[name].check(name, value) for name, value in params.items()})
         self.__name__ = self.NAME
-        self._name = super().__repr__()
+        self._name = super().__repr__().removesuffix('.0')
 
     def value(self, screened: Screened) -> float:
         """The measure for one topic."""
