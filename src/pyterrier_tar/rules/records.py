@@ -131,7 +131,7 @@ def by_round(pool: Pool, name: str) -> tuple[Ints, Array]:
     except ValueError:
         raise ValueError(advice) from None
     if matrix.ndim != 2 or matrix.dtype.kind not in 'fiu' or matrix.shape[1] < len(ends):
-        raise ValueError(f'{advice} CSV and TREC files do not keep arrays; Parquet and JSON do.')
+        raise ValueError(f'{advice} CSV and TREC files do not keep arrays; JSON does.')
     finished = len(ends) - (pool.truncated or matrix.shape[1] > len(ends))  # a cut ranking may end inside a round
     return ends[:finished], matrix[:, :finished]
 
@@ -167,14 +167,17 @@ def _depths(frame: pd.DataFrame, name: str, least: int) -> Ints:
 
 
 def _pivot(pool: Pool, docnos: Array, depths: Ints, scores: Floats) -> Snapshots:
-    rows = pool.positions(docnos) - 1
-    unranked, others = pd.factorize(docnos[rows < 0])
-    rows[rows < 0] = pool.length + unranked
     columns, indices = pd.factorize(depths, sort=True)
+    listed = docnos[: len(docnos) // len(indices)]
+    if len(docnos) % len(indices) or (docnos.reshape(len(indices), -1)[1:] != listed).any():
+        listed = docnos  # not the usual layout, in which each snapshot lists the documents in one order
+    rows = pool.positions(listed) - 1
+    unranked, others = pd.factorize(listed[rows < 0])
+    rows[rows < 0] = pool.length + unranked
     shape = len(indices), pool.length + len(others)
     if len(scores) == shape[0] * shape[1]:
         matrix = np.full(shape, np.nan)
-        matrix[columns, rows] = scores
+        matrix[columns, np.resize(rows, len(docnos))] = scores
         if not np.isnan(matrix).any():
             return Snapshots(indices, matrix.T)
     raise ValueError(f'Each of the score_snapshots of topic {pool.qid!r} must score every document exactly once.')
