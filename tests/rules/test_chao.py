@@ -84,6 +84,11 @@ def test_recorded_counts_and_histories_follow_the_definition(estimate):
         assert rule.replay(frame, targets).report()['stop'].tolist() == [stop(depths, one) for one in targets]
 
 
+def test_a_recorded_committee_waits_for_a_relevant_recapture():
+    frame = trajectory([1, 0, 0], capture_count=[[1, 1, 2], [0, 2, 2], [0, 0, 1]], round=[0, 1, 2])
+    assert tar.Chao(0.9, 1, 1).calculation_trace(frame)['fired'].tolist() == [False, False, True]
+
+
 @pytest.mark.parametrize('estimator', ['chao', 'rivest'])
 def test_nothing_found_never_fires(estimator):
     rule = tar.Chao(0.1, 1, 1, estimator=estimator, committee_size=3)

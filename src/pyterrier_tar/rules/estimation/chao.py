@@ -26,8 +26,9 @@ class Chao(RecordRule):
     of an interval. ``estimator='rivest'`` fits every frequency by Poisson regression, and needs ``committee_size``.
 
     ``capture_column`` holds a count for each round, as ``CommitteeCAL`` records it, and the checks are then at the ends
-    of rounds from ``initial_documents`` on. It may hold one count, which must not include captures after the first
-    checkpoint that reads it. Or ``capture_history_column`` lists the depths at which each document was captured.
+    of rounds from ``initial_documents`` on, once a relevant document has been recaptured. It may hold one count, which
+    must not include captures after the first checkpoint that reads it. Or ``capture_history_column`` lists the depths
+    at which each document was captured.
     """
 
     target_recall: Target
@@ -72,6 +73,8 @@ class Chao(RecordRule):
         else:
             total, lower, upper = np.array(rivest(tuple(frequencies[:, 0].tolist()), self.confidence))[:, None]
         required = target * (total if self.estimate == 'point' else upper)
+        by_rounds = self._record(seen.pool)[0] is not None
+        evidence = seen.found - frequencies[0] if by_rounds else seen.found
         return {
             'singletons': frequencies[0],
             'doubletons': frequencies[1],
@@ -79,7 +82,7 @@ class Chao(RecordRule):
             'estimated_total_lower': lower,
             'estimated_total_upper': upper,
             'required_relevant': required,
-            'fired': (seen.found > 0) & at_least(seen.found, required),
+            'fired': (evidence > 0) & at_least(seen.found, required),
         }
 
     def _frequencies(self, seen: Seen) -> Ints:
