@@ -6,19 +6,19 @@ import pandas as pd
 from ...replay.columns import as_labels, as_numbers, text_ids
 from ...replay.facts import Facts, Input
 from ...replay.parameters import Count, Positive, Target
-from ...replay.rule import ARRAYS, Judgement, Trajectories
+from ...replay.rule import ARRAYS, Judgement, StoppingRule, Trajectories
 from ...replay.sample import Sample
 from ...replay.topic import Topic
 from ...replay.views import Pool, Seen
 from ...stats.arrays import Floats, Ints
 from ...stats.exact import at_least
-from ..records import ROUND, Column, OptionalColumn, RecordRule, round_ends
+from ..records import ROUND, Column, OptionalColumn, round_ends
 from ..sources import CORMACK_GROSSMAN_SCAL
 
 ADVICE = "It is the sampled share of a document's stratum. The 'cal-scal' ranker, tar.StratifiedCAL, records it."
 
 
-class SCAL(RecordRule):
+class SCAL(StoppingRule):
     """Cuts where the estimated relevant documents reach the target share of the estimated total.
 
     The whole sample is labelled first, and is charged. Rows come in stratum order, and are all in the sample unless
