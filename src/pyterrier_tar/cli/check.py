@@ -48,17 +48,18 @@ def run(arguments: argparse.Namespace) -> None:
     given = {name: value for name, value in vars(arguments).items() if value is not None}
     options = {field.name: given[field.name] for field in dataclasses.fields(Columns) if field.name in given}
     counts = {name: given[name] for name in COUNTS if name in given}
-    goal = (arguments.target, arguments.confidence)
-    if arguments.html:
-        _refuse_overwriting(arguments.html)
+    goal = {'target': arguments.target, 'confidence': arguments.confidence}
     if arguments.worklist and (counts or not arguments.file):
         raise ValueError('A worklist is drawn from an export, so give the file and no counts.')
-    answer = check(arguments.file, *goal, total=arguments.total, **counts, **options)
+    answer = check(arguments.file, total=arguments.total, **goal, **counts, **options)
     if arguments.worklist:
         path = write_worklist(answer.screening, arguments.worklist, arguments.seed)
-        print(f'Wrote {path}. Enter yes or no for each draw from the top, then check that file.\n', file=sys.stderr)
-        answer = check(path, *goal)
+        print(
+            f'Wrote {path}. Enter yes or no from the top, then check that file with the same target.\n', file=sys.stderr
+        )
+        answer = check(path, **goal)
     if arguments.html:
+        _refuse_overwriting(arguments.html)
         arguments.html.write_text(answer.to_html(), encoding='utf-8')
     _show(answer, arguments.json)
 

@@ -1,6 +1,7 @@
 """ASReview LAB's dataset exports, as CSV, TSV, xlsx or RIS. Their rows are sorted by decision, never by time."""
 
 import functools
+import re
 
 import numpy as np
 import pandas as pd
@@ -13,13 +14,13 @@ from .tables import Table
 V1_COLUMNS = ('asreview_ranking', 'asreview_prior')
 COLUMNS = (*V1_COLUMNS, 'included', 'asreview_label', 'asreview_time', 'asreview_group_id')
 NOTES = {
-    'asreview_label': r'(?i)ASReview_(relevant|irrelevant|not_seen)',
-    'asreview_time': r'(?i)asreview_time: *"?([\d:. T-]+)',
-    'asreview_group_id': r'(?i)asreview_group_id: *"?(\d+)',
-    'asreview_prior': r'(?i)ASReview_(prior)',
+    'asreview_label': r'asreview_(relevant|irrelevant|not_seen)',
+    'asreview_time': r'asreview_time: *"?([\d:. t-]+)',
+    'asreview_group_id': r'asreview_group_id: *"?(\d+)',
+    'asreview_prior': r'asreview_(prior)',
 }
 READING = 'The order comes from asreview_time. Priors are not marked, so all count as priors until both labels appear.'
-USE_PROJECT = 'Export the project (.asreview) instead, which keeps the order.'
+V1_ORDER = 'ASReview 1 sorts its exports by decision and writes no times; its project file (.asreview) keeps the order.'
 
 
 def is_asreview(table: Table) -> bool:
@@ -29,15 +30,13 @@ def is_asreview(table: Table) -> bool:
 
 def notes_as_columns(table: Table) -> Table:
     """A RIS export with the markers in its notes as the columns that a CSV export would have."""
-    notes = table['notes']
-    text = '\n'.join(notes).lower()
-    if 'asreview_' not in text:
-        return table
-    found = {name: notes.str.extract(form, expand=False) for name, form in NOTES.items()}
-    found = {name: column.fillna('') for name, column in found.items() if column.notna().any()}
-    if 'asreview_prior' in found:
-        found['asreview_prior'] = found['asreview_prior'].str.lower().replace('prior', '1')
-    rows = [[*row, *added] for row, *added in zip(table.rows, *map(list, found.values()), strict=True)]
+    notes = [note.lower() for note in table['notes'].tolist()]
+    found = {
+        name: [match[1].upper() if match else '' for match in map(re.compile(form).search, notes)]
+        for name, form in NOTES.items()
+    }
+    found = {name: column for name, column in found.items() if any(column)}
+    rows = [(*row, *added) for row, *added in zip(table.rows, *found.values(), strict=True)]
     return Table(table.name, [*table.header, *found], rows, table.numbers)
 
 
@@ -59,8 +58,6 @@ def read_asreview(table: Table, day_first: bool | None) -> Screening:
     if not whole and not (votes == RELEVANT).any():
         raise ValueError(f'{table.name} has no relevant record and may leave some out. Export with every box ticked.')
     export = functools.partial(assemble, 'ASReview export', docnos, votes, whole=whole, details=table_details(table))
-    if np.isnan(times).all() and not np.isnan(votes).all():
-        return export(unordered=f'The export has no times. {USE_PROJECT}')
     if not whole and not (votes == IRRELEVANT).any():
         return export(unordered='The export leaves out the irrelevant records. Export again with every box ticked.')
     imported = in_bulk(times) | (prior & (np.sum(times == np.fmin.reduce(times, initial=np.inf)) >= BULK))
@@ -73,13 +70,15 @@ def _is_v1(table: Table) -> bool:
 
 
 def _read_v1(table: Table, votes: Floats) -> Screening:
+    """Version 1 exports everything or only the relevant, and numbers the rows, which shows any deleted since."""
+    ranks = as_numbers_or_nan(table.first('asreview_ranking'))
     return assemble(
         'ASReview 1 export',
         _docnos(as_numbers_or_nan(table.first('record_id')), table),
         votes,
-        whole=bool((votes != RELEVANT).any()),  # version 1 exports everything, or only the relevant
-        prior=as_votes(table.first('asreview_prior')) == RELEVANT,
-        unordered=f'ASReview 1 sorts its exports by decision and writes no times. {USE_PROJECT}',
+        whole=bool((votes == IRRELEVANT).any() and not (ranks > len(ranks)).any()),
+        prior=as_votes(table.first('asreview_prior'), VOTES | {'prior': RELEVANT}) == RELEVANT,
+        unordered=V1_ORDER,
         details=table_details(table),
     )
 

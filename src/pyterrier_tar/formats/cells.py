@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-import warnings
 from collections.abc import Iterable, Mapping
 
 import numpy as np
@@ -22,12 +21,14 @@ SPELLINGS = {
 VOTES = {word: vote for vote, words in SPELLINGS.items() for word in words.split(', ')}
 
 _SHORT_DATE = re.compile(r'(\d{1,2})[/.-](\d{1,2})[/.-](\d{4}|\d{2})\b,?(.*)')
+_FORMS = ('ISO8601', '%Y-%m-%d %I:%M:%S %p', '%Y-%m-%d %I:%M %p', '%d %b %Y %H:%M:%S', 'mixed')  # the last is slow
 _SERIAL_DAYS = (20_000, 80_000)  # a spreadsheet's day numbers from 1954 to 2119
 
 
 def spelling(value: object) -> str:
     """A cell in one form, so that ``'Yes'`` is ``'yes'`` and ``'1.0'`` is ``'1'``."""
     text = ' '.join(unicodedata.normalize('NFKC', str(value)).casefold().replace('_', ' ').split())
+    text = text.replace('−', '-').rstrip('.')
     try:
         return f'{float(text.replace(",", ".")):.15g}'
     except ValueError:
@@ -109,12 +110,10 @@ def _seconds_of_dates(texts: pd.Series, day_first: bool) -> Floats:
 
     full = texts.map(year_first)
     seconds = np.full(len(full), np.nan)
-    for form in ('ISO8601', None, 'mixed'):  # the fastest first: ISO, then the first cell's form, then cell by cell
+    for form in _FORMS:
         left = np.isnan(seconds) & (full != '').to_numpy()
         if left.any():
-            with warnings.catch_warnings():
-                warnings.simplefilter('ignore', UserWarning)
-                times = pd.to_datetime(full[left], format=form, errors='coerce', utc=True)
+            times = pd.to_datetime(full[left], format=form, errors='coerce', utc=True)
             seconds[left] = (times - pd.Timestamp(0, tz='UTC')).dt.total_seconds()
     return seconds
 

@@ -84,7 +84,8 @@ def _article_ids(keys: pd.Series) -> list[str]:
 
 def _logged(log: Table, day_first: bool | None) -> pd.DataFrame:
     """For each article, the time of its first vote and the mean of the screeners' latest votes."""
-    cast = log['key'].str.lower() == 'included'
+    keys = log['key']
+    cast = keys.isin([key for key in keys.unique() if spelling(key) == 'included'])
     meanings = {'1': RELEVANT, '0': MAYBE, '-1': IRRELEVANT}
     votes = pd.DataFrame(
         {

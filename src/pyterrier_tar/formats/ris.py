@@ -1,14 +1,14 @@
 """RIS files, read as a table and written from one."""
 
-import re
-from collections.abc import Collection
+import itertools
+from collections.abc import Collection, Iterable, Iterator
 
 import pandas as pd
 
 from .files import File, check_records, open_text
 from .tables import Table, read_table
 
-START = re.compile(r'^TY  -', re.MULTILINE)
+START = 'TY  -'
 TAGS = {
     'title': ('TI', 'T1'),
     'abstract': ('AB', 'N2'),
@@ -23,8 +23,10 @@ TAGS = {
 
 def read_records(file: File, names: Collection[str]) -> Table:
     """A RIS file, or a table whose header holds some of ``names``."""
-    with open_text(file) as text:
-        ris = START.search(text.read(2000))
+    ris = file.name.lower().endswith('.ris')
+    if file.name.lower().endswith('.txt'):  # as EndNote saves RIS, and Excel saves tab-separated text
+        with open_text(file) as text:
+            ris = any(line.startswith(START) for line in itertools.islice(text, 5))
     return read_ris(file) if ris else read_table(file, names)
 
 
@@ -32,22 +34,28 @@ def read_ris(file: File) -> Table:
     """One row a record, with the columns of ``TAGS``. Repeated tags are joined."""
     import rispy
 
-    with open_text(file) as stream:
-        text = stream.read()
-    starts = len(START.findall(text))
-    check_records(starts, file.name)
-    mapping = {tag: name for name, tags in TAGS.items() for tag in tags}
-    entries = rispy.loads(
-        text,
-        mapping={'TY': 'type', **mapping},
-        list_tags=list(mapping),
-        skip_unknown_tags=True,
-        delimiter_tags_mapping={},
-    )
+    mapping = {'TY': 'type'} | {tag: name for name, tags in TAGS.items() for tag in tags}
+    parser = rispy.RisParser(mapping=mapping, list_tags=['AU', 'A1', 'N1'], skip_unknown_tags=True)
+    starts = 0
+
+    def lines(text: Iterable[str]) -> Iterator[str]:
+        nonlocal starts
+        for line in itertools.filterfalse(str.isspace, text):
+            if line.startswith(START):
+                starts += 1
+                check_records(starts, file.name)
+            yield line
+
+    with open_text(file) as text:
+        try:
+            entries = parser.parse_lines(lines(text))
+        except KeyError as error:
+            raise ValueError(f'Record {starts} of {file.name} has a line without a tag. Export it again.') from error
     if len(entries) != starts:
         raise ValueError(f'{file.name} starts {starts} records but ends {len(entries)} with "ER  -". Export it again.')
-    joins = [(name, '; ' if name == 'authors' else ' ') for name in TAGS]
-    rows = [[join.join(entry.get(name, ())) for name, join in joins] for entry in entries]
+    for entry in entries:
+        entry['authors'], entry['notes'] = '; '.join(entry.get('authors', ())), ' '.join(entry.get('notes', ()))
+    rows = [tuple(map(entry.get, TAGS, itertools.repeat(''))) for entry in entries]
     return Table(file.name, list(TAGS), rows, range(1, len(rows) + 1))
 
 

@@ -10,6 +10,7 @@ import pandas as pd
 from ..replay.parameters import COUNT
 from ..stats.arrays import Bools, Floats
 from .cells import IRRELEVANT, RELEVANT
+from .files import check_records
 from .tables import Table
 
 BULK = 10
@@ -81,6 +82,7 @@ class Screening:
         if collection_size is None:
             return self
         size, shown = COUNT.check('collection_size', collection_size), self.total or len(self.records)
+        check_records(size, 'The collection')
         if size < shown or (self.draw and size > shown):
             raise ValueError(
                 f'The collection size is given as {size:,}, but there are {shown:,} records ({self.source}).'
@@ -174,6 +176,8 @@ def assemble(
     """
     if not len(votes):
         raise ValueError(f'There are no records to read ({source}).')
+    if steps is not None and np.isnan(steps).all() and not np.isnan(votes).all():
+        steps, notes, fields['unordered'] = None, (), 'No decision has a time or a position.'
     rows = pd.DataFrame({'docno': np.asarray(docnos, dtype=object), 'vote': votes})
     rows['step'] = np.nan if steps is None else steps
     rows['prior'], rows['imported'] = prior, imported

@@ -16,6 +16,7 @@ from .files import MAX_BYTES, File, check_records, open_archive, open_text
 
 SEPARATORS = ',;\t|'
 WORKBOOKS = ('.xlsx', '.xlsm')
+RULING = ' \t\r\n\xa0`-=_*'  # a row of nothing else is empty
 HEAD_ROWS = 50
 MAX_CELLS = 200_000_000
 
@@ -167,7 +168,7 @@ def _table(name: str, rows: Iterable[Row], found: _Header) -> Table:
 
 def _filled(row: Row) -> bool:
     for cell in row:  # noqa: SIM110 (a generator here doubles the cost of every row)
-        if not isinstance(cell, str) or cell.strip():
+        if not isinstance(cell, str) or cell.strip(RULING):
             return True
     return False
 

@@ -19,8 +19,8 @@ from .inputs import from_batch_counts, from_counts, from_trajectory
 from .worklist import certify
 
 NO_ORDER = (
-    'So the records screened until now are no evidence. If you know how many irrelevant records you have screened in a '
-    'row, give --dry-run. Or draw a random sample of the rest with --worklist.'
+    'Without an order, the screening so far is no evidence. If you know how many irrelevant records you have '
+    'screened in a row, give --dry-run. Or draw a random sample of the rest with --worklist.'
 )
 
 
@@ -103,16 +103,14 @@ def _judge(screening: Screening, target: float, confidence: float) -> Answer:
     kept = found | ~prior
     labels, opening = found[kept], int(np.logical_and.accumulate(prior[kept]).sum())
     hits, n = labels[opening:].nonzero()[0] + 1, len(labels) - opening
-    evidence = anytime_evidence(hits, n, n + left, target, 1 - confidence, opening - screening.doubtful)
+    credited = opening - screening.doubtful
+    holds, recall, missed, more = anytime_evidence(hits, n, n + left, target, 1 - confidence, credited)
     basis = 'totals' if not screening.sequenced else 'counts' if screening.batched else 'order'
-    remarks = [screening.unordered if left else '', NO_ORDER if basis == 'totals' and not evidence.holds else '']
-    answer = Answer(
-        evidence.holds, target, confidence, evidence.recall, evidence.missed, evidence.needed, basis, screening
-    )
+    answer = Answer(holds, target, confidence, recall, missed, more, basis, screening)
+    if not left:
+        return answer
     if basis == 'totals':
-        return dataclasses.replace(answer, remarks=(' '.join(filter(None, remarks)),))
+        return dataclasses.replace(answer, remarks=(screening.unordered, '' if holds else NO_ORDER))
     dry_run = n - int(hits.max(initial=0))
-    pvalue, comparisons = compare(labels, left, dry_run, target, 1 - confidence) if left and n else (None, ())
-    return dataclasses.replace(
-        answer, dry_run=dry_run, cmh_pvalue=pvalue, comparisons=comparisons, remarks=tuple(remarks)
-    )
+    answer = dataclasses.replace(answer, dry_run=dry_run, remarks=(screening.unordered,))
+    return compare(answer, labels, dry_run) if n else answer

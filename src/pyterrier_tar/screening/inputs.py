@@ -9,6 +9,7 @@ import pandas as pd
 
 from ..formats.batches import from_batches
 from ..formats.cells import MAYBE
+from ..formats.files import check_records
 from ..formats.screening import Screening, assemble
 from ..replay.columns import as_labels
 from ..replay.parameters import COUNT, NATURAL
@@ -23,6 +24,7 @@ def from_counts(screened: Any, relevant: Any, dry_run: int | None = None, priors
     ``priors`` are the labels of any priors among the screened.
     """
     screened, relevant = COUNT.check('screened', screened), NATURAL.check('relevant', relevant)
+    check_records(screened, 'The review')
     run = NATURAL.check('dry_run', dry_run or 0)
     if relevant > screened:
         raise ValueError(f'relevant is {relevant:,}, which is more than the {screened:,} screened.')
@@ -42,6 +44,7 @@ def from_batch_counts(batches: Iterable[tuple[int, int]]) -> Screening:
         if np.shape(batch) != (2,):
             raise ValueError(f'Batch {number} must be a pair, screened and relevant, not {batch!r}.')
         size, relevant = (NATURAL.check(f'A count in batch {number}', count) for count in batch)
+        check_records(size, f'Batch {number}')
         if relevant > size:
             raise ValueError(f'Batch {number} has {relevant:,} relevant among {size:,} screened; give screened first.')
         counts.append((size, relevant))

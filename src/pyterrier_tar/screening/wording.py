@@ -136,8 +136,8 @@ def _sample_rule(answer: 'Answer') -> str:
     assert draw is not None
     hits = int((answer.screening.records['vote'].iloc[: answer.sampled] > 0).sum())
     return (
-        f'After {count(draw.screened, "record")} ({draw.relevant:,} relevant), the other {draw.total - draw.screened:,} '
-        f'were put in a random order, drawn once (seed {draw.seed}), and the first {answer.sampled:,} were screened '
+        f'After {count(draw.screened, "record")} ({draw.relevant:,} relevant), the rest were put in a random order, '
+        f'drawn once (seed {draw.seed}), and the first {answer.sampled:,} of them were screened '
         f'({hits:,} relevant). Stopping was assessed on this sample with the FiniteTarget certificate of pyterrier_tar '
         f'{__version__}, a sequential hypergeometric test that remains valid however often it is checked.'
     )
