@@ -92,6 +92,7 @@ def test_only_what_is_new_is_computed(tmp_path, computed):
     assert new([DATA, other], tar.Oracle, targets=0.8) == ([('Oracle', 0.8)], 4)
     assert new([DATA, other], tar.Oracle, targets=0.8) == ([], 0)
     assert new([DATA, other], tar.Oracle, targets=0.8, resume=False) == ([('Oracle', 0.8)], 8)
+    assert new(DATA, tar.Oracle, targets=[0.9, 0.8]) == ([('Oracle', 0.9)], 4)
 
 
 def test_nothing_changed_is_served_stale(tmp_path, monkeypatch, computed):

@@ -21,7 +21,7 @@ Row = dict[str, Any]
 
 
 class Store:
-    """A folder that this process alone is writing to. With ``resume`` off, earlier work is not read back."""
+    """A folder that this process alone is writing to. With ``resume`` off, earlier work is discarded."""
 
     def __init__(self, folder: Path, log: IO[bytes], resume: bool):
         self.folder, self._log, self._resume = folder, log, resume
@@ -37,7 +37,7 @@ class Store:
                 rows.setdefault(entry['key'], []).extend(entry['rows'])
         if not line.endswith(b'\n'):
             self._log.write(b'\n')
-        return rows if self._resume else {}
+        return rows
 
     def record(self, key: str, rows: list[Row]) -> None:
         """Log finished tasks."""
@@ -84,7 +84,7 @@ def open_store(output: str | os.PathLike[str] | None, resume: bool = True) -> It
         except filelock.Timeout:
             raise ValueError(f'Another run is writing to {folder}. Wait for it, or choose another folder.') from None
         _claim(folder)
-        yield Store(folder, stack.enter_context((folder / 'tasks.jsonl').open('a+b')), resume)
+        yield Store(folder, stack.enter_context((folder / 'tasks.jsonl').open('a+b' if resume else 'w+b')), resume)
 
 
 def _claim(folder: Path) -> None:
