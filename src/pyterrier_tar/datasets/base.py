@@ -10,8 +10,7 @@ import pandas as pd
 import pyterrier as pt
 from typing_extensions import Self
 
-from ..metrics.qrels import few
-from ..replay.columns import require_columns, text_id, text_ids
+from ..replay.columns import few, require_columns, text_id, text_ids
 from ..replay.tables import table
 from .completion import RANKING, complete, ranked_columns
 from .judgements import Judgements

@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 import pyterrier as pt
 
-from ..metrics.qrels import few
-from ..replay.columns import require_columns, text_ids
+from ..replay.columns import few, require_columns, text_ids
 from ..replay.tables import table
 from ..replay.topic import TRAJECTORY, ranked_rows
 from ..stats.arrays import Array, Floats, Ints

@@ -9,8 +9,8 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 
-from ..metrics.qrels import few, qrels_columns
-from ..replay.columns import as_labels, group_rows, require_columns, require_distinct, text_ids
+from ..metrics.qrels import qrels_columns
+from ..replay.columns import as_labels, few, group_rows, require_columns, require_distinct, text_ids
 from ..stats.arrays import Array, Bools, Ints
 
 

@@ -5,8 +5,7 @@ import warnings
 import numpy as np
 import pandas as pd
 
-from ..metrics.qrels import few
-from ..replay.columns import group_rows, require_columns, text_ids
+from ..replay.columns import few, group_rows, require_columns, text_ids
 from .judgements import Lookup
 
 

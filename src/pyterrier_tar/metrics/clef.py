@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..replay.columns import as_whole_numbers, group_rows, text_ids
+from ..replay.columns import as_whole_numbers, few, group_rows, text_ids
 from ..replay.parameters import OneOf
 from ..stats.arrays import Array, Bools, Ints
 from .formulas import PERCENTS, cost_2018, found_by_percent, losses, order_quality, penalised_costs
-from .qrels import documents, few, qrels_columns
+from .qrels import documents, qrels_columns
 
 ACTION_COSTS = {'NS': 0, 'NFN': 0, 'AF': 3, 'AFN': 3, 'DFN': 3, 'DFS': 3}
 TASK_1_SIZE = 5000

@@ -10,12 +10,12 @@ import pandas as pd
 from ir_measures import Measure, Metric
 from ir_measures.measures import ParamInfo
 
-from ..replay.columns import as_whole_numbers, group_rows, text_ids
+from ..replay.columns import as_whole_numbers, few, group_rows, text_ids
+from ..replay.ids import Ids
 from ..replay.parameters import SIZE, TARGET, Number, for_topic
 from ..replay.topic import column_size
 from ..stats.exact import at_least
-from .ids import Ids
-from .qrels import Judged, Qrels, few
+from .qrels import Judged, Qrels
 from .reviews import outside_controls
 
 CHECKS = {'target_recall': TARGET, 'collection_size': SIZE, 'miss_cost': Number(0)}

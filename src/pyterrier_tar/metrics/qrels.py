@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..replay.columns import as_labels, as_whole_numbers, group_rows, require_columns, require_distinct, text_ids
+from ..replay.columns import as_labels, as_whole_numbers, few, group_rows, require_columns, require_distinct, text_ids
+from ..replay.ids import Ids
 from ..replay.parameters import SIZE, for_topic
 from ..replay.topic import Topic, check_size, column_size, ranked_rows
 from ..stats.arrays import Array, Bools, Ints
-from .ids import Ids
 
 IDS = {'qid': '', 'docno': ''}
 SPELLINGS = ('qid', 'docno', 'label'), ('query_id', 'doc_id', 'relevance')
@@ -131,11 +131,6 @@ def check_room(topic: Topic, size: int) -> int:
             f'hold {unranked} more that are relevant. Check that the ids match, or correct the size.'
         )
     return size
-
-
-def few(names: list[str]) -> str:
-    """The first few names, for a message."""
-    return (', '.join(map(repr, names[:3])) or 'nothing') + (f' and {len(names) - 3} more' if len(names) > 3 else '')
 
 
 def _refuse_own_labels(topic: Topic, judged: Judged, size: int) -> None:

@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..replay.columns import as_labels, as_whole_numbers, require_columns, require_distinct, text_ids
+from ..replay.columns import as_labels, as_whole_numbers, few, require_columns, require_distinct, text_ids
+from ..replay.ids import Ids
 from ..replay.sample import Sample
 from ..replay.topic import Topic
 from ..stats.arrays import Array
-from .ids import Ids
-from .qrels import Judged, documents, few
+from .qrels import Judged, documents
 
 REPORT = dict.fromkeys(('qid', 'control_cost', 'control_overlap'), 'Pass rule.stop_report(ranked).')
 NOTHING = np.array([], dtype=object)

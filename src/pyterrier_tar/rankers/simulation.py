@@ -14,7 +14,7 @@ from ..replay.columns import as_labels, require_columns, require_distinct, text_
 from ..replay.parameters import NATURAL, Natural, constraints
 from ..replay.sample import keyed_rng
 from ..stats.arrays import Array, Bools, Ints
-from .stages import DatasetStage, _lookup
+from .stages import DatasetStage, topic_lookup
 
 Labeller = Callable[[list[str]], Any]
 Records = dict[str, Any]
@@ -119,7 +119,7 @@ class Simulator(DatasetStage):
             raise ValueError(
                 f"In a pipeline, {name} needs a dataset for its text and labels, as in {name}('tar:demo')."
             )
-        judgements, rankings = _lookup(dataset, self.variant), []
+        judgements, rankings = topic_lookup(dataset, self.variant), []
         for qid, query, title in zip(inp['qid'], inp['query'], inp.get('title', inp['query']), strict=True):
             documents, labels = _pool(dataset.get_corpus_iter(qid=qid), judgements(text_id(qid, 'qid')))
             rankings.append(self.review(qid, title, documents, labels.reindex, self.seed).assign(query=query))

@@ -12,7 +12,7 @@ from ..datasets.completion import complete, complete_topics, ranked_columns
 from ..datasets.judgements import FrameJudgements, Lookup
 from ..datasets.labelling import label
 from ..datasets.provider import resolve
-from ..metrics.qrels import few
+from ..replay.columns import few
 from ..replay.tables import table
 
 
@@ -58,7 +58,7 @@ class Complete(DatasetStage):
     def __init__(self, dataset: Any):
         self.dataset = dataset
         bare = isinstance(dataset, pd.DataFrame) and not {'label', 'relevance'} & set(dataset.columns)
-        self._pools = FrameJudgements.of_pool(dataset) if bare else _lookup(dataset, None)
+        self._pools = FrameJudgements.of_pool(dataset) if bare else topic_lookup(dataset, None)
 
     def transform(self, inp: pd.DataFrame) -> pd.DataFrame:
         """The completed ranking, ranked from 0, with ``collection_size``."""
@@ -82,7 +82,7 @@ class Label(DatasetStage):
 
     def __init__(self, dataset: Any, variant: str | None = None):
         self.dataset, self.variant = dataset, variant
-        self._judgements = _lookup(dataset, variant)
+        self._judgements = topic_lookup(dataset, variant)
 
     def transform(self, inp: pd.DataFrame) -> pd.DataFrame:
         """The same rows, labelled."""
@@ -104,7 +104,7 @@ def complete_rankings(pool: pd.DataFrame, ranking: pd.DataFrame) -> pd.DataFrame
     return table(ranked_columns(qids, [topic.docnos for topic in topics]))
 
 
-def _lookup(given: Any, variant: str | None) -> Lookup:
+def topic_lookup(given: Any, variant: str | None) -> Lookup:
     dataset = resolve(given)
     if isinstance(dataset, ReviewDataset):
         return functools.partial(dataset.judgements, variant=variant)

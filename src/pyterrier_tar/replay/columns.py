@@ -9,6 +9,10 @@ import pandas as pd
 import pyterrier as pt
 
 from ..stats.arrays import Array, Bools, Ints
+from .ids import Ids
+
+SET_LIMIT = 100_000
+"""Above this many ids, a set outgrows the processor's cache and sorting hashes is faster."""
 
 UNLABELLED = (
     'If these documents have not been screened yet, leave their rows out and give collection_size. '
@@ -100,31 +104,74 @@ def as_labels(column: Any, name: str = 'label') -> Bools:
     return values > 0
 
 
+def raw_ids(column: pd.Series, name: str) -> Any:
+    """Ids that are equal exactly when their texts are. Integers and Arrow text stay so, as conversion is slow."""
+    values = column.array
+    if _is_arrow_text(values):
+        return values
+    values = np.asarray(values)
+    return values if values.dtype.kind in 'iu' else text_ids(values, name)
+
+
 def group_rows(column: Any) -> dict[str, slice | Ints]:
     """Each qid, as text and in order of first appearance, with its rows in frame order."""
-    values = _values(column)
-    if values.dtype == object:
-        values = text_ids(values, 'qid')
-    if not len(values):
+    if not len(column):
         return {}
-    starts = [0, *((values[1:] != values[:-1]).nonzero()[0] + 1).tolist()]
-    heads = values[starts].tolist()
-    if len(set(heads)) == len(heads):
-        ends = [*starts[1:], len(values)]
-        return {text_id(qid, 'qid'): slice(start, end) for qid, start, end in zip(heads, starts, ends, strict=True)}
-    codes, qids = pd.factorize(values, use_na_sentinel=False)
-    groups = np.split(np.argsort(codes, kind='stable'), np.cumsum(np.bincount(codes))[:-1])
-    return {text_id(qid, 'qid'): rows for qid, rows in zip(qids.tolist(), groups, strict=True)}
+    values = column.array if isinstance(column, pd.Series) else _values(column)
+    starts = _changes(values)
+    names = text_ids(np.asarray(values[starts]), 'qid')
+    bounds = [*starts.tolist(), len(column)]
+    groups: dict[str, slice | Ints] = dict(zip(names.tolist(), map(slice, bounds, bounds[1:]), strict=True))
+    if len(groups) == len(names):
+        return groups
+    codes, qids = pd.factorize(names)
+    if (codes[1:] >= codes[:-1]).all():
+        bounds = [*starts[codes.searchsorted(np.arange(len(qids)))].tolist(), len(column)]
+        return dict(zip(qids.tolist(), map(slice, bounds, bounds[1:]), strict=True))
+    codes = codes.repeat(np.diff(bounds))
+    return dict(
+        zip(qids.tolist(), np.split(codes.argsort(kind='stable'), np.bincount(codes).cumsum()[:-1]), strict=True)
+    )
 
 
-def require_distinct(docnos: Array, qid: str, where: str = 'the ranking') -> None:
+def require_distinct(docnos: Any, qid: str, where: str = 'the ranking') -> None:
     """Refuse a document that is listed twice for one topic."""
-    if len(set(docnos.tolist())) < len(docnos):
-        repeated = docnos[pd.Index(docnos).duplicated().argmax()]
-        raise ValueError(f'Document {repeated!r} appears more than once in {where} of topic {qid!r}; keep one row.')
+    if docnos.dtype != object:
+        suspect = len(pd.unique(docnos)) < len(docnos)
+    elif len(docnos) > SET_LIMIT:
+        suspect = Ids(docnos).may_repeat()
+    else:
+        suspect = len(set(docnos.tolist())) < len(docnos)
+    if suspect and (repeats := docnos[pd.Index(docnos).duplicated()]).size:
+        raise ValueError(
+            f'Document {str(repeats[0])!r} appears more than once in {where} of topic {qid!r}; keep one row.'
+        )
+
+
+def few(names: list[str]) -> str:
+    """The first few names, for a message."""
+    return (', '.join(map(repr, names[:3])) or 'nothing') + (f' and {len(names) - 3} more' if len(names) > 3 else '')
+
+
+def _is_arrow_text(values: Any) -> bool:
+    return getattr(values.dtype, 'storage', None) == 'pyarrow' and values.dtype.type is str and not values.isna().any()
+
+
+def _changes(values: Any) -> Ints:
+    """The first row, and each whose id may differ from the one before."""
+    if _is_arrow_text(values):
+        differs = np.asarray(values[1:] != values[:-1], dtype=bool)
+    else:
+        values = np.asarray(values)
+        if values.dtype == object:  # rows of one topic mostly share one string, so compare addresses first
+            addresses = np.frombuffer(values.tobytes(), dtype=np.intp)
+            shared = 2 * np.count_nonzero(addresses[1:] == addresses[:-1]) >= len(values) - 1
+            values = addresses if shared else text_ids(values, 'qid')
+        differs = values[1:] != values[:-1]
+    return np.concatenate(([0], differs.nonzero()[0] + 1))
 
 
 def _values(column: Any) -> Array:
     if isinstance(column, pd.Series | pd.Index):
         return np.asarray(column.array)
-    return column if isinstance(column, np.ndarray) else np.array(list(column), dtype=object)
+    return np.asarray(column) if hasattr(column, 'dtype') else np.array(list(column), dtype=object)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..stats.arrays import Ints
+from .columns import as_whole_numbers
 from .views import Pool
 
 
@@ -27,3 +28,20 @@ def growing_batches(limit: int) -> Ints:
 def closed_grid(pool: Pool, checkpoints: Ints) -> Ints:
     """The checkpoints, and the end of the ranking if that is the end of the collection."""
     return ending_at(checkpoints, pool.size) if pool.length == pool.size else checkpoints
+
+
+def round_ends(pool: Pool) -> Ints:
+    """How many documents had been reviewed at the end of each round."""
+    return pool.once('ends', lambda: _round_ends(pool))
+
+
+def _round_ends(pool: Pool) -> Ints:
+    rounds = as_whole_numbers(pool.column('round'), 'round')
+    ends = np.concatenate(((rounds[1:] != rounds[:-1]).nonzero()[0] + 1, [pool.length]))
+    wrong = rounds[ends - 1] != np.arange(len(ends))
+    if wrong.any():
+        raise ValueError(
+            f'Rounds must run 0, 1, 2, ... in review order, but topic {pool.qid!r} has round '
+            f'{rounds[ends - 1][wrong][0]} where round {wrong.argmax()} is due.'
+        )
+    return ends

@@ -9,13 +9,35 @@ import numpy as np
 import pandas as pd
 
 from ..stats.arrays import Array, Bools, Ints
-from .columns import as_labels, as_numbers, as_whole_numbers, group_rows, require_columns, require_distinct, text_ids
+from .columns import (
+    as_labels,
+    as_numbers,
+    as_whole_numbers,
+    group_rows,
+    raw_ids,
+    require_columns,
+    require_distinct,
+    text_ids,
+)
 
 TRAJECTORY = {
     'qid': 'It names the topic; a single review can use any constant.',
     'rank': 'It gives the review order; row order is never assumed to be it.',
     'label': 'Put tar.Label(dataset) before the rule.',
 }
+
+
+class TextIds:
+    """A field of ids that become text when first read, since most rules never read them."""
+
+    def __get__(self, topic: Any, owner: Any = None) -> Any:
+        ids = None if topic is None else vars(topic)['_ids']
+        if ids is not None and ids.dtype != object:
+            ids = vars(topic)['_ids'] = text_ids(ids, 'docno')
+        return ids
+
+    def __set__(self, topic: Any, ids: Any) -> None:
+        vars(topic)['_ids'] = ids
 
 
 @dataclasses.dataclass(eq=False)
@@ -28,7 +50,7 @@ class Topic:
 
     qid: str
     labels: Bools
-    docnos: Array | None = None
+    docnos: TextIds = TextIds()
     columns: dict[str, Array] = dataclasses.field(default_factory=dict)
     collection_size: int | None = None
     relevant_total: int | None = None
@@ -94,14 +116,14 @@ def read_topics(frame: pd.DataFrame, columns: Iterable[str] | None = None) -> li
         columns = [name for name in present if name not in (*TRAJECTORY, 'docno', 'collection_size')]
     extra = {name: np.asarray(frame[name].array) for name in columns if name in present}
     labels = as_labels(frame['label'])
-    docnos = text_ids(frame['docno'], 'docno') if 'docno' in present else None
+    docnos = raw_ids(frame['docno'], 'docno') if 'docno' in present else None
     sizes = as_whole_numbers(frame['collection_size'], 'collection_size') if 'collection_size' in present else None
     topics = []
     for qid, rows in ranked_rows(frame):
         topic = Topic(qid, labels[rows], columns={name: values[rows] for name, values in extra.items()}, rows=rows)
         if docnos is not None:
-            topic.docnos = docnos[rows]
-            require_distinct(topic.docnos, qid)
+            topic.docnos = own = docnos[rows]
+            require_distinct(own, qid)
         if sizes is not None:
             topic.collection_size = column_size(sizes[rows], qid)
         topics.append(topic)

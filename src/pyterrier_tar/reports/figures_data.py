@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..metrics.qrels import Qrels, few
+from ..metrics.qrels import Qrels
 from ..replay.canvas import gain_steps
-from ..replay.columns import require_columns, text_id, text_ids
+from ..replay.columns import few, require_columns, text_id, text_ids
 from ..replay.topic import read_topics
 from ..stats.arrays import Array
 

@@ -1,6 +1,7 @@
 """The catalogue: every rule in the package, described from its declaration."""
 
 import dataclasses
+import functools
 import importlib
 import pkgutil
 
@@ -15,6 +16,7 @@ from ..replay.rule import StoppingRule
 FAMILIES = ('trajectory', 'checkpoint', 'control', 'estimation', 'learned', 'combined')
 
 
+@functools.cache
 def rule_classes() -> dict[str, type[StoppingRule]]:
     """Each class under ``rules/`` that declares its own facts, by name."""
     found = []
@@ -30,6 +32,14 @@ def catalogue(family: str | None = None, promise: str | None = None) -> pd.DataF
     """Every rule with its family, promise, inputs and source; optionally only one ``family`` or ``promise``."""
     OneOf((None, *FAMILIES)).check('family', family)
     OneOf((None, *PROMISES)).check('promise', promise)
+    keep = [
+        family in (None, cls.facts.family) and promise in (None, cls.facts.promise) for cls in rule_classes().values()
+    ]
+    return _entries().copy() if all(keep) else _entries()[keep].reset_index(drop=True)
+
+
+@functools.cache
+def _entries() -> pd.DataFrame:
     rows = [
         {
             'rule': name,
@@ -44,8 +54,7 @@ def catalogue(family: str | None = None, promise: str | None = None) -> pd.DataF
         }
         for name, cls in rule_classes().items()
     ]
-    keep = [family in (None, row['family']) and promise in (None, row['promise']) for row in rows]
-    return pd.DataFrame(rows)[keep].reset_index(drop=True)
+    return pd.DataFrame(rows)
 
 
 def needs(cls: type[StoppingRule]) -> list[str]:

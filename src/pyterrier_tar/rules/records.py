@@ -12,10 +12,10 @@ from ..replay.columns import as_numbers, as_whole_numbers, group_rows, require_c
 from ..replay.facts import Input
 from ..replay.parameters import Constraint, OrNone, for_topic
 from ..replay.rule import StoppingRule
+from ..replay.schedules import round_ends
 from ..replay.views import Pool
 from ..stats.arrays import Array, Floats, Ints
 from ..stats.exact import NOISE
-from .trajectory.tarexp import _round_ends
 
 ROUND = Input('round', 'Every simulated ranker records it.', ahead=True, optional=True)
 ROUND_SCORES = Input(
@@ -110,11 +110,6 @@ class RecordRule(StoppingRule):
             return None
         indices = _depths(frame, 'review_checkpoints', 1)
         return {qid: np.unique(indices[rows]) for qid, rows in group_rows(frame['qid']).items()}
-
-
-def round_ends(pool: Pool) -> Ints:
-    """How many documents had been reviewed at the end of each round."""
-    return pool.once('ends', lambda: _round_ends(pool))
 
 
 def is_by_round(pool: Pool, name: str) -> bool:

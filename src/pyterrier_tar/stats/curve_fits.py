@@ -1,6 +1,7 @@
 """Least-squares fits of a rate to window rates. Arrays have a row for each checkpoint; a failed fit is NaN."""
 
 import warnings
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -48,16 +49,38 @@ def released_fit(rate: Rate, x: Floats, y: Floats, size: int) -> Fit:
 
     parameters, errors = np.full((2, len(rate.names), len(x)), np.nan)
     for row in range(len(x)):
+        bounded = {'bounds': (rate.lower, rate.upper), 'jac': _differences(rate, y[row], size)}
+        options = bounded if np.isfinite(rate.upper).any() else {}
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter('ignore')
-                best, covariance = curve_fit(
-                    curve, x[row], y[row], rate.released_start(y[row]), bounds=(rate.lower, rate.upper)
-                )
+                best, covariance = curve_fit(curve, x[row], y[row], rate.released_start(y[row]), **options)
         except (RuntimeError, ValueError):
             continue
         parameters[:, row], errors[:, row] = best, np.sqrt(covariance.diagonal())
     return Fit(parameters, errors, ((y - curve(x, *parameters[..., None])) ** 2).sum(axis=1))
+
+
+def monotone_residual(y: Floats) -> Floats:
+    """The least sum of squared residuals of any rising or falling curve, and so a floor for every rate's."""
+    from scipy.optimize import isotonic_regression
+
+    fits = [[isotonic_regression(row, increasing=rising).x for rising in (False, True)] for row in y]
+    return ((np.array(fits) - y[:, None]) ** 2).sum(axis=2).min(axis=1)
+
+
+def _differences(rate: Rate, y: Floats, size: int) -> Callable[..., Floats]:
+    """SciPy's forward differences, bit for bit, in one evaluation of the rate."""
+    moves = np.eye(len(rate.names), len(rate.names) + 1, 1)
+
+    def jacobian(x: Floats, *values: float) -> Floats:
+        at = np.array(values)
+        step = np.copysign(np.maximum(np.abs(at), 1), at) * 2**-26
+        step[at + step > rate.upper] *= -1
+        residuals = rate.released_curve(x, size, *(at[:, None] + step[:, None] * moves)[..., None]) - y
+        return ((residuals[1:] - residuals[0]) / (at + step - at)[:, None]).T
+
+    return jacobian
 
 
 def _best_guess(rate: Rate, x: Floats, y: Floats, size: int) -> Floats:

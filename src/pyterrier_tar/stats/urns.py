@@ -8,6 +8,7 @@ from scipy.special import gammaln
 
 from .arrays import Floats, Ints
 from .exact import fewest_missed
+from .wallenius import least_tail
 
 PRECISION = 1e-7
 """Tail probabilities are good to this relative error in pools of up to ten million documents."""
@@ -20,7 +21,7 @@ def log_factorials(largest: int) -> Floats:
 
 def hypergeom_logpmf(x: Any, population: Any, successes: Any, draws: Any) -> Floats:
     """``log P(X = x)``, for ``x`` inside the support."""
-    table = log_factorials(np.max(population, initial=0))
+    table = log_factorials(np.asarray(population).max(initial=0))
     failures = population - successes
     margins = table[successes] + table[failures] + table[draws] + table[population - draws] - table[population]
     return margins - table[x] - table[successes - x] - table[draws - x] - table[failures - draws + x]
@@ -56,15 +57,15 @@ def cmh_pvalues(hits: Ints, n: Ints, found: Ints, size: int, target: Floats, bia
     x = found[at] - split
     urns = np.array((x, size - splits[split], x + missed.ravel()[rows], n[at] - splits[split]))
     least = p.ravel()
+    limit = (p * ceiling).ravel()
     if bias != 1:
-        from scipy.stats import nchypergeom_wallenius
-
-        np.fmin.at(least, rows, nchypergeom_wallenius.cdf(*urns, bias))
+        for row in least.nonzero()[0]:
+            least[row] = least_tail(urns[:, rows == row], bias, limit[row])
         return p
-    limit = np.minimum(least, (p * ceiling).ravel())
     low = urns[0] * urns[1] < urns[2] * urns[3]
-    np.minimum.at(least, rows[low], _least_tails(urns[:, low], rows[low], limit))
-    rest = ~low & (np.minimum(least, limit)[rows] > 0.5)  # at or above its mean, an urn gives at least a half
+    if low.any():
+        np.minimum.at(least, rows[low], _least_tails(urns[:, low], rows[low], limit))
+    rest = ~low & (np.minimum(least, limit)[rows] > 0.5) & (x < urns[3])  # from the mean up, a tail is 1/2 or more
     if rest.any():
         np.minimum.at(least, rows[rest], hypergeom_cdf(*urns[:, rest]))
     return p

@@ -27,7 +27,6 @@ class CMHHeuristic(StoppingRule):
     batch_size: Count = 200
     initial_documents: Count = 1
 
-    block = 64
     monotone = True
     facts = Facts(
         'checkpoint',
@@ -39,6 +38,10 @@ class CMHHeuristic(StoppingRule):
         ASSUMPTION,
         ('cmh_pvalue', 'cmh_alpha'),
     )
+
+    @property
+    def block(self) -> int:  # type: ignore[override]
+        return 64 if self.bias == 1 else 1
 
     def level(self, look: Ints) -> Any:
         """The significance level of each test."""

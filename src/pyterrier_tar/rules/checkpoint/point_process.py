@@ -12,7 +12,7 @@ from ...replay.views import Pool, Seen
 from ...stats import rates
 from ...stats.arrays import Bools, Floats, Ints
 from ...stats.counts import poisson_bound
-from ...stats.curve_fits import Fit, released_fit, separable_fit
+from ...stats.curve_fits import Fit, monotone_residual, released_fit, separable_fit
 from ...stats.exact import at_least
 from ...stats.point_process import COX_NODES, COX_WEIGHTS, plan, window_edges, window_places, window_rates
 from ..sources import STEVENSON_BIN_HEZAM
@@ -111,6 +111,8 @@ class PointProcess(StoppingRule):
         residual, expected, bound = np.full((3, len(y)), np.nan)
         parameters, errors = np.full((2, len(self.rate.names), len(y)), np.nan)
         fit = Fit(parameters, errors, residual)
+        if self.tail == 'released' and not seen.explaining and wanted.all():  # spare its slow solver a hopeless fit
+            wanted = monotone_residual(y) <= self.fit_error_threshold * np.ptp(y, axis=1)
         if not wanted.any():
             return fit, expected, bound
         size = seen.pool.size

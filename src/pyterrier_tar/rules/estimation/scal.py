@@ -8,11 +8,12 @@ from ...replay.facts import Facts, Input
 from ...replay.parameters import Count, Positive, Target
 from ...replay.rule import ARRAYS, Judgement, StoppingRule, Trajectories
 from ...replay.sample import Sample
+from ...replay.schedules import round_ends
 from ...replay.topic import Topic
 from ...replay.views import Pool, Seen
 from ...stats.arrays import Floats, Ints
 from ...stats.exact import at_least
-from ..records import ROUND, Column, OptionalColumn, round_ends
+from ..records import ROUND, Column, OptionalColumn
 from ..sources import CORMACK_GROSSMAN_SCAL
 
 ADVICE = "It is the sampled share of a document's stratum. The 'cal-scal' ranker, tar.StratifiedCAL, records it."

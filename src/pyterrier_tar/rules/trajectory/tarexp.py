@@ -1,11 +1,9 @@
 """TARexp's forms of the knee and budget methods, which work on recorded rounds."""
 
-import numpy as np
-
-from ...replay.columns import as_whole_numbers
 from ...replay.facts import Facts, Input
 from ...replay.parameters import Size
 from ...replay.rule import Judgement, StoppingRule
+from ...replay.schedules import round_ends
 from ...replay.views import Pool, Seen
 from ...stats.arrays import Floats, Ints
 from ...stats.exact import at_least
@@ -29,12 +27,12 @@ class RoundRule(StoppingRule):
     )
 
     def checkpoints(self, pool: Pool) -> Ints:
-        return pool.once('ends', lambda: _round_ends(pool))[1:]
+        return round_ends(pool)[1:]
 
     def rounds(self, seen: Seen) -> tuple[Ints, Ints, Floats]:
         """The round that has ended, the relevant documents found before it, and the slope ratio."""
         rounds = seen.look + 1
-        gains = seen.found_at(seen.pool.once('ends', lambda: _round_ends(seen.pool))[: rounds[-1]])
+        gains = seen.found_at(round_ends(seen.pool)[: rounds[-1]])
         return rounds, gains[rounds - 1], round_slope_ratios(gains, rounds)
 
 
@@ -74,15 +72,3 @@ class TARexpBudget(RoundRule):
     def judge(self, seen: Seen, target: Floats) -> Judgement:
         rounds, found, ratio = self.rounds(seen)
         return {'round': rounds, **budget_columns(seen, seen.n // rounds * (rounds - 1) + 1, found, ratio)}
-
-
-def _round_ends(pool: Pool) -> Ints:
-    rounds = as_whole_numbers(pool.column('round'), 'round')
-    ends = np.concatenate(((rounds[1:] != rounds[:-1]).nonzero()[0] + 1, [pool.length]))
-    wrong = rounds[ends - 1] != np.arange(len(ends))
-    if wrong.any():
-        raise ValueError(
-            f'Rounds must run 0, 1, 2, ... in review order, but topic {pool.qid!r} has round '
-            f'{rounds[ends - 1][wrong][0]} where round {wrong.argmax()} is due.'
-        )
-    return ends

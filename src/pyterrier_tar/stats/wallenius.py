@@ -1,0 +1,37 @@
+"""The least of many Wallenius tails, with SciPy's slow distribution asked only about those that could be it."""
+
+import numpy as np
+from scipy.special import betainc
+
+from .arrays import Floats, Ints
+
+NODES = np.array([-4, -2.5, -1.5, -0.75, 0, 0.75, 1.5, 2.5])
+
+
+def least_tail(urns: Ints, odds: float, limit: float) -> float:
+    """The least ``P(X <= x)`` over columns of (x, population, successes, draws); 1 if none is below ``limit``."""
+    from scipy.stats import nchypergeom_wallenius
+
+    urns = urns[:, urns[0] < urns[3]]  # an urn whose every draw succeeded gives 1
+    floors = _lower_bounds(urns, odds)
+    least = 1.0
+    for urn in floors.argsort():
+        if floors[urn] >= min(least, limit):
+            break
+        least = min(least, nchypergeom_wallenius.cdf(*urns[:, urn], odds))
+    return least
+
+
+def _lower_bounds(urns: Ints, odds: float) -> Floats:
+    """Give each item an exponential clock, ``odds`` times as fast for a success, and draw them as they ring.
+
+    ``X <= x`` if failure number ``draws - x`` rings before success number ``x + 1``. With ``V`` and ``S`` the chances
+    of outlasting those two moments, both beta variables, that is ``S < V ** odds``. A lower Riemann sum bounds it.
+    """
+    x, population, successes, draws = urns[..., None].astype(float)
+    rung = draws - x
+    left = population - successes - rung + 1
+    mean = left / (left + rung)
+    steps = (mean + NODES * np.sqrt(mean * (1 - mean) / (left + rung + 1))).clip(0, 1)
+    mass = np.diff(betainc(left, rung, steps), append=1)
+    return (mass * betainc(successes - x, x + 1, steps**odds)).sum(axis=1) * (1 - 1e-6)
