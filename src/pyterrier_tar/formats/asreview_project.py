@@ -130,7 +130,7 @@ def _unpack(archive: zipfile.ZipFile, member: str, target: Path) -> str:
 def _imported(results: pd.DataFrame) -> Bools:
     """The opening priors, if they came faster than by hand: they are then in the order of a sorted file."""
     opening = np.logical_and.accumulate(results['prior'].to_numpy(bool))
-    seconds = np.floor(as_times(results['time'][opening].astype(object).fillna('').map(str), None))
+    seconds = np.floor(as_times(results['time'][opening].dropna().map(str).astype(object), None))
     return opening & (np.unique(seconds, return_counts=True)[1].max(initial=0) > 2)
 
 
