@@ -8,6 +8,7 @@ import pytest
 from reviews import quick_start, trajectory
 
 import pyterrier_tar as tar
+from pyterrier_tar.replay.tables import table
 
 RULE = tar.ConsecutiveIrrelevant()
 SPELLINGS = {
@@ -89,3 +90,28 @@ def test_no_rows_give_no_rows(view):
     result = getattr(tar.CMHHeuristic(0.9), view)(pd.DataFrame(columns=['qid', 'rank', 'label']))
     assert result.empty
     assert 'qid' in result
+
+
+@pytest.mark.parametrize('spelling', ['{}', 'é{}', '{}-the-same-long-ending', 'line\n{}', '\0{}'])
+@pytest.mark.parametrize('dtype', [object, 'string'])
+def test_repeats_are_found_among_many_ids_of_any_shape(spelling, dtype):
+    docnos = ['', *(spelling.format(number) for number in range(1999))]
+    frame = trajectory([0] * 2000).assign(docno=pd.Series(docnos, dtype=dtype))
+    assert RULE.topics(frame)[0].docnos.tolist() == docnos
+    for row in (0, 3, 1500):
+        with pytest.raises(ValueError, match='appears more than once'):
+            RULE.topics(frame.assign(docno=pd.Series([*docnos[:-1], docnos[row]], dtype=dtype)))
+
+
+def test_integer_ids_become_text_and_may_not_repeat():
+    assert RULE.topics(trajectory([0, 1]).assign(docno=[7, 8]))[0].docnos.tolist() == ['7', '8']
+    with pytest.raises(ValueError, match="'7' appears more than once"):
+        RULE.topics(trajectory([0, 1]).assign(docno=7))
+
+
+def test_tables_equal_the_frames_that_pandas_builds():
+    columns = {'text': np.array(['a', None], dtype=object), 'n': np.arange(2), 'x': np.ones(2), 'b': np.ones(2, bool)}
+    built = table(columns)
+    pd.testing.assert_frame_equal(built, pd.DataFrame(columns))
+    built.loc[0, 'n'], built.columns.name = 9, 'renamed'
+    assert (columns['n'][0], table(columns).columns.name) == (0, None)

@@ -9,10 +9,10 @@ import pandas as pd
 import pyterrier as pt
 
 from ..stats.arrays import Array, Bools, Ints
-from .ids import Ids
+from .ids import may_repeat, text_keys
 
-SET_LIMIT = 100_000
-"""Above this many ids, a set outgrows the processor's cache and sorting hashes is faster."""
+FEW = 600
+"""Up to this many ids, a set is faster than sorted keys."""
 
 UNLABELLED = (
     'If these documents have not been screened yet, leave their rows out and give collection_size. '
@@ -104,22 +104,28 @@ def as_labels(column: Any, name: str = 'label') -> Bools:
     return values > 0
 
 
-def raw_ids(column: pd.Series, name: str) -> Any:
-    """Ids that are equal exactly when their texts are. Integers and Arrow text stay so, as conversion is slow."""
+def keyed_ids(column: pd.Series, name: str) -> tuple[Any, Any]:
+    """Ids, and a key for each that equal ids share. Integers and Arrow text stay as they are; conversion is slow."""
     values = column.array
     if _is_arrow_text(values):
-        return values
+        return values, values
     values = np.asarray(values)
-    return values if values.dtype.kind in 'iu' else text_ids(values, name)
+    if values.dtype.kind in 'iu':
+        return values, values
+    if len(values) > FEW and (keys := text_keys(values)) is not None:
+        return values, keys
+    values = text_ids(values, name)
+    return values, values
 
 
 def group_rows(column: Any) -> dict[str, slice | Ints]:
     """Each qid, as text and in order of first appearance, with its rows in frame order."""
     if not len(column):
         return {}
-    values = column.array if isinstance(column, pd.Series) else _values(column)
+    values = column.array if isinstance(column, pd.Series) else column
+    values = values if _is_arrow_text(values) else _values(values)
     starts = _changes(values)
-    names = text_ids(np.asarray(values[starts]), 'qid')
+    names = text_ids(values[starts], 'qid')
     bounds = [*starts.tolist(), len(column)]
     groups: dict[str, slice | Ints] = dict(zip(names.tolist(), map(slice, bounds, bounds[1:]), strict=True))
     if len(groups) == len(names):
@@ -134,15 +140,11 @@ def group_rows(column: Any) -> dict[str, slice | Ints]:
     )
 
 
-def require_distinct(docnos: Any, qid: str, where: str = 'the ranking') -> None:
-    """Refuse a document that is listed twice for one topic."""
-    if docnos.dtype != object:
-        suspect = len(pd.unique(docnos)) < len(docnos)
-    elif len(docnos) > SET_LIMIT:
-        suspect = Ids(docnos).may_repeat()
-    else:
-        suspect = len(set(docnos.tolist())) < len(docnos)
-    if suspect and (repeats := docnos[pd.Index(docnos).duplicated()]).size:
+def require_distinct(docnos: Any, qid: str, where: str = 'the ranking', keys: Any = None) -> None:
+    """Refuse a document that is listed twice for one topic. Distinct ``keys`` from ``keyed_ids`` settle it sooner."""
+    if keys is None and len(docnos) > FEW:
+        keys = text_keys(docnos)
+    if may_repeat(docnos if keys is None else keys) and (repeats := docnos[pd.Index(docnos).duplicated()]).size:
         raise ValueError(
             f'Document {str(repeats[0])!r} appears more than once in {where} of topic {qid!r}; keep one row.'
         )
@@ -154,15 +156,15 @@ def few(names: list[str]) -> str:
 
 
 def _is_arrow_text(values: Any) -> bool:
-    return getattr(values.dtype, 'storage', None) == 'pyarrow' and values.dtype.type is str and not values.isna().any()
+    dtype: Any = getattr(values, 'dtype', None)
+    return getattr(dtype, 'storage', None) == 'pyarrow' and dtype.type is str and not values.isna().any()
 
 
 def _changes(values: Any) -> Ints:
     """The first row, and each whose id may differ from the one before."""
-    if _is_arrow_text(values):
+    if not isinstance(values, np.ndarray):
         differs = np.asarray(values[1:] != values[:-1], dtype=bool)
     else:
-        values = np.asarray(values)
         if values.dtype == object:  # rows of one topic mostly share one string, so compare addresses first
             addresses = np.frombuffer(values.tobytes(), dtype=np.intp)
             shared = 2 * np.count_nonzero(addresses[1:] == addresses[:-1]) >= len(values) - 1

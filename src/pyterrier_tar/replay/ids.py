@@ -1,4 +1,6 @@
-"""Set operations on many text ids, through their sorted hashes, which is several times faster than Python's sets."""
+"""Set operations on many text ids, through sorted numbers, which is several times faster than Python's sets."""
+
+from typing import Any
 
 import numpy as np
 
@@ -35,6 +37,30 @@ class Ids:
         """The number of distinct ids in this list and the others."""
         merged = np.sort(np.concatenate([ids._sorted for ids in (self, *others)]), kind='stable')
         return len(merged) - int(np.count_nonzero(merged[1:] == merged[:-1]))
+
+
+def text_keys(ids: Array) -> Array | None:
+    """The last eight bytes of each id as a number; ``None`` unless all are text without a line break."""
+    try:
+        text = '\n'.join(['\0' * 8, *ids.tolist(), '']).encode()
+    except (TypeError, UnicodeError):
+        return None
+    ends = (np.frombuffer(text, dtype=np.uint8) == ord('\n')).nonzero()[0]
+    if len(ends) != len(ids) + 1:
+        return None
+    words = np.ndarray(len(text) - 7, dtype='<u8', buffer=text, strides=1)
+    foreign = np.maximum(9 - (ends[1:] - ends[:-1]), 0)  # bytes of the word that precede a short id
+    return words[ends[1:] - 8] >> (8 * foreign).view(np.uint64)
+
+
+def may_repeat(keys: Any) -> bool:
+    """Whether two keys are equal."""
+    if not isinstance(keys, np.ndarray):
+        return len(keys.unique()) < len(keys)
+    if keys.dtype == object:
+        return len(set(keys.tolist())) < len(keys)
+    keys = np.sort(keys)
+    return bool((keys[1:] == keys[:-1]).any())
 
 
 def _hashes(ids: Array | set[str]) -> Ints:

@@ -14,7 +14,7 @@ from .columns import (
     as_numbers,
     as_whole_numbers,
     group_rows,
-    raw_ids,
+    keyed_ids,
     require_columns,
     require_distinct,
     text_ids,
@@ -116,14 +116,14 @@ def read_topics(frame: pd.DataFrame, columns: Iterable[str] | None = None) -> li
         columns = [name for name in present if name not in (*TRAJECTORY, 'docno', 'collection_size')]
     extra = {name: np.asarray(frame[name].array) for name in columns if name in present}
     labels = as_labels(frame['label'])
-    docnos = raw_ids(frame['docno'], 'docno') if 'docno' in present else None
+    docnos, keys = keyed_ids(frame['docno'], 'docno') if 'docno' in present else (None, None)
     sizes = as_whole_numbers(frame['collection_size'], 'collection_size') if 'collection_size' in present else None
     topics = []
     for qid, rows in ranked_rows(frame):
         topic = Topic(qid, labels[rows], columns={name: values[rows] for name, values in extra.items()}, rows=rows)
         if docnos is not None:
             topic.docnos = own = docnos[rows]
-            require_distinct(own, qid)
+            require_distinct(own, qid, keys=own if keys is docnos else keys[rows])
         if sizes is not None:
             topic.collection_size = column_size(sizes[rows], qid)
         topics.append(topic)

@@ -36,10 +36,10 @@ def round_slope_ratios(gains: Ints, rounds: Ints) -> Floats:
 
     ``gains[i]`` counts the relevant documents through round ``i``. Only a round that gained can be the best split.
     """
-    splits = np.diff(gains, prepend=0).nonzero()[0]
+    splits = (gains > np.concatenate(([0], gains[:-1]))).nonzero()[0]
     t = rounds[:, None]
     ratios = gains[splits] * (t - splits) / ((splits + 1) * (1 + gains[t - 1] - gains[splits]))
-    return np.max(ratios, axis=1, where=splits < t, initial=0.0)
+    return ratios.max(axis=1, where=splits < t, initial=0.0)
 
 
 def _farthest(x: Ints, y: Ints, n: Ints, found: Ints, signed: bool) -> Ints:

@@ -13,7 +13,7 @@ def least_tail(urns: Ints, odds: float, limit: float) -> float:
     from scipy.stats import nchypergeom_wallenius
 
     urns = urns[:, urns[0] < urns[3]]  # an urn whose every draw succeeded gives 1
-    floors = _lower_bounds(urns, odds)
+    floors = _lower_bounds(urns, odds) if urns.size else np.empty(0)
     least = 1.0
     for urn in floors.argsort():
         if floors[urn] >= min(least, limit):
@@ -33,5 +33,6 @@ def _lower_bounds(urns: Ints, odds: float) -> Floats:
     left = population - successes - rung + 1
     mean = left / (left + rung)
     steps = (mean + NODES * np.sqrt(mean * (1 - mean) / (left + rung + 1))).clip(0, 1)
-    mass = np.diff(betainc(left, rung, steps), append=1)
+    mass = betainc(rung, left, 1 - steps)
+    mass[:, :-1] -= mass[:, 1:]
     return (mass * betainc(successes - x, x + 1, steps**odds)).sum(axis=1) * (1 - 1e-6)
