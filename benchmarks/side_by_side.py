@@ -1,0 +1,135 @@
+"""Times every shared call beside pyterrier-tar 0.1.2, buscarpy and TARexp, and compares the answers.
+
+python benchmarks/side_by_side.py PEER_PYTHON
+"""
+
+import argparse
+import json
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import inputs
+import other_peers
+import pandas as pd
+import shared_calls
+from scipy.stats import gmean
+
+COLUMNS = {
+    '100': ('100', False),
+    '10k': ('10k', False),
+    '1M': ('1M', False),
+    '1000x100': ('1000x100', False),
+    'Waterloo': ('Waterloo', True),
+    'Waterloo, one frame': ('Waterloo', False),
+    'Amsterdam': ('Amsterdam', True),
+}
+"""Each column's workload, and whether it is passed one topic at a time."""
+
+DEPARTURES = {
+    'Kneedle': 'the default schedule of 0.1.2 is not the published one',
+    'PoissonPoint': "our default is the paper's model",
+    'IPHyperbolic': "our default is the paper's model",
+    'PoissonPoint, released': "0.1.2's gate decays by n / N, the released code's by the nominal share",
+    'AutoStop': '0.1.2 fires with nothing found',
+    'EVPISmooth': "0.1.2 reads later rows' beliefs",
+    'EVPIBatch': "0.1.2 reads later rows' beliefs and decides at every row",
+    'CMH scan against buscarpy': 'buscarpy does not stop when too few documents remain to miss the target',
+}
+"""Where the definitions differ, so that the answers may."""
+
+HEADLINES = {'CMHHeuristic', 'AnytimeCMH', 'run_experiment', 'CMH scan against buscarpy'}
+"""Calls whose Waterloo row runs to the end on the peer, however long it takes."""
+
+PER_TOPIC = {'stopping_metrics', *other_peers.CALLS}
+
+
+def cases():
+    """Each call, view and column, a workload at a time."""
+    for column, (workload, by_topic) in COLUMNS.items():
+        for name in [*shared_calls.RULES, *shared_calls.VARIANTS]:
+            for view in shared_calls.VIEWS if name in shared_calls.RULES else ['stop_report']:
+                yield name, view, column
+        for name in shared_calls.FUNCTIONS:
+            if not by_topic or name in PER_TOPIC:
+                yield name, '', column
+        if by_topic or workload == '10k':
+            yield from ((name, '', column) for name in other_peers.CALLS)
+
+
+def start(python):
+    threads = dict.fromkeys(['OMP_NUM_THREADS', 'OPENBLAS_NUM_THREADS'], '1')
+    command = [python, str(Path(__file__).with_name('worker.py'))]
+    return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, env=os.environ | threads)
+
+
+def measure(arguments):
+    """One row a case. The two sides run at the same time, each on its own CPU clock."""
+    with tempfile.TemporaryDirectory() as folder, start(sys.executable) as ours, start(arguments.peer) as peer:
+        inputs.write_real_runs(folder)
+        for name, view, column in cases():
+            if not re.search(arguments.only, f'{name}|{view}|{column}'):
+                continue
+            workload, by_topic = COLUMNS[column]
+            whole = name in HEADLINES and view in ('', 'stop_report') and workload == 'Waterloo'
+            whole &= by_topic or name == 'run_experiment'
+            case = {'name': name, 'view': view, 'workload': workload, 'by_topic': by_topic, 'folder': folder}
+            for side, limit in ((ours, 120), (peer, 3600 if whole and not arguments.quick else arguments.limit)):
+                print(json.dumps({**case, 'seed': arguments.seed, 'limit': limit}), file=side.stdin, flush=True)
+            mine, theirs = (json.loads(side.stdout.readline()) for side in (ours, peer))
+            row = {
+                'call': name,
+                'view': view,
+                'column': column,
+                'ours': mine.get('seconds'),
+                'peer': theirs.get('seconds'),
+                'cut_off': 'cut_off' in theirs,
+                'agrees': 'answer' not in theirs or mine.get('answer') == theirs['answer'],
+                'error': mine.get('error', ''),
+                'peer_error': theirs.get('error', ''),
+            }
+            print(*row.values(), file=sys.stderr)
+            yield row
+
+
+def markdown(rows):
+    """The least speed-up over the views of each call, the headline figures, and every miss."""
+    rows = rows.assign(ratio=rows['peer'] / rows['ours']).dropna(subset='ratio')
+    rows['cell'] = [
+        f'{">" * cut}{ratio:,.{int(ratio < 10)}f}' for cut, ratio in zip(rows.cut_off, rows.ratio, strict=True)
+    ]
+    least = rows.sort_values('ratio').drop_duplicates(['call', 'column']).pivot(index='call', columns='column')['cell']
+    least = least.reindex(index=rows['call'].unique(), columns=rows['column'].unique()).fillna('')
+    lines = [['Call', *least], ['---'] * (len(least.columns) + 1), *([name, *row] for name, row in least.iterrows())]
+    yield from (f'| {" | ".join(line)} |' for line in lines)
+    shared = rows[rows['call'].isin([*shared_calls.RULES, 'stopping_metrics']) & rows['view'].isin(['', 'stop_report'])]
+    for column, group in shared.groupby('column', sort=False):
+        labelled = group[~group['call'].isin([*shared_calls.CONTROLLED, *shared_calls.RECORDED])]
+        yield f'Geometric mean, {column}: {gmean(group.ratio):.1f} (label-only rules: {gmean(labelled.ratio):.1f})'
+    for row in rows[rows['ratio'] < 2].itertuples():
+        yield f'Under 2x: {row.call} {row.view}, {row.column}: {row.cell}'
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument('peer', help='a Python with pyterrier-tar==0.1.2, buscarpy and tarexp installed')
+    parser.add_argument('--only', default='', help='a pattern for "call|view|column"')
+    parser.add_argument('--seed', type=int, default=0, help='of the synthetic reviews')
+    parser.add_argument('--limit', type=float, default=4, help='seconds after which a call of the peer is cut off')
+    parser.add_argument('--quick', action='store_true', help='cut off the headline calls too')
+    parser.add_argument('--csv', help='where to save every timing')
+    arguments = parser.parse_args()
+    rows = pd.DataFrame(measure(arguments))
+    if arguments.csv:
+        rows.to_csv(arguments.csv, index=False)
+    print(*markdown(rows), sep='\n')
+    for name in rows.loc[~rows['agrees'], 'call'].unique():
+        print(f'Other answers: {name}: {DEPARTURES.get(name, "UNEXPLAINED")}')
+    return int((~rows['agrees'] & ~rows['call'].isin(DEPARTURES) | rows['error'].ne('')).any())
+
+
+if __name__ == '__main__':
+    sys.exit(main())
