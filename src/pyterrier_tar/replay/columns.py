@@ -105,17 +105,16 @@ def as_labels(column: Any, name: str = 'label') -> Bools:
 
 
 def keyed_ids(column: pd.Series, name: str) -> tuple[Any, Any]:
-    """Ids, and a key for each that equal ids share. Integers and Arrow text stay as they are; conversion is slow."""
+    """Ids, and their ``text_keys`` if those help. Integers and Arrow text stay as they are, as conversion is slow."""
     values = column.array
     if _is_arrow_text(values):
-        return values, values
+        return values, None
     values = np.asarray(values)
     if values.dtype.kind in 'iu':
-        return values, values
+        return values, None
     if len(values) > FEW and (keys := text_keys(values)) is not None:
         return values, keys
-    values = text_ids(values, name)
-    return values, values
+    return text_ids(values, name), None
 
 
 def group_rows(column: Any) -> dict[str, slice | Ints]:

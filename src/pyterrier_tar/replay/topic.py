@@ -123,7 +123,7 @@ def read_topics(frame: pd.DataFrame, columns: Iterable[str] | None = None) -> li
         topic = Topic(qid, labels[rows], columns={name: values[rows] for name, values in extra.items()}, rows=rows)
         if docnos is not None:
             topic.docnos = own = docnos[rows]
-            require_distinct(own, qid, keys=own if keys is docnos else keys[rows])
+            require_distinct(own, qid, keys=own if keys is None else keys[rows])
         if sizes is not None:
             topic.collection_size = column_size(sizes[rows], qid)
         topics.append(topic)
