@@ -27,7 +27,7 @@ def summary(reviews, rules, target):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument('--target', type=float, default=0.9)
-    parser.add_argument('--steps', type=int, default=300_000, help="GRLStop's budget; the published one is 20 million")
+    parser.add_argument('--steps', type=int, default=20_000_000, help='the most steps that GRLStop may train for')
     parser.add_argument('--seed', type=int, default=0)
     arguments = parser.parse_args()
     target, seed = arguments.target, arguments.seed

@@ -12,7 +12,7 @@ from .arrays import Bools, Floats
 from .classifier import tail_probabilities
 from .exact import at_least
 
-NARROW = 64
+NARROW = 128
 """The most dense features that Newton's method takes."""
 
 
