@@ -4,7 +4,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 from reviews import quick_start, random_labels, trajectory
-from scipy.stats import hypergeom
+from scipy.stats import hypergeom, nchypergeom_wallenius
 
 import pyterrier_tar as tar
 from pyterrier_tar.stats.urns import hypergeom_cdf
@@ -84,3 +84,18 @@ def test_retrospective_stop_matches_buscarpy():
     trace = tar.CMHHeuristic(0.9, 6000, batch_size=500, initial_documents=500).calculation_trace(frame)
     assert trace['index'].tolist() == list(theirs['batch_sizes'])
     assert trace['cmh_pvalue'].tolist() == pytest.approx(list(theirs['p']), rel=1e-6)
+
+
+@pytest.mark.parametrize('bias', [0.5, 4])
+def test_biased_stops_against_every_urn(bias):
+    for seed in range(12):
+        labels = random_labels(seed, 130)
+        size, r = len(labels) + 20, np.concatenate(([0], np.cumsum(labels)))
+        expected = len(labels)
+        for n in range(1, len(labels) + 1, 12):
+            a, total = np.flatnonzero(np.concatenate(([True], labels[: n - 1]))), r[n] * 5 // 3 + 1
+            urns = r[n] - r[a], size - a, total - r[a], n - a
+            if total - r[n] > size - n or nchypergeom_wallenius.cdf(*urns, bias).min() < 0.1:
+                expected = n
+                break
+        assert tar.CMHHeuristic(0.6, size, 0.1, bias, 12).stop_report(trajectory(labels))['stop'].item() == expected

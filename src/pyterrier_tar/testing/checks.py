@@ -13,7 +13,7 @@ import pyterrier as pt
 from ..replay.parameters import constraints
 from ..replay.rule import StoppingRule
 from ..replay.topic import Topic
-from ..replay.walk import Outcome
+from ..replay.walk import Outcome, Walk
 from .reviews import example_reviews
 
 VIEWS = ('replay', 'transform', 'stop_report', 'stop_trace', 'calculation_trace')
@@ -83,7 +83,8 @@ def array_path(rule: StoppingRule, frame: pd.DataFrame) -> None:
         firings = columns.index[columns['fired'].astype(bool)].tolist()
         _expect(firings == [outcome.look] * outcome.fired, f'the stop of topic {topic.qid!r} is not its first firing')
         for look in np.unique(np.linspace(0, outcome.look, 12).astype(int)):
-            single = pd.DataFrame(outcome.walk.explain(np.array([look]), target))
+            fresh = Walk(rule, topic, outcome.sample)  # so that nothing is remembered from the block
+            single = pd.DataFrame(fresh.explain(np.array([look]), target))
             _same(columns.iloc[[look]][single.columns], single)
 
 

@@ -12,7 +12,7 @@ from ...replay.views import Pool, Seen
 from ...stats import rates
 from ...stats.arrays import Bools, Floats, Ints
 from ...stats.counts import poisson_bound
-from ...stats.curve_fits import Fit, monotone_residual, released_fit, separable_fit
+from ...stats.curve_fits import monotone_residual, released_fit, separable_fit
 from ...stats.exact import at_least
 from ...stats.point_process import COX_NODES, COX_WEIGHTS, plan, window_edges, window_places, window_rates
 from ..sources import STEVENSON_BIN_HEZAM
@@ -86,18 +86,17 @@ class PointProcess(StoppingRule):
         edges, y = self.observe(seen, seen.found >= gate)
         open_ = (seen.found >= gate) & np.isfinite(y[:, 0])
         empty = open_ & ~y[:, self.n_windows // 2 :].any(axis=1)
-        fit, expected, bound = self._estimate(seen, edges, y, open_ & ~empty)
+        error, expected, bound, *parameters = self._estimates(seen, edges, y, open_ & ~empty)
         required = target * (seen.found * self._mass + bound)
         enough = at_least(seen.found, required)
         if not seen.explaining:
             return {'fired': empty | enough}
-        error = fit.residual / np.ptp(y, axis=1)
         uncounted = (np.diff(edges)[:, self.n_windows // 2] == 1) & self._released(self.windows)
         cases = [~open_, empty & ~uncounted, empty, ~(error < self.fit_error_threshold), np.isnan(bound), enough[0]]
         return {
             'minimum_relevant': gate,
             'window_rates': np.fromiter(y.tolist(), dtype=object),
-            **{f'fit_{name}': values for name, values in zip(self.rate.names, fit.parameters, strict=True)},
+            **{f'fit_{name}': values for name, values in zip(self.rate.names, parameters, strict=True)},
             'fit_error': error,
             'expected_remaining': expected,
             'poisson_upper_bound': bound,
@@ -106,32 +105,33 @@ class PointProcess(StoppingRule):
             'fired': empty | enough,
         }
 
-    def _estimate(self, seen: Seen, edges: Ints, y: Floats, wanted: Bools) -> tuple[Fit, Floats, Floats]:
-        """The fit, its tail, and the bound on that tail; NaN where a step was not wanted or failed."""
-        residual, expected, bound = np.full((3, len(y)), np.nan)
-        parameters, errors = np.full((2, len(self.rate.names), len(y)), np.nan)
-        fit = Fit(parameters, errors, residual)
+    def _estimates(self, seen: Seen, edges: Ints, y: Floats, wanted: Bools) -> Floats:
+        """Rows of fit error, tail, bound and parameters; NaN where not wanted or failed. Traces reuse earlier fits."""
+        known = seen.pool.once('fits', lambda: np.full((3 + len(self.rate.names), len(seen.schedule)), np.nan))
+        wanted = wanted & np.isnan(known[0, seen.look])
         if self.tail == 'released' and not seen.explaining and wanted.all():  # spare its slow solver a hopeless fit
             wanted = monotone_residual(y) <= self.fit_error_threshold * np.ptp(y, axis=1)
-        if not wanted.any():
-            return fit, expected, bound
-        size = seen.pool.size
-        x = window_places(edges[wanted], self.rate.at_start, self._released(self.windows))
+        if wanted.any():
+            known[:, seen.look[wanted]] = self._estimate(seen.n[wanted], seen.pool.size, edges[wanted], y[wanted])
+        return known[:, seen.look]
+
+    def _estimate(self, n: Ints, size: int, edges: Ints, y: Floats) -> Floats:
+        x = window_places(edges, self.rate.at_start, self._released(self.windows))
         if self.tail == 'released':
-            fitted = released_fit(self.rate, x, y[wanted], size)
+            fit = released_fit(self.rate, x, y, size)
         else:
-            fitted = separable_fit(self.rate, x, y[wanted], size, errors=self.process == 'cox')
-        for whole, part in zip(fit, fitted, strict=True):
-            whole[..., wanted] = part
-        good = fit.residual / np.ptp(y, axis=1) < self.fit_error_threshold
+            fit = separable_fit(self.rate, x, y, size, errors=self.process == 'cox')
+        error = fit.residual / np.ptp(y, axis=1)
+        expected, bound = np.full((2, len(n)), np.nan)
+        good = error < self.fit_error_threshold
         if good.any():
-            n, parameters = seen.n[good], parameters[:, good]
+            n, parameters = n[good], fit.parameters[:, good]
             expected[good] = self._remaining(n, size, parameters)
             if self.process == 'cox':
-                bound[good] = self._cox_bound(n, size, parameters, errors[:, good])
+                bound[good] = self._cox_bound(n, size, parameters, fit.errors[:, good])
             else:
                 bound[good] = self._bound(expected[good], size - n)
-        return fit, expected, bound
+        return np.array((error, expected, bound, *fit.parameters))
 
     def _cox_bound(self, n: Ints, size: int, parameters: Floats, errors: Floats) -> Floats:
         rate = self.rate
