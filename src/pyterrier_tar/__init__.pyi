@@ -35,6 +35,7 @@ from .metrics.stopping import stopping_frontier as stopping_frontier
 from .metrics.stopping import stopping_metrics as stopping_metrics
 from .metrics.summaries import coverage_summary as coverage_summary
 from .metrics.summaries import reliability_summary as reliability_summary
+from .rankers.bm25 import BM25 as BM25
 from .rankers.bm25 import bm25_ranking as bm25_ranking
 from .rankers.cal import CAL as CAL
 from .rankers.cal import AutoStopCAL as AutoStopCAL

@@ -8,10 +8,12 @@ import numpy as np
 import pandas as pd
 
 from ..datasets.completion import ranked_columns
-from ..replay.columns import require_distinct, text_id, text_ids
+from ..datasets.provider import resolve
+from ..replay.columns import require_columns, require_distinct, text_id, text_ids
 from ..replay.parameters import Number
 from ..replay.tables import table
 from ..stats.arrays import Floats, Ints
+from .stages import DatasetStage
 
 BATCH = 2048
 SPACE = ord(' ')
@@ -41,6 +43,29 @@ def bm25_ranking(
     by_docno = np.array(sorted(range(len(docnos)), key=docnos.tolist().__getitem__))
     order = by_docno[np.argsort(-scores[by_docno], kind='stable')]
     return table({**ranked_columns([qid], [docnos[order]]), 'score': scores[order]})
+
+
+class BM25(DatasetStage):
+    """Ranks each topic's corpus with ``bm25_ranking``, for the words in its ``query_column``."""
+
+    outputs: tuple[str, ...] = ('qid', 'docno', 'rank', 'score', 'query')
+
+    def __init__(self, dataset: Any, k1: float = 1.2, b: float = 0.75, *, query_column: str = 'query'):
+        self.dataset, self.k1, self.b, self.query_column = dataset, k1, b, query_column
+
+    def transform(self, inp: pd.DataFrame) -> pd.DataFrame:
+        """Topics in; ``qid``, ``docno``, ``rank``, ``score`` and ``query`` out."""
+        require_columns(
+            inp, dict.fromkeys(('qid', self.query_column), 'Pass dataset.get_topics().'), type(self).__name__
+        )
+        topics = zip(text_ids(inp['qid'], 'qid'), inp[self.query_column], strict=True)
+        parts = [self.ranked(qid, query) for qid, query in topics]
+        return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=self.outputs)
+
+    def ranked(self, qid: str, query: str) -> pd.DataFrame:
+        """One topic's rows."""
+        corpus = resolve(self.dataset).get_corpus_iter(qid=qid)
+        return bm25_ranking(corpus, query, qid, k1=self.k1, b=self.b).assign(query=query)
 
 
 def _fields(corpus: pd.DataFrame | Iterable[Mapping[str, Any]]) -> tuple[list[Any], list[str], list[str]]:

@@ -7,9 +7,7 @@ import numpy as np
 import pandas as pd
 import pyterrier as pt
 
-from ..rankers.bm25 import bm25_ranking
-from ..rankers.stages import DatasetStage
-from ..replay.columns import require_columns, text_id
+from ..rankers.bm25 import BM25, bm25_ranking
 from .manifest import grouped_manifest
 
 Document = dict[str, str]
@@ -54,22 +52,17 @@ class VerdictDataset(pt.datasets.Dataset):
         return f'{type(self).__name__}(<{len(self.questions)} topics>)'
 
 
-class PoolBM25(DatasetStage):
+class PoolBM25(BM25):
     """Ranks the whole pool of each topic by its ``query``, and adds each document's ``title`` and ``text``."""
 
-    def __init__(self, dataset: VerdictDataset, k1: float = 1.2, b: float = 0.75):
+    outputs = (*BM25.outputs, 'title', 'text')
+
+    def __init__(self, dataset: VerdictDataset, k1: float = 1.2, b: float = 0.75, *, query_column: str = 'query'):
         if not isinstance(dataset, VerdictDataset):
             raise ValueError(f'dataset must be an MS2Dataset or a SciFactDataset, not {type(dataset).__name__}.')
-        self.dataset, self.k1, self.b = dataset, k1, b
+        super().__init__(dataset, k1, b, query_column=query_column)
 
-    def transform(self, inp: pd.DataFrame) -> pd.DataFrame:
-        """``qid``, ``docno``, ``rank``, ``score``, ``query``, ``title`` and ``text``."""
-        require_columns(inp, dict.fromkeys(('qid', 'query'), 'Use dataset.get_topics().'), type(self).__name__)
-        parts = [self._ranked(text_id(qid, 'qid'), query) for qid, query in zip(inp['qid'], inp['query'], strict=True)]
-        columns = ['qid', 'docno', 'rank', 'score', 'query', 'title', 'text']
-        return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=columns)
-
-    def _ranked(self, qid: str, query: str) -> pd.DataFrame:
+    def ranked(self, qid: str, query: str) -> pd.DataFrame:
         if qid not in self.dataset.questions:
             raise ValueError(f'{self.dataset!r} has no topic {qid!r}; check the split and any limit.')
         pool = self.dataset.pool(qid)
