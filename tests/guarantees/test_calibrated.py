@@ -1,5 +1,6 @@
 import json
 import math
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -139,3 +140,9 @@ def test_cost_on_a_real_review_order(waterloo):
     reached, share = leave_one_out(tar.Calibrated(0.9), waterloo)
     assert reached.sum() >= 28
     assert share.mean() <= 0.5
+
+
+def test_a_version_1_calibration_opens():
+    stored = tar.Calibrated.load(Path(__file__).with_name('calibration-v1.json'))
+    fresh, new = tar.Calibrated(0.8, 0.9, looks=40).fit(reviews(12)), reviews(3, 1, 'new')
+    pd.testing.assert_frame_equal(stored.stop_trace(new), fresh.stop_trace(new))

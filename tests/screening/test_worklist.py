@@ -125,3 +125,8 @@ def test_an_existing_file_is_kept(tmp_path):
 def test_an_export_that_omits_unscreened_records_gives_no_worklist(tmp_path):
     with pytest.raises(ValueError, match='whole review'):
         tar.write_worklist(DATA / 'asreview_v3_half_labelled_only.csv', tmp_path / 'list.csv', collection_size=200)
+
+
+def test_a_version_1_worklist_opens():
+    answer = tar.check(Path(__file__).with_name('worklist-v1.csv'), 0.8)
+    assert (answer.screening.total, answer.screening.screened, answer.more) == (200, 103, NEEDED - 3)
