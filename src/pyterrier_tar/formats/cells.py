@@ -20,6 +20,7 @@ SPELLINGS = {
 }
 VOTES = {word: vote for vote, words in SPELLINGS.items() for word in words.split(', ')}
 
+_FORMULA = re.compile(r'[\t\r]|\s*[=+@-]')
 _SHORT_DATE = re.compile(r'(\d{1,2})[/.-](\d{1,2})[/.-](\d{4}|\d{2})\b,?(.*)')
 _FORMS = ('ISO8601', '%Y-%m-%d %I:%M:%S %p', '%Y-%m-%d %I:%M %p', '%d %b %Y %H:%M:%S', 'mixed')  # the last is slow
 _SERIAL_DAYS = (20_000, 80_000)  # a spreadsheet's day numbers from 1954 to 2119
@@ -33,6 +34,11 @@ def spelling(value: object) -> str:
         return f'{float(text.replace(",", ".")):.15g}'
     except ValueError:
         return text
+
+
+def inert(value: object) -> object:
+    """A cell that a spreadsheet will not run: text that could start a formula gets a leading apostrophe."""
+    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
 
 
 def spelled(values: Iterable[object], vote: float) -> dict[str, float]:

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from ..stats.arrays import Floats
-from .cells import IRRELEVANT
+from .cells import IRRELEVANT, inert
 from .files import check_records, redact
 from .ris import ris_text
 from .screening import Draw, Screening, assemble
@@ -24,7 +24,6 @@ SUFFIXES = ('.csv', '.ris')
 
 _NAME = 'pyterrier-tar worklist'
 _MARK = re.compile(rf'{_NAME} v(\d+) draw (\d+) ' + ' '.join(rf'{name} (\d+)' for name in Draw._fields), re.IGNORECASE)
-_FORMULA = re.compile(r'\s*[=+@-]')
 
 
 def write_records(path: Path, records: pd.DataFrame, draw: Draw) -> None:
@@ -35,7 +34,7 @@ def write_records(path: Path, records: pd.DataFrame, draw: Draw) -> None:
     if path.suffix.lower() == '.ris':
         text, encoding = ris_text(records.assign(notes=records['notes'] + '; decision:')), 'utf-8'
     else:
-        records = records.map(lambda cell: f"'{cell}" if _FORMULA.match(cell) else cell)
+        records = records.map(inert)
         records.insert(0, 'decision', '')
         records.insert(0, 'draw', numbers)
         text = records.to_csv(index=False, lineterminator='\r\n', quoting=csv.QUOTE_NONNUMERIC)

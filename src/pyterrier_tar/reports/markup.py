@@ -11,6 +11,8 @@ from typing import Any
 
 import pandas as pd
 
+from ..formats.cells import inert
+
 TITLE = 'Replay experiment results'
 NUMBER = re.compile(r'(?:[-+\d.,%()e ]|to|of)*')
 MARKDOWN = re.compile(r'[\\`*\[\]|~$#]|(?<![^\W_])_|_(?![^\W_])')
@@ -27,7 +29,6 @@ PREAMBLE = r"""\documentclass{article}
 \usepackage{booktabs,longtable}
 \begin{document}
 \footnotesize"""
-FORMULA_STARTS = ('=', '+', '-', '@', '\t', '\r')
 
 
 @dataclasses.dataclass
@@ -127,7 +128,7 @@ def _cells(column: Any) -> list[Any]:
     values = column.to_numpy(dtype=object, na_value=None).tolist()
     if column.dtype.kind in 'biuf':
         return values
-    return [f"'{value}" if isinstance(value, str) and value.startswith(FORMULA_STARTS) else value for value in values]
+    return list(map(inert, values))
 
 
 def _line(text: str) -> str:
