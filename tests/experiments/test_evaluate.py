@@ -53,7 +53,7 @@ def test_every_form_of_ranker_ranks_the_same_pools():
     }
     result = tar.evaluate(dataset, rankers=rankers, rules=tar.Oracle, targets=1)
     assert dataset.reads == [1, 2]
-    assert orders(result, 'bm25') == ['d3 d0 d1 d2 d5 d4', 'd2 d0 d1 d3 d5 d4']
+    assert orders(result, 'bm25') == ['d3 d0 d1 d2 d4 d5', 'd2 d0 d1 d3 d4 d5']
     assert orders(result, 'factory') == ['d5 d4 d3 d2 d1 d0'] * 2
     for name in ('frame', 'transformer', 'pipeline'):
         assert orders(result, name) == ['d3 d0 d1 d2 d4 d5', 'd0 d1 d2 d3 d4 d5']

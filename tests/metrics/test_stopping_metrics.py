@@ -81,7 +81,9 @@ def test_controls_are_charged_once_however_they_are_declared():
                 assert (row.cost, row.prefix_recall) == (cost, reviewed.label.sum() / 207)
     whole = tar.stopping_metrics(ranked, reviewed, ranked, 0.8, report, control)
     assert whole.recall[0] == rows.label.sum() / 207 > whole.prefix_recall[0]
-    pd.testing.assert_frame_equal(tar.replay_metrics(rule.replay(ranked)).drop(columns='target'), whole)
+    pd.testing.assert_frame_equal(
+        tar.replay_metrics(rule.replay(ranked)).drop(columns=['target', 'stop', 'fired']), whole
+    )
 
 
 def test_replay_metrics_has_a_row_for_each_topic_and_target():

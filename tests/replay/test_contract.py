@@ -153,3 +153,8 @@ def test_a_fitted_rule_fits_in_a_pipeline_and_forgets_when_changed():
         rule(frame)
     with pytest.raises(ValueError, match='ranks only 5 of its 9'):
         rule.fit(frame.assign(collection_size=9))
+
+
+def test_fit_labels_a_bare_ranking_from_the_qrels():
+    frame = trajectory([1, 0, 1, 0, 0])
+    assert MeanDepth().fit(frame.drop(columns='label'), frame[['qid', 'docno', 'label']]).model == 3

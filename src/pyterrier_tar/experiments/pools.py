@@ -11,8 +11,8 @@ import pandas as pd
 from ..datasets.base import ReviewDataset
 from ..datasets.demo import DemoDataset
 from ..datasets.judgements import Judgements
-from ..metrics.qrels import Qrels, few
-from ..replay.columns import group_rows, require_columns, require_distinct, text_id, text_ids
+from ..metrics.qrels import Qrels
+from ..replay.columns import few, group_rows, require_columns, require_distinct, text_id, text_ids
 
 FIELDS = ['docno', 'title', 'text']
 

@@ -11,12 +11,11 @@ import pandas as pd
 import pyterrier as pt
 
 from ..datasets.completion import RANKING
-from ..metrics.qrels import few
 from ..rankers.bm25 import bm25_ranking
 from ..rankers.cal import SIMULATORS
 from ..rankers.shuffle import random_ranking
 from ..rankers.simulation import Simulator
-from ..replay.columns import group_rows, require_columns, text_ids
+from ..replay.columns import few, group_rows, require_columns, text_ids
 from .pools import Pools
 from .specs import check_name
 
@@ -139,7 +138,9 @@ def _released_or_simulated(name: str, pools: Pools) -> Any:
 
 
 def _bm25(context: RankerContext) -> pd.DataFrame:
-    return bm25_ranking(context.documents, context.topic['query'].item(), context.qid)
+    """A document without text is scored too, as empty, so that no score is a placeholder."""
+    documents = context.pool[['docno']].merge(context.documents, how='left').fillna('')
+    return bm25_ranking(documents, context.topic['query'].item(), context.qid)
 
 
 def _default_name(ranker: Any) -> str:

@@ -108,4 +108,8 @@ def _short_name(rule: Any) -> str:
 
 
 def _long_name(rule: Any) -> str:
-    return repr(rule) if isinstance(rule, StoppingRule) else _short_name(rule)
+    """A rule's settings, less those that the experiment replaces."""
+    if not isinstance(rule, StoppingRule):
+        return _short_name(rule)
+    unset = [name for name, value in rule.parameters().items() if value is None]
+    return rule.spelled(['target_recall', 'collection_size', 'seed', *unset])

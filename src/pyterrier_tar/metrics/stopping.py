@@ -74,7 +74,7 @@ def stopping_frontier(
 def replay_metrics(
     replay: Replay, target_recall: float | None = None, qrels: pd.DataFrame | None = None
 ) -> pd.DataFrame:
-    """The columns of ``stopping_metrics`` for each topic and target of ``rule.replay(...)``, controls included.
+    """Each stop of ``rule.replay(...)`` with the columns of ``stopping_metrics``, controls included.
 
     ``target_recall`` scores a replay that was made without targets; the default is the rule's own. A ranking that
     leaves documents out needs ``qrels``, to count the relevant ones.
@@ -87,10 +87,11 @@ def replay_metrics(
     judgements = None if qrels is None else Qrels(qrels)
     whole = {topic: _whole(replay.rule, topic, judgements) for topic in replay.topics}
     rows = [
-        {'target': asked or target, **outcome_metrics(whole[topic], outcome, asked or target)}
+        {'target': asked or target, 'stop': outcome.stop, 'fired': outcome.fired}
+        | outcome_metrics(whole[topic], outcome, asked or target)
         for topic, target, outcome in replay
     ]
-    return _table([topic.qid for topic, _, _ in replay], rows, 'target')
+    return _table([topic.qid for topic, _, _ in replay], rows, 'target', 'stop', 'fired')
 
 
 def outcome_metrics(topic: Topic, outcome: Outcome, target: float) -> dict[str, Any]:

@@ -42,7 +42,8 @@ def require_columns(frame: Any, advice: Mapping[str, str], reader: Any) -> None:
         try:
             pt.validate.columns(frame, includes=list(advice))
         except pt.validate.InputValidationError as error:
-            lines = [f'{reader} needs a {name!r} column. {advice[name]}'.strip() for name in missing]
+            lines = [f'{reader} needs a {name!r} column.' for name in missing]
+            lines += filter(None, dict.fromkeys(advice[name] for name in missing))
             raise MissingColumnError(' '.join(lines), error.modes) from None
 
 

@@ -22,7 +22,9 @@ class FittedRule(StoppingRule, pt.Estimator):
     def fit(
         self, topics_or_res_tr: Trajectories, qrels_tr: Any = None, topics_or_res_va: Any = None, qrels_va: Any = None
     ) -> Self:
-        """Fit on complete, labelled rankings. The other arguments are for PyTerrier's pipelines, and are not read."""
+        """Fit on complete rankings, labelled from ``qrels_tr`` if they have no labels. No validation set is read."""
+        if qrels_tr is not None and 'label' not in getattr(topics_or_res_tr, 'columns', ['label']):
+            topics_or_res_tr = pt.tar.Label(qrels_tr)(topics_or_res_tr)
         topics = self.topics(topics_or_res_tr)
         for topic in topics:
             if len(topic) < (topic.collection_size or 0):

@@ -13,6 +13,7 @@ from .topic import Topic
 from .walk import Outcome, join, outcomes
 
 REPORT = ('qid', 'stop', 'fired', 'n_ranked', 'control_cost', 'control_overlap')
+LONG = 2000
 
 
 class Replay:
@@ -63,7 +64,10 @@ class Replay:
             parts = [topic.frame().take(own) for topic, own in pairs]
             return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=['qid', 'rank', 'label'])
         rows = [_frame_rows(topic.rows, own) for topic, own in pairs]
-        frame = self._frame.take(np.concatenate(rows) if rows else [])
+        chosen = np.concatenate(rows) if rows else np.arange(0)
+        if len(chosen) > LONG and (np.diff(chosen) == 1).all():  # pandas 3 shares a slice's memory until it is changed
+            return self._frame.iloc[chosen[0] : chosen[-1] + 1].reset_index(drop=True)
+        frame = self._frame.take(chosen)
         frame.index = pd.RangeIndex(len(frame))
         return frame
 

@@ -3,7 +3,7 @@
 import copy
 import dataclasses
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any, ClassVar, TypeAlias
 
 import pandas as pd
@@ -174,13 +174,17 @@ class StoppingRule(pt.Transformer):
         settings = {key: _show(value) for key, value in self.parameters().items()}
         return {'label': label, 'settings': settings, 'help_url': None}
 
-    def __repr__(self) -> str:
+    def spelled(self, omit: Collection[str] = ()) -> str:
+        """The constructor call, without the parameters to ``omit`` and those at their defaults."""
         changed = []
         for field in dataclasses.fields(self):
-            shown = _show(getattr(self, field.name)) if field.init else None
+            shown = _show(getattr(self, field.name)) if field.init and field.name not in omit else None
             if shown not in (None, _show(field.default)):
                 changed.append(f'{field.name}={shown}')
         return f'{type(self).__name__}({", ".join(changed)})'
+
+    def __repr__(self) -> str:
+        return self.spelled()
 
     def __hash__(self) -> int:
         return id(self)  # PyTerrier hashes the repr, which changes when a parameter is tuned

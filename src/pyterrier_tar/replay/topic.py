@@ -71,7 +71,12 @@ class Topic:
 
     def positions(self, docnos: Array) -> Ints:
         """The position of each text id, or 0 for one that is not ranked."""
-        return self._index.get_indexer(pd.Index(docnos, dtype=object)).astype(np.int64) + 1
+        if self.docnos is None:
+            raise ValueError(f"Topic {self.qid!r} needs a 'docno' column, to match its documents with another frame's.")
+        places = dict.fromkeys(docnos.tolist(), 0)  # these are usually few, and the ranking long
+        rows = np.fromiter(map(places.__contains__, self.docnos), bool, len(self)).nonzero()[0]
+        places.update(zip(self.docnos[rows].tolist(), (rows + 1).tolist(), strict=True))
+        return np.fromiter(map(places.get, docnos), np.int64, len(docnos))
 
     def frame(self) -> pd.DataFrame:
         """The topic as a trajectory, ranked from 0."""
@@ -80,12 +85,6 @@ class Topic:
         extra = {name: list(values) if values.ndim > 1 else values for name, values in self.columns.items()}
         ranked = {'rank': np.arange(len(self)), 'label': self.labels.astype(np.int64)}
         return pd.DataFrame({'qid': self.qid, **known, **ranked, **extra})
-
-    @cached_property
-    def _index(self) -> pd.Index:
-        if self.docnos is None:
-            raise ValueError(f"Topic {self.qid!r} needs a 'docno' column, to match its documents with another frame's.")
-        return pd.Index(self.docnos, dtype=object)
 
 
 def ranked_rows(frame: pd.DataFrame) -> Iterator[tuple[str, slice | Ints]]:

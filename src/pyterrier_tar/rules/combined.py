@@ -1,7 +1,7 @@
 """Rules made of other rules."""
 
 import dataclasses
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any, ClassVar
 
 import numpy as np
@@ -67,8 +67,8 @@ class Combination(StoppingRule):
         """PyTerrier's hook for copying a transformer."""
         return self.clone(**changes)
 
-    def __repr__(self) -> str:
-        return f'{type(self).__name__}({", ".join(map(repr, self.rules))})'
+    def spelled(self, omit: Collection[str] = ()) -> str:
+        return f'{type(self).__name__}({", ".join(rule.spelled(omit) for rule in self.rules)})'
 
 
 class AnyOf(Combination):

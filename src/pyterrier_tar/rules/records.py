@@ -176,3 +176,19 @@ def _pivot(pool: Pool, docnos: Array, depths: Ints, scores: Floats) -> Snapshots
         if not np.isnan(matrix).any():
             return Snapshots(indices, matrix.T)
     raise ValueError(f'Each of the score_snapshots of topic {pool.qid!r} must score every document exactly once.')
+
+
+def feature_matrix(pool: Pool) -> Any:
+    """The ``features`` column with one row a document: dense, unless the vectors given are sparse."""
+    from scipy import sparse
+
+    rows = list(pool.column('features'))
+    try:
+        matrix = (
+            sparse.vstack(rows, 'csr') if sparse.issparse(rows[0]) else np.array(rows, float).reshape(len(rows), -1)
+        )
+    except (TypeError, ValueError):
+        matrix = np.array([])
+    if not matrix.shape[-1] or not np.isfinite(matrix.sum()):
+        raise ValueError(f'features must hold finite vectors of one length in every row of topic {pool.qid!r}.')
+    return matrix

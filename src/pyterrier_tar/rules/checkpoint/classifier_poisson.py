@@ -12,7 +12,7 @@ from ...stats import rates
 from ...stats.arrays import Bools, Floats, Ints
 from ...stats.classifier import tail_probabilities, tfidf
 from ...stats.point_process import window_edges, window_rates
-from ..records import ROUND, RecordRule, SnapshotFrame, require_whole_pool
+from ..records import ROUND, RecordRule, SnapshotFrame, feature_matrix, require_whole_pool
 from .point_process import PointProcess
 
 ADVICE = "Give it a 'text' or 'features' column or score_snapshots, or use the 'cal' ranker, tar.CAL."
@@ -100,6 +100,6 @@ class ClassifierPoisson(PointProcess, RecordRule):
 
 def _features(pool: Pool) -> Any:
     if not pool.has('text'):
-        return np.array(pool.column('features').tolist(), dtype=float).reshape(pool.length, -1)
+        return feature_matrix(pool)
     parts = [pd.Series(pool.column(name), dtype='string').fillna('') for name in ('title', 'text') if pool.has(name)]
     return tfidf(map(' '.join, zip(*parts, strict=True)), min_df=2)

@@ -71,7 +71,7 @@ def read_controls(frame: pd.DataFrame, name: str = 'control', uniform: bool = Tr
 def screened_sample(rule: Any, topic: Topic, controls: dict[str, Screened]) -> Sample:
     """A topic's screened controls, placed in its ranking, with their ``weights`` in the notes."""
     own = controls.get(topic.qid, NOTHING)
-    positions = _locate(topic, own.docnos)
+    positions = topic.positions(own.docnos)
     ranked = positions > 0
     differs = ranked & (topic.labels[positions - 1] != own.labels)
     if differs.any():
@@ -80,6 +80,11 @@ def screened_sample(rule: Any, topic: Topic, controls: dict[str, Screened]) -> S
             'in the ranking. Settle the disagreement, and give it the same label in both.'
         )
     size = collection_size(rule, topic) or len(topic)
+    if len(positions) and not ranked.any() and size == len(topic):
+        raise ValueError(
+            f'No control of topic {topic.qid!r} is in its ranking; they have ids like {own.docnos[0]!r}. '
+            'Use the same docno in both, or give collection_size if the ranking leaves documents out.'
+        )
     if ranked.all() and (len(topic) / size) ** len(positions) < IMPLAUSIBLE:
         raise ValueError(
             f'All {len(positions)} controls of topic {topic.qid!r} are among its {len(topic)} ranked documents, so '
@@ -127,16 +132,6 @@ def sample_size(topic: Topic, fraction: float) -> int:
 def sample_of(pool: Pool) -> Sample:
     """The sample of a rule that always takes one."""
     return cast(Sample, pool.sample)
-
-
-def _locate(topic: Topic, docnos: Array) -> Ints:
-    """``topic.positions``, but indexing the few controls and not the long ranking."""
-    if topic.docnos is None:
-        raise ValueError(f"Topic {topic.qid!r} needs a 'docno' column, to find its controls in the ranking.")
-    places = dict.fromkeys(docnos.tolist(), 0)
-    rows = np.fromiter(map(places.__contains__, topic.docnos), bool, len(topic)).nonzero()[0]
-    places.update(zip(topic.docnos[rows].tolist(), (rows + 1).tolist(), strict=True))
-    return np.fromiter(places.values(), np.int64, len(places))
 
 
 def _weights(frame: pd.DataFrame) -> Floats:

@@ -70,7 +70,7 @@ class Quant(RecordRule):
         'the recall estimated from the probabilities reaches the target',
         f'{RECALL}; recall >= target',
         assumption=ASSUMPTION,
-        statistic=STATISTIC,
+        statistic=('estimated_recall', 'target_recall'),
         **YANG_LEWIS_FRIEDER,
     )
 

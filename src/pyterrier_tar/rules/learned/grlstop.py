@@ -13,6 +13,7 @@ from ...stats.arrays import Floats, Ints
 from ...stats.episodes import EarlyStopping, LastRun, RecentMean
 from ...stats.logistic import tail_predictions
 from ...stats.rewards import grlstop_rewards
+from ..records import feature_matrix
 from .base import ASSUMPTION, STATISTIC, STOPS_WHEN, Minibatch, PolicyRule, Seed, Steps, Windows
 
 
@@ -101,7 +102,7 @@ class GRLStop(PolicyRule):
 
 
 def _features(pool: Pool) -> Any:
-    """One row a document: dense, unless the vectors given are sparse."""
+    """The feature vectors, or else the scores, with one row a document."""
     if pool.truncated:
         raise ValueError(
             f'GRLStop forecasts the unread documents, but topic {pool.qid!r} ranks only {pool.length} of its '
@@ -109,15 +110,4 @@ def _features(pool: Pool) -> Any:
         )
     if not pool.has('features'):
         return as_numbers(pool.column('score'), 'score').astype(float)[:, None]
-    from scipy import sparse
-
-    rows = list(pool.column('features'))
-    try:
-        matrix = (
-            sparse.vstack(rows, 'csr') if sparse.issparse(rows[0]) else np.array(rows, float).reshape(len(rows), -1)
-        )
-    except (TypeError, ValueError):
-        matrix = np.array([])
-    if not matrix.shape[-1] or not np.isfinite(matrix.sum()):
-        raise ValueError(f'features must hold finite vectors of one length in every row of topic {pool.qid!r}.')
-    return matrix
+    return feature_matrix(pool)
