@@ -44,6 +44,9 @@ DEPARTURES = {
 HEADLINES = {'CMHHeuristic', 'AnytimeCMH', 'run_experiment', 'CMH scan against buscarpy'}
 """Calls whose Waterloo row runs to the end on the peer, however long it takes."""
 
+PATIENCE = 12
+"""Seconds after which a call of ours is given up."""
+
 PER_TOPIC = {'stopping_metrics', *other_peers.CALLS}
 
 
@@ -66,6 +69,13 @@ def start(python):
     return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, env=os.environ | threads)
 
 
+def ask(case, limits):
+    """Each side's timing of a case, within that side's limit in seconds."""
+    for side, limit in limits.items():
+        print(json.dumps({**case, 'limit': limit}), file=side.stdin, flush=True)
+    return [json.loads(side.stdout.readline()) for side in limits]
+
+
 def measure(arguments):
     """One row a case. The two sides run at the same time, each on its own CPU clock."""
     with tempfile.TemporaryDirectory() as folder, start(sys.executable) as ours, start(arguments.peer) as peer:
@@ -77,14 +87,15 @@ def measure(arguments):
             whole = name in HEADLINES and view in ('', 'stop_report') and workload == 'Waterloo'
             whole &= by_topic or name == 'run_experiment'
             case = {'name': name, 'view': view, 'workload': workload, 'by_topic': by_topic, 'folder': folder}
-            for side, limit in ((ours, 120), (peer, 3600 if whole and not arguments.quick else arguments.limit)):
-                print(json.dumps({**case, 'seed': arguments.seed, 'limit': limit}), file=side.stdin, flush=True)
-            mine, theirs = (json.loads(side.stdout.readline()) for side in (ours, peer))
+            case['seed'] = arguments.seed
+            mine, theirs = ask(case, {ours: PATIENCE, peer: 3600 if whole and not arguments.quick else arguments.limit})
+            if 'cut_off' in theirs and 'answer' in mine and theirs['seconds'] < 2.5 * mine['seconds']:
+                [theirs] = ask(case, {peer: 3.5 * mine['seconds']})
             row = {
                 'call': name,
                 'view': view,
                 'column': column,
-                'ours': mine.get('seconds'),
+                'ours': None if 'cut_off' in mine else mine.get('seconds'),
                 'peer': theirs.get('seconds'),
                 'cut_off': 'cut_off' in theirs,
                 'agrees': 'answer' not in theirs or mine.get('answer') == theirs['answer'],
@@ -126,6 +137,8 @@ def main():
     if arguments.csv:
         rows.to_csv(arguments.csv, index=False)
     print(*markdown(rows), sep='\n')
+    for row in rows[rows['ours'].isna()].itertuples():
+        print(f'No time of ours: {row.call} {row.view}, {row.column}: {row.error or "given up"}')
     for name in rows.loc[~rows['agrees'], 'call'].unique():
         print(f'Other answers: {name}: {DEPARTURES.get(name, "UNEXPLAINED")}')
     return int((~rows['agrees'] & ~rows['call'].isin(DEPARTURES) | rows['error'].ne('')).any())
