@@ -2,10 +2,11 @@
 
 "Live" judges each checkpoint from what the simulator had recorded by then, so it stops where the review would have.
 "Replayed" has only the finished review, whose order and final model were shaped by every label.
-Needs the learn extra. Takes a dataset id, and uses its topics with text.
+Needs the learn extra, and for GRLStop the grl extra. Takes a dataset id, and uses its topics with text.
 """
 
 import argparse
+import importlib.util
 
 import numpy as np
 import pandas as pd
@@ -63,6 +64,17 @@ def outcome(rule, trajectory, review):
     return {'reliability': recall >= TARGET, 'recall': recall, 'cost': cost}
 
 
+def grlstop_rows(reviews):
+    """Each half of the topics under a policy trained on the other. Live, it forecasts from ranks alone."""
+    odd = reviews.groupby('qid').ngroup() % 2 == 1
+    for half in (odd, ~odd):
+        rule = tar.GRLStop(TARGET, total_timesteps=300_000).fit(reviews[~half])
+        for _, review in reviews[half].groupby('qid'):
+            if review['label'].any():
+                yield {'rule': 'GRLStop', 'run': 'live', **outcome(rule, review, review)}
+                yield {'rule': 'GRLStop', 'run': 'replayed', **outcome(rule, final_model(review, None), review)}
+
+
 def main(name):
     dataset = pt.get_dataset(name)
     topics = dataset.select(dataset.topics_with_text()).get_topics()
@@ -76,6 +88,10 @@ def main(name):
                 rows.append({'rule': rule, 'run': 'live', **outcome(live, review, review)})
                 rows.append({'rule': rule, 'run': 'replayed', **outcome(replayed, afterwards(review, rng), review)})
     print(f'{len(rows) // (2 * len(COMPARISONS))} topics of {name}, at a target of {TARGET:.0%} recall')
+    if importlib.util.find_spec('stable_baselines3'):
+        rows += grlstop_rows(reviews[tar.CAL])
+    else:
+        print('GRLStop is left out, as the grl extra is not installed.')
     print(pd.DataFrame(rows).groupby(['rule', 'run'], sort=False).mean().round(3).to_string())
 
 
