@@ -94,9 +94,8 @@ def measure(name: str, dataset: str, ranker, rules: dict, topics=None, draws: in
     """A row for each topic, rule, target and draw. A certificate is judged by the recall of its prefix alone."""
     print(f'Measuring {name}', file=sys.stderr)
     settings = {'targets': TARGETS, 'seeds': range(draws), 'query_column': 'title', 'progress': False}
-    rounds = 200 if 'TARexpKnee' in rules else None  # cut rounds would make ClassifierPoisson take BM25 for a review
     rows = tar.evaluate(
-        dataset, rankers={name: ranker}, rules=rules, topics=topics, round_size=rounds, **settings
+        dataset, rankers={name: ranker}, rules=rules, topics=topics, round_size=200, **settings
     ).per_topic
     if len(errors := rows.dropna(subset='error')):
         raise RuntimeError(f'{errors.rule.iloc[0]} failed on {name}: {errors.error.iloc[0]}')

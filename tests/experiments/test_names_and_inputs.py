@@ -31,3 +31,12 @@ def test_replay_metrics_feed_the_decision_metrics():
     stops = tar.replay_metrics(tar.FixedDepth(2).replay(trajectory([1, 0, 0, 1])), 0.9)
     decisions = pd.DataFrame({'qid': 'q', 'index': [1, 4], 'estimate': [0.9, 0.1]})
     assert tar.decision_metrics(stops, decisions, 0.5)['type_i_error'].tolist() == [True]
+
+
+def test_cutting_rounds_does_not_move_a_rule_that_has_no_use_for_them():
+    options = {'topics': ['demo-01', 'demo-02'], 'targets': 0.9, 'progress': False}
+    plain, cut = (
+        tar.evaluate('tar:demo', 'bm25', tar.ClassifierPoisson, round_size=size, **options).per_topic['stop'].tolist()
+        for size in (None, 200)
+    )
+    assert cut == plain

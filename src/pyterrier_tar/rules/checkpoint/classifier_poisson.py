@@ -26,8 +26,8 @@ class ClassifierPoisson(PointProcess, RecordRule):
     refitted at each checkpoint on the ``text`` (with any ``title``) or the ``features`` column.
     Unless ``predictions`` says otherwise, the refitted model, which weights the classes equally, is cut at one half,
     and recorded probabilities are summed: an unweighted model puts most relevant documents below one half.
-    In a review with rounds or several snapshots, later labels shaped the order past the checkpoint, so the documents
-    there are taken in the classifier's order.
+    Where several models are recorded, later labels shaped the order past the checkpoint, so the documents there are
+    taken in the classifier's order. Refitting takes the ranking to be fixed.
 
     ``tail='released'`` prefers refitting to ``round_scores``, always cuts, keeps the order, and stops, whatever the
     target, once it predicts nothing in the lower half of the ranking.
@@ -86,7 +86,7 @@ class ClassifierPoisson(PointProcess, RecordRule):
         return models.scores[seen.last : pool.length, model] if model >= 0 else None
 
     def _active(self, pool: Pool) -> bool:
-        return pool.has('round') or (self._recorded(pool) and len(self.snapshots(pool).indices) > 1)
+        return self._recorded(pool) and len(self.snapshots(pool).indices) > 1
 
     def _rounded(self, pool: Pool) -> bool:
         if self.predictions is None:
