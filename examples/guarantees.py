@@ -7,18 +7,7 @@ import pyterrier as pt
 import pyterrier_tar as tar
 
 WATERLOO = 'Waterloo/B-rank-normal'
-RUNS = {
-    'tar:clef2017': [
-        WATERLOO,
-        'UOS/sis.TMAL30Q_BM25',
-        'Padua/ims_iafapc_m10p5f0t0p2m10',
-        'AMC/amc.run',
-        'IIIT/run1',
-        'ECNU/run2',
-        'QUT/result_bool_es_test',
-    ],
-    'tar:clef2019': ['Amsterdam/abs-hh-ratio-ilps@uva', 'Sheffield/baseline'],
-}
+RUNS = ['UOS/sis.TMAL30Q_BM25', 'Padua/ims_iafapc_m10p5f0t0p2m10', 'IIIT/run1', 'ECNU/run2', 'QUT/result_bool_es_test']
 RULES = [tar.Oracle, tar.QBCB, tar.FiniteTarget, tar.CMHHeuristic, tar.AnytimeRecall, tar.Calibrated]
 
 
@@ -30,8 +19,11 @@ def cell(rows: pd.DataFrame) -> str:
 def costs(dataset: str, run: str, target: float) -> dict[str, str]:
     """Each rule on one run: samples are drawn 50 times, and calibration leaves one topic out."""
     rows = tar.evaluate(dataset, f'run:{run}', RULES, targets=target, seeds=range(50), progress=False).per_topic
+    rows['reliable'] = rows.prefix_recall >= target - 1e-9
     by_rule = rows.groupby('rule', sort=False)
-    return {'run': run, 'target': str(target)} | {name: cell(own) for name, own in by_rule}
+    return {
+        'run': run,
+    } | {name: cell(own) for name, own in by_rule}
 
 
 def outcomes(rule: tar.StoppingRule, reviews: pd.DataFrame) -> pd.DataFrame:
@@ -73,14 +65,16 @@ def changed_ranker() -> pd.DataFrame:
     past = prepare(dataset.get_results(WATERLOO))
     rules = {qid: tar.Calibrated(0.9).fit(past[past.qid != qid]) for qid in past.qid.unique()}
     rows = []
-    for run in RUNS['tar:clef2017']:
+    for run in RUNS:
         topics = prepare(dataset.get_results(run)).groupby('qid')
         rows.append({'run': run, 'Calibrated': cell(pd.concat([outcomes(rules[qid], own) for qid, own in topics]))})
     return pd.DataFrame(rows)
 
 
 if __name__ == '__main__':
-    settings = [(dataset, run, 0.9) for dataset, runs in RUNS.items() for run in runs]
-    settings += [('tar:clef2017', WATERLOO, target) for target in (0.8, 0.95)]
-    for table in (pd.DataFrame([costs(*one) for one in settings]), synthetic_orders(), changed_ranker()):
+    for table in (
+        pd.DataFrame([costs('tar:clef2017', run, 0.9) for run in RUNS]),
+        synthetic_orders(),
+        changed_ranker(),
+    ):
         print(table.to_string(index=False), end='\n\n')

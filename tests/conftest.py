@@ -18,7 +18,7 @@ def offline_home(tmp_path_factory):
 
 @pytest.fixture(scope='session')
 def mirror():
-    if not MIRROR:
+    if not MIRROR or (Path(MIRROR).is_dir() and not any(Path(MIRROR).iterdir())):
         pytest.skip('needs real data: set PYTERRIER_TAR_MIRROR to a folder filled by pyterrier-tar fetch')
     return Path(MIRROR)
 
