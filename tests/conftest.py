@@ -12,6 +12,7 @@ def offline_home(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv('PYTERRIER_HOME', str(tmp_path_factory.mktemp('home')))
         patch.setenv('PYTERRIER_TAR_MIRROR', MIRROR or str(tmp_path_factory.mktemp('empty-mirror')))
+        patch.setenv('PT_TEST_TRANSFORMER_REPORTS', '0')
         patch.setenv('MPLBACKEND', 'agg')
         yield
 

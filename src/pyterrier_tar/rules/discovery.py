@@ -64,7 +64,7 @@ def needs(cls: type[StoppingRule]) -> list[str]:
     columns = [defaults.get(one.parameter or '', one.name) for one in cls.inputs if not one.optional]
     return [
         *required,
-        *(['collection_size'] if 'collection_size' in defaults else []),
+        *(['collection_size'] if 'collection_size' in defaults and 'fraction' not in defaults else []),
         *(f'{column} column' for column in columns if column is not None),
         *(['fit'] if issubclass(cls, FittedRule) else []),
     ]

@@ -11,7 +11,8 @@ from .discovery import FAMILIES, needs, rule_classes
 INTRODUCTION = """# Rule reference
 
 This page is generated from the rules' declarations by `python -m pyterrier_tar.rules.reference`.
-[Choosing a rule](choosing-a-rule.md) compares them, and [Guarantees](guarantees.md) explains the promises.
+[Choosing a rule](choosing-a-rule.md) compares them, and [Guarantees](guarantees.md) explains the promises. Papers
+are cited for credit; most were known through their released code or second-hand, as [Evidence](evidence.md) records.
 
 In the equations, `n` documents are reviewed, `r_n` of them are relevant, and the collection holds `N`, of which `R` are
 relevant. `collection_size` is one number or a mapping from qid to number, and may be left out when the frame has a

@@ -3,6 +3,7 @@
 import copy
 import dataclasses
 import pickle
+import sys
 from collections.abc import Iterable
 from typing import Any
 
@@ -112,8 +113,8 @@ def many_targets(rule: StoppingRule, frame: pd.DataFrame, targets: list[float]) 
 def copies(rule: StoppingRule, frame: pd.DataFrame) -> None:
     """A pickled, cloned or rebuilt rule is the same rule."""
     expected = rule.stop_report(frame)
-    local = '<locals>' in type(rule).__qualname__  # pickle cannot name such a class
-    for twin in (copy.deepcopy(rule) if local else pickle.loads(pickle.dumps(rule)), rule.clone()):
+    named = getattr(sys.modules.get(type(rule).__module__), type(rule).__name__, None) is type(rule)
+    for twin in (pickle.loads(pickle.dumps(rule)) if named else copy.deepcopy(rule), rule.clone()):
         _same(expected, twin.stop_report(frame))
     _expect(repr(pt.inspect.transformer_apply_attributes(rule)) == repr(rule), 'its parameters do not rebuild it')
 

@@ -1,0 +1,66 @@
+"""Runs the manual: each page's Python blocks and ``pyterrier-tar`` lines in order, and each notebook."""
+
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+
+from pyterrier_tar.cli import main
+from pyterrier_tar.rules.reference import reference_page
+
+ROOT = Path(__file__).parents[2]
+PAGES = [ROOT / 'README.md', *sorted((ROOT / 'docs').glob('*.md'))]
+BLOCK = re.compile(r'(<!-- not run: [^\n]*-->\s*)?^```(python|bash)\n(.*?)^```', re.DOTALL | re.MULTILINE)
+OPTIONAL = {'GRLStop(': 'stable_baselines3', 'RLStop(': 'stable_baselines3', 'POUCT': 'pomdp_py'}
+
+
+def steps(page):
+    for skipped, language, code in BLOCK.findall(page.read_text(encoding='utf-8')):
+        if not skipped:
+            lines = [line for line in code.replace('\\\n', ' ').splitlines() if line.startswith('pyterrier-tar')]
+            yield from [(language, code)] if language == 'python' else [(language, line) for line in lines]
+
+
+def need(code, request):
+    if re.search('tar:(clef|synergy)', code):
+        request.getfixturevalue('mirror')
+    for sign, module in OPTIONAL.items():
+        if sign in code:
+            pytest.importorskip(module)
+
+
+@pytest.mark.parametrize('page', [page for page in PAGES if any(steps(page))], ids=lambda page: page.name)
+def test_code_blocks_run(page, request, tmp_path, monkeypatch):
+    shutil.copytree(ROOT / 'tests' / 'data', tmp_path / 'tests' / 'data')
+    monkeypatch.chdir(tmp_path)
+    namespace = {'__name__': 'manual'}
+    for language, code in steps(page):
+        need(code, request)
+        if language == 'python':
+            exec(compile(code, page.name, 'exec'), namespace)
+        else:
+            assert main(shlex.split(code, comments=True)[1:]) == 0, code
+
+
+@pytest.mark.parametrize('path', sorted((ROOT / 'examples' / 'notebooks').glob('*.ipynb')), ids=lambda path: path.name)
+def test_notebooks_run(path, tmp_path):
+    import nbclient
+    import nbformat
+
+    notebook = nbformat.read(path, as_version=4)
+    shutil.copytree(ROOT / 'examples', tmp_path / 'examples')
+    shutil.copytree(ROOT / 'tests' / 'golden', tmp_path / 'tests' / 'golden')
+    nbclient.execute(notebook, cwd=str(tmp_path / 'examples' / 'notebooks'), kernel_name='python3')
+    assert any(cell.get('outputs') for cell in notebook.cells)
+
+
+@pytest.mark.parametrize('page', [*PAGES, ROOT / 'GAPS.md'], ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    links = re.findall(r'\]\((?!https?:|#)([^)#\s]+)', page.read_text(encoding='utf-8'))
+    assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+def test_the_rule_reference_is_current():
+    assert (ROOT / 'docs' / 'rules.md').read_text(encoding='utf-8').strip() == reference_page()
