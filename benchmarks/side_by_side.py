@@ -34,6 +34,7 @@ DEPARTURES = {
     'PoissonPoint': "our default is the paper's model",
     'IPHyperbolic': "our default is the paper's model",
     'PoissonPoint, released': "0.1.2's gate decays by n / N, the released code's by the nominal share",
+    'IPHyperbolic, released': '0.1.2 skips an invalid tail, which the released code reads as empty',
     'AutoStop': '0.1.2 fires with nothing found',
     'EVPISmooth': "0.1.2 reads later rows' beliefs",
     'EVPIBatch': "0.1.2 reads later rows' beliefs and decides at every row",
@@ -41,8 +42,8 @@ DEPARTURES = {
 }
 """Where the definitions differ, so that the answers may."""
 
-HEADLINES = {'CMHHeuristic', 'AnytimeCMH', 'run_experiment', 'CMH scan against buscarpy'}
-"""Calls whose Waterloo row runs to the end on the peer, however long it takes."""
+HEADLINES = {'CMHHeuristic', 'AnytimeCMH', 'AutoStop', 'run_experiment', 'CMH scan against buscarpy'}
+"""Calls whose report on a real run goes to the end on the peer, however long it takes."""
 
 PATIENCE = 12
 """Seconds after which a call of ours is given up."""
@@ -54,6 +55,8 @@ def cases():
     """Each call, view and column, a workload at a time."""
     for column, (workload, by_topic) in COLUMNS.items():
         for name in [*shared_calls.RULES, *shared_calls.VARIANTS]:
+            if (name, column) == ('BaselineInclusionRate', 'Waterloo, one frame'):
+                continue  # one size for all topics would make each pilot a sample of only part of its collection
             for view in shared_calls.VIEWS if name in shared_calls.RULES else ['stop_report']:
                 yield name, view, column
         for name in shared_calls.FUNCTIONS:
@@ -84,7 +87,7 @@ def measure(arguments):
             if not re.search(arguments.only, f'{name}|{view}|{column}'):
                 continue
             workload, by_topic = COLUMNS[column]
-            whole = name in HEADLINES and view in ('', 'stop_report') and workload == 'Waterloo'
+            whole = name in HEADLINES and view in ('', 'stop_report') and workload in inputs.REAL
             whole &= by_topic or name == 'run_experiment'
             case = {'name': name, 'view': view, 'workload': workload, 'by_topic': by_topic, 'folder': folder}
             case['seed'] = arguments.seed

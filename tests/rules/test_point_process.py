@@ -152,3 +152,12 @@ def test_released_cox_stops_match_on_the_same_blas_kernel(disagreements):
     if kernels != {'Haswell'}:
         pytest.skip('the recorded CX-H stops need the Haswell BLAS kernel: set OPENBLAS_CORETYPE=Haswell')
     assert len(disagreements) <= 0.05 * 504
+
+
+def test_an_invalid_tail_stops_only_the_released_rule():
+    rising = np.concatenate([np.arange(100) < count for count in (3, 3, 4, 5, 6, 8, 10, 13, 18, 30)])
+    frame = trajectory(rising, collection_size=10_000)
+    released = tar.IPHyperbolic(0.9, initial_fraction=0.1, tail='released')
+    assert 'tail was invalid' in released.stop_trace(frame)['reason'].item()
+    for rule in (released.clone(invalid_tail='skip'), released.clone(tail='model')):
+        assert 'no valid estimate' in rule.stop_trace(frame)['reason'].item()

@@ -22,11 +22,18 @@ class Replay:
     Tables have a ``target`` column if targets were asked for; otherwise the rule's own target is used.
     """
 
-    def __init__(self, rule: Any, topics: list[Topic], targets: list[float] | None, frame: pd.DataFrame | None):
+    def __init__(
+        self,
+        rule: Any,
+        topics: list[Topic],
+        targets: list[float] | None,
+        frame: pd.DataFrame | None,
+        horizon: int | None = None,
+    ):
         self.rule, self.topics, self.targets = rule, topics, targets
         self._frame = frame
         self._targets = targets or [rule.target()]
-        self.outcomes: list[list[Outcome]] = [outcomes(rule, topic, self._targets) for topic in topics]
+        self.outcomes: list[list[Outcome]] = [outcomes(rule, topic, self._targets, horizon) for topic in topics]
 
     def __iter__(self) -> Iterator[tuple[Topic, float, Outcome]]:
         """Each topic, target (NaN for none) and outcome."""
@@ -79,16 +86,16 @@ class Replay:
         """The report, with the rule's figures at the last checkpoint judged and the reason for the stop."""
         details, reasons = [], []
         for _, target, outcome in self:
-            looks = np.array([outcome.look])
-            row = {'evaluated_checkpoint': outcome.walk.schedule[looks]} if outcome.look >= 0 else {}
-            row |= outcome.walk.explain(looks, target) if row else {}
+            walk, look = outcome.walk, outcome.look
+            row = {'evaluated_checkpoint': walk.schedule.item(look), **walk.figures(look, target)} if look >= 0 else {}
             reasons.append(self._reason(outcome, row.pop('reason', None)))
             details.append(row)
         report = self._report()
         controls = {name: report.pop(name) for name in REPORT[-2:]}
         found = np.array([topic.found(outcome.stop) for topic, _, outcome in self], dtype=np.int64)
         head = {**report, 'relevant_seen': found, **controls}
-        rest = {name: values for name, values in join(details, [1] * len(details)).items() if name not in head}
+        names = dict.fromkeys(name for row in details for name in row if name not in head)
+        rest = {name: _column([row.get(name, np.nan) for row in details]) for name in names}
         return table({**head, **rest, 'reason': np.array(reasons, dtype=object)})
 
     def calculations(self, index: int | None = None) -> pd.DataFrame:
@@ -116,12 +123,12 @@ class Replay:
             **columns,
         }
 
-    def _reason(self, outcome: Outcome, own: Array | None) -> str:
+    def _reason(self, outcome: Outcome, own: str | None) -> str:
         if outcome.fired:
-            return self.rule.facts.stops_when if own is None else own[0]
+            return self.rule.facts.stops_when if own is None else own
         if outcome.look < 0:
             return 'the ranking ended before the first checkpoint'
-        return 'no checkpoint fired' + ('' if own is None else f'; at the last one, {own[0]}')
+        return 'no checkpoint fired' + ('' if own is None else f'; at the last one, {own}')
 
     def _calculations(self, topic: Topic, target: float, outcome: Outcome, index: int | None) -> dict[str, Array]:
         depth = outcome.stop if index is None else NATURAL.check('index', index)
@@ -142,6 +149,11 @@ class Replay:
         depths = walk.schedule[looks]
         columns |= {'index': depths, 'evaluated': np.ones(count, dtype=bool), 'relevant_seen': topic.found(depths)}
         return columns | walk.explain(looks, target)
+
+
+def _column(values: list[Any]) -> Array:
+    numeric = all(issubclass(kind, int | float | np.number | np.bool_) for kind in set(map(type, values)))
+    return np.array(values) if numeric else np.fromiter(values, dtype=object, count=len(values))
 
 
 def _frame_rows(rows: Any, offsets: Ints) -> Ints:

@@ -13,7 +13,7 @@ from typing_extensions import Self, dataclass_transform
 from ..stats.arrays import Floats, Ints
 from .columns import require_columns
 from .facts import Facts, Input
-from .parameters import check_targets, constraints
+from .parameters import NATURAL, check_targets, constraints
 from .result import Replay
 from .sample import Sample
 from .schedules import grid
@@ -100,7 +100,8 @@ class StoppingRule(pt.Transformer):
 
     def calculation_trace(self, inp: Trajectories, index: int | None = None) -> pd.DataFrame:
         """Every checkpoint judged within the first ``index`` documents (default: up to the stop)."""
-        return self.replay(inp).calculations(index)
+        horizon = None if index is None else NATURAL.check('index', index)
+        return Replay(self, self.topics(inp), None, None, horizon).calculations(index)
 
     def plot(self, inp: Trajectories, qid: Any = None) -> Any:
         """A figure of one topic's gain curve, the rule's statistic against its threshold, and the stop."""

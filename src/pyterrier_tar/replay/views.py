@@ -108,16 +108,23 @@ class Seen:
 
     Running columns have one entry a checkpoint: ``n`` (documents reviewed), ``found`` (relevant among them) and
     ``look`` (the checkpoint's place in ``schedule``, from 0). ``hits``, ``labels`` and ``column`` cover the first
-    ``last`` documents. ``explaining`` is false when only ``fired`` will be read, so costly columns may be cut short.
+    ``last`` documents.
     """
 
-    __slots__ = ('explaining', 'found', 'hits', 'last', 'look', 'n', 'pool', 'schedule')
+    __slots__ = ('_explaining', 'found', 'hits', 'hurried', 'last', 'look', 'n', 'pool', 'schedule')
 
     def __init__(self, pool: Pool, schedule: Ints, n: Ints, look: Ints, explaining: bool):
-        self.pool, self.schedule, self.n, self.look, self.explaining = pool, schedule, n, look, explaining
+        self.pool, self.schedule, self.n, self.look = pool, schedule, n, look
+        self._explaining, self.hurried = explaining, False
         self.last = int(n[-1])
         self.found: Ints = pool._topic.found(n)
         self.hits: Ints = pool._topic.hits[: self.found[-1]].copy()
+
+    @property
+    def explaining(self) -> bool:
+        """False when only ``fired`` will be read, so that costly columns may be cut short."""
+        self.hurried = not self._explaining
+        return self._explaining
 
     @property
     def labels(self) -> Bools:

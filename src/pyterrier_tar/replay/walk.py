@@ -13,6 +13,9 @@ from .views import Pool, Seen
 BRANCHES = 16
 """Into how many parts a dry stretch is cut while searching it for the first firing."""
 
+KEPT = 256
+"""A judgement of up to this many checkpoints is kept, to spare the traces a second one."""
+
 
 class Outcome(NamedTuple):
     """Where a rule stopped on one topic for one target. ``look`` is the last checkpoint judged, or -1 for none."""
@@ -33,13 +36,13 @@ class Outcome(NamedTuple):
         return 0 if self.sample is None else int(np.count_nonzero(self.sample.outside(self.stop)))
 
 
-def outcomes(rule: Any, topic: Topic, targets: list[float]) -> list[Outcome]:
-    """Replay one topic. Targets that share a sample, or need none, share one walk."""
+def outcomes(rule: Any, topic: Topic, targets: list[float], horizon: int | None = None) -> list[Outcome]:
+    """Replay one topic, as far as ``horizon``. Targets that share a sample, or need none, share one walk."""
     results: list[Outcome] = []
     samples = [rule.sample(topic, target) for target in targets]
     for _, group in itertools.groupby(zip(samples, targets, strict=True), key=lambda pair: id(pair[0])):
         shared, own = zip(*group, strict=True)
-        results += Walk(rule, topic, shared[0]).outcomes(np.array(own))
+        results += Walk(rule, topic, shared[0]).outcomes(np.array(own), horizon)
     return results
 
 
@@ -53,12 +56,13 @@ class Walk:
         if (self.planned[1:] < self.planned[:-1]).any():
             raise ValueError(f'The checkpoints of {type(rule).__name__} must be in rising order.')
         self.schedule = self.planned[: self.planned.searchsorted(len(topic), 'right')]
+        self._kept: tuple[range, str, Any] = range(0), '', {}
 
-    def outcomes(self, targets: Floats) -> list[Outcome]:
-        """The stop for each target."""
-        count = len(self.schedule)
+    def outcomes(self, targets: Floats, horizon: int | None = None) -> list[Outcome]:
+        """The stop for each target. Checkpoints past ``horizon`` are not judged."""
+        count = len(self.schedule) if horizon is None else int(self.schedule.searchsorted(horizon, 'right'))
         if self.rule.monotone and count > BRANCHES:
-            found = self.topic.found(self.schedule)
+            found = self.topic.found(self.schedule[:count])
             first = np.concatenate(([0], (found[1:] != found[:-1]).nonzero()[0] + 1))
             last = np.concatenate((first[1:] - 1, [count - 1]))
         else:
@@ -71,7 +75,10 @@ class Walk:
         ]
 
     def explain(self, looks: Ints, target: float) -> dict[str, Array]:
-        """The rule's columns at some checkpoints."""
+        """The rule's columns at consecutive checkpoints."""
+        kept, kept_target, judged = self._kept
+        if len(looks) and int(looks[0]) in kept and int(looks[-1]) in kept and str(target) == kept_target:
+            return {name: _row(values, len(kept))[looks - kept.start] for name, values in judged.items()}
         blocks = []
         for start in range(0, len(looks), self.rule.block):
             block = looks[start : start + self.rule.block]
@@ -80,6 +87,18 @@ class Walk:
         if len(blocks) == 1:
             return blocks[0]
         return join(blocks, [len(block['fired']) for block in blocks])
+
+    def figures(self, look: int, target: float) -> dict[str, Any]:
+        """The rule's values at one checkpoint."""
+        kept, kept_target, judged = self._kept
+        if look not in kept or str(target) != kept_target:
+            kept, one = range(look, look + 1), np.array([look])
+            judged = self._judge(one, one, np.array([target]), explaining=True)
+        at = look - kept.start
+        return {
+            name: values.item(at if values.size > 1 else 0) if isinstance(values, np.ndarray) else values
+            for name, values in judged.items()
+        }
 
     def _first_firing(self, first: Ints, last: Ints, targets: Floats) -> list[int]:
         """Search spans of checkpoints in order. A monotone rule's span is judged at its end before it is opened."""
@@ -112,7 +131,10 @@ class Walk:
     def _judge(self, first: Ints, last: Ints, targets: Floats, explaining: bool) -> Any:
         seen = Seen(self.pool, self.schedule, self.schedule[last], first, explaining)
         with np.errstate(all='ignore'):  # NaN is how a rule says "no estimate"
-            return self.rule.judge(seen, targets[:, None])
+            judged = self.rule.judge(seen, targets[:, None])
+        if not (explaining or seen.hurried) and len(targets) == 1 and last[-1] - first[0] + 1 == len(last) <= KEPT:
+            self._kept = range(first[0], last[-1] + 1), str(targets.item()), judged
+        return judged
 
     def latest(self, depths: Ints, target: float) -> Bools:
         """Whether the rule fired at the latest depth that it checked, as of each of ``depths``."""

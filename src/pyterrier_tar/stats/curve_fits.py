@@ -31,7 +31,7 @@ def separable_fit(rate: Rate, x: Floats, y: Floats, size: int, errors: bool) -> 
             break
         trial, gain = _step(rate, x, y, shape, fitted, damping)
         trial_a, trial_fitted, trial_residual = _project(rate, x, y, size, trial)
-        live &= gain > 1e-10 * residual + 1e-20
+        live &= gain > 1e-8 * residual + 1e-20
         better = live & (trial_residual < residual)
         shape, a = np.where(better, trial, shape), np.where(better, trial_a, a)
         fitted, residual = np.where(better[:, None], trial_fitted, fitted), np.where(better, trial_residual, residual)

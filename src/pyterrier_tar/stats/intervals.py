@@ -13,12 +13,11 @@ BLOCK = 1_000_000
 
 def wilson(successes: Any, trials: Any, z: float = Z) -> tuple[Any, Any]:
     """The ends of Wilson's score interval, for scalars or arrays; NaN without trials."""
-    trials = np.asarray(trials, dtype=float)
-    failures = trials - successes
-    with np.errstate(invalid='ignore', divide='ignore'):
-        spread = z * np.sqrt(successes * failures / trials + z * z / 4)
-    low, missed = (np.maximum(count + z * z / 2 - spread, 0) * (count > 0) for count in (successes, failures))
-    return low / (trials + z * z), 1 - missed / (trials + z * z)
+    trials = np.where(trials, trials, np.nan)
+    counts = np.array((successes, trials - successes))
+    far = counts + (z * z / 2 + z * np.sqrt(counts[0] * counts[1] / trials + z * z / 4))
+    low, missed = counts * counts / (trials * far)  # each root from the other, which is exact at a count of 0
+    return low, 1 - missed
 
 
 def bootstrap(values: Any, samples: int = 2000, seed: Any = 0, confidence: float = 0.95) -> tuple[float, float]:

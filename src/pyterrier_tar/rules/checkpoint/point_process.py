@@ -25,6 +25,7 @@ REASONS = np.array(
         'the latter windows hold one document each, which released windows leave uncounted',
         'the rate did not fit well enough',
         'the fitted tail gave no valid estimate',
+        'the fitted tail was invalid, which the released code reads as nothing left to find',
         'the bound on unfound documents meets the target',
         'the bound on unfound documents was too high',
     ],
@@ -92,7 +93,8 @@ class PointProcess(StoppingRule):
         if not seen.explaining:
             return {'fired': empty | enough}
         uncounted = (np.diff(edges)[:, self.n_windows // 2] == 1) & self._released(self.windows)
-        cases = [~open_, empty & ~uncounted, empty, ~(error < self.fit_error_threshold), np.isnan(bound), enough[0]]
+        unfit, misread = ~(error < self.fit_error_threshold), enough[0] & ~(expected >= 0)
+        cases = [~open_, empty & ~uncounted, empty, unfit, np.isnan(bound), misread, enough[0]]
         return {
             'minimum_relevant': gate,
             'window_rates': np.fromiter(y.tolist(), dtype=object),
