@@ -44,3 +44,13 @@ def test_equal_rules_run_side_by_side_in_a_tree_plan():
 
 def test_records_in_give_records_out():
     assert [row['docno'] for row in tar.FixedDepth(2)(FRAME.to_dict('records'))] == ['d0', 'd1']
+
+
+def test_a_pipeline_in_an_experiment_stops_where_evaluate_does(mirror):
+    dataset = pt.get_dataset('tar:clef2017')
+    run = dataset.get_results('Waterloo/B-rank-normal')
+    pipeline = pt.Transformer.from_df(run) >> tar.Complete(dataset) >> tar.Label(dataset) >> tar.CMHHeuristic(0.9)
+    table = pt.Experiment([pipeline], dataset.get_topics('test'), dataset.get_qrels('test'), ['num_ret'], perquery=True)
+    result = tar.evaluate(dataset, 'run:Waterloo/B-rank-normal', tar.CMHHeuristic, targets=0.9, progress=False)
+    assert len(table) == 30
+    assert table.set_index('qid')['value'].to_dict() == result.per_topic.set_index('qid')['stop'].to_dict()

@@ -14,9 +14,12 @@ PRESUMED = 100
 
 
 def logistic_regression() -> Any:
-    """The default estimator. At scikit-learn's ``C=1``, probabilities on TF-IDF hardly leave the prevalence."""
+    """The default estimator. Unweighted, probabilities on TF-IDF hardly leave the prevalence.
+
+    Weighting both classes by 10 is ``C=10``, spelled so that every release of scikit-learn takes it.
+    """
     linear = require('sklearn.linear_model', 'learn')
-    return linear.LogisticRegression(C=10, solver='liblinear', dual=True, max_iter=1000)
+    return linear.LogisticRegression(class_weight={0: 10, 1: 10}, solver='newton-cg')
 
 
 class Learner:
