@@ -9,7 +9,7 @@ import pandas as pd
 import pyterrier as pt
 
 from ..stats.arrays import Array, Bools, Ints
-from .ids import may_repeat, text_keys
+from .ids import arrow_keys, may_repeat, text_keys
 
 FEW = 600
 """Up to this many ids, a set is faster than sorted keys."""
@@ -109,7 +109,7 @@ def keyed_ids(column: pd.Series, name: str) -> tuple[Any, Any]:
     """Ids, and their ``text_keys`` if those help. Integers and Arrow text stay as they are, as conversion is slow."""
     values = column.array
     if _is_arrow_text(values):
-        return values, None
+        return values, arrow_keys(values) if len(values) > FEW else None
     values = np.asarray(values)
     if values.dtype.kind in 'iu':
         return values, None

@@ -48,9 +48,15 @@ def text_keys(ids: Array) -> Array | None:
     ends = (np.frombuffer(text, dtype=np.uint8) == ord('\n')).nonzero()[0]
     if len(ends) != len(ids) + 1:
         return None
-    words = np.ndarray(len(text) - 7, dtype='<u8', buffer=text, strides=1)
-    foreign = np.maximum(9 - (ends[1:] - ends[:-1]), 0)  # bytes of the word that precede a short id
-    return words[ends[1:] - 8] >> (8 * foreign).view(np.uint64)
+    return _endings(text, ends[1:], ends[1:] - ends[:-1] - 1)
+
+
+def arrow_keys(ids: Any) -> Array:
+    """``text_keys`` for a pandas array of Arrow text with nothing missing, read straight from its buffers."""
+    array = ids.__arrow_array__().combine_chunks().cast('large_string')
+    _, offsets, text = array.buffers()
+    edges = np.frombuffer(offsets, np.int64)[array.offset : array.offset + len(array) + 1]
+    return _endings(bytes(8) + text.to_pybytes(), edges[1:] + 8, edges[1:] - edges[:-1])
 
 
 def may_repeat(keys: Any) -> bool:
@@ -61,6 +67,12 @@ def may_repeat(keys: Any) -> bool:
         return len(set(keys.tolist())) < len(keys)
     keys = np.sort(keys)
     return bool((keys[1:] == keys[:-1]).any())
+
+
+def _endings(text: bytes, ends: Ints, lengths: Ints) -> Array:
+    words = np.ndarray(len(text) - 7, dtype='<u8', buffer=text, strides=1)
+    foreign = np.maximum(8 - lengths, 0)  # bytes of the word that precede a short id
+    return words[ends - 8] >> (8 * foreign).view(np.uint64)
 
 
 def _hashes(ids: Array | set[str]) -> Ints:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...replay.columns import as_whole_numbers, group_rows, require_columns, require_distinct, text_ids
+from ...replay.columns import as_whole_numbers, group_rows, keyed_ids, require_columns, require_distinct
 from ...replay.parameters import SIZE, OneOf, for_topic
 from ...replay.topic import TRAJECTORY, ranked_rows
 from ...stats.arrays import Floats
@@ -57,12 +57,12 @@ def sample_control(
 
 def _check_pools(candidates: pd.DataFrame, topics: dict[str, Any], given: Any) -> None:
     """Each topic must list its whole collection, each document once."""
-    docnos = text_ids(candidates['docno'], 'docno')
+    docnos, keys = keyed_ids(candidates['docno'], 'docno')
     stated = 'collection_size' in candidates
     column = as_whole_numbers(candidates['collection_size'], 'collection_size') if stated else None
     for qid, rows in topics.items():
         own = docnos[rows]
-        require_distinct(own, qid, 'the candidates')
+        require_distinct(own, qid, 'the candidates', own if keys is None else keys[rows])
         for size in (for_topic(given, qid, 'collection_size'), None if column is None else column[rows].max()):
             if size not in (None, len(own)):
                 raise ValueError(
