@@ -49,7 +49,7 @@ CONTROLLED = {
 RECORDED = {
     'Quant': (lambda: tar.Quant(0.9), ['score']),
     'QuantCI': (lambda: tar.QuantCI(0.9), ['score']),
-    'AutoStop': (lambda: tar.AutoStop(0.9, 'strict_v1'), ['sampling_probability']),
+    'AutoStop': (lambda: tar.AutoStop(0.9), ['sampling_probability']),
     'SCAL': (lambda: tar.SCAL(0.9, **({'prevalence_factor': 1} if OURS else {})), ['inclusion_probability']),
     'Chao': (lambda: tar.Chao(0.7), ['capture_count']),
     'EVPI': (lambda: tar.EVPI(0.01), ['score', 'posterior']),

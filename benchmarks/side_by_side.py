@@ -42,7 +42,7 @@ DEPARTURES = {
 }
 """Where the definitions differ, so that the answers may."""
 
-HEADLINES = {'CMHHeuristic', 'AnytimeCMH', 'AutoStop', 'run_experiment', 'CMH scan against buscarpy'}
+HEADLINES = {'CMHHeuristic', 'AnytimeCMH', 'run_experiment', 'CMH scan against buscarpy'}
 """Calls whose report on a real run goes to the end on the peer, however long it takes."""
 
 PATIENCE = 12

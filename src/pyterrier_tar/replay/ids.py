@@ -6,6 +6,9 @@ import numpy as np
 
 from ..stats.arrays import Array, Bools, Ints
 
+FOREIGN = np.arange(64, -1, -8).astype(np.uint64)
+"""By an id's length, the bits of its last eight bytes that precede it."""
+
 
 class Ids:
     """A list of ids. Only ``count_with`` trusts a hash: among a million ids, it is off by one in under 1 run in 10⁷."""
@@ -42,7 +45,7 @@ class Ids:
 def text_keys(ids: Array) -> Array | None:
     """The last eight bytes of each id as a number; ``None`` unless all are text without a line break."""
     try:
-        text = '\n'.join(['\0' * 8, *ids.tolist(), '']).encode()
+        text = b'%b\n%b\n' % (bytes(8), '\n'.join(ids.tolist()).encode())
     except (TypeError, UnicodeError):
         return None
     ends = (np.frombuffer(text, dtype=np.uint8) == ord('\n')).nonzero()[0]
@@ -71,8 +74,7 @@ def may_repeat(keys: Any) -> bool:
 
 def _endings(text: bytes, ends: Ints, lengths: Ints) -> Array:
     words = np.ndarray(len(text) - 7, dtype='<u8', buffer=text, strides=1)
-    foreign = np.maximum(8 - lengths, 0)  # bytes of the word that precede a short id
-    return words[ends - 8] >> (8 * foreign).view(np.uint64)
+    return words[ends - 8] >> FOREIGN.take(lengths, mode='clip')
 
 
 def _hashes(ids: Array | set[str]) -> Ints:
