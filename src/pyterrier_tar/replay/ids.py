@@ -24,7 +24,7 @@ class Ids:
 
     def may_repeat(self) -> bool:
         """False proves that the ids are distinct."""
-        return bool((self._sorted[1:] == self._sorted[:-1]).any())
+        return _repeats(self._sorted) > 0
 
     def among(self, wanted: set[str]) -> Bools:
         """Which ids are in ``wanted``. A table of the hashes' low bits rules out most of them at once."""
@@ -39,7 +39,7 @@ class Ids:
     def count_with(self, *others: 'Ids') -> int:
         """The number of distinct ids in this list and the others."""
         merged = np.sort(np.concatenate([ids._sorted for ids in (self, *others)]), kind='stable')
-        return len(merged) - int(np.count_nonzero(merged[1:] == merged[:-1]))
+        return len(merged) - _repeats(merged)
 
 
 def text_keys(ids: Array) -> Array | None:
@@ -68,8 +68,11 @@ def may_repeat(keys: Any) -> bool:
         return len(keys.unique()) < len(keys)
     if keys.dtype == object:
         return len(set(keys.tolist())) < len(keys)
-    keys = np.sort(keys)
-    return bool((keys[1:] == keys[:-1]).any())
+    return _repeats(np.sort(keys)) > 0
+
+
+def _repeats(ordered: Array) -> int:
+    return int(np.count_nonzero(ordered[1:] == ordered[:-1]))
 
 
 def _endings(text: bytes, ends: Ints, lengths: Ints) -> Array:
