@@ -129,9 +129,6 @@ class Simulator(DatasetStage):
         constraint = constraints(type(self)).get(name)
         super().__setattr__(name, value if constraint is None else constraint.check(name, value))
 
-    def __hash__(self) -> int:
-        return id(self)
-
 
 def _column(record: Any, order: Ints) -> Any:
     if np.ndim(record) == 0:

@@ -1,11 +1,9 @@
 """The stages between a ranker and a rule: ``ranker >> Complete(dataset) >> Label(dataset) >> rule``."""
 
 import functools
-from collections.abc import Iterable
 from typing import Any
 
 import pandas as pd
-import pyterrier as pt
 
 from ..datasets.base import ReviewDataset
 from ..datasets.completion import complete, complete_topics, ranked_columns
@@ -13,26 +11,18 @@ from ..datasets.judgements import FrameJudgements, Lookup
 from ..datasets.labelling import label
 from ..datasets.provider import resolve
 from ..replay.columns import few
+from ..replay.stage import Stage
 from ..replay.tables import table
 
 
-class DatasetStage(pt.Transformer):
+class DatasetStage(Stage):
     """A stage that looks topics up in a dataset or a frame. Dataset files are read when a topic is first seen."""
 
     dataset: Any
 
-    def transform_iter(self, inp: Iterable[dict[str, Any]]) -> list[dict[str, Any]]:
-        """``transform`` for records."""
-        records = list(inp)
-        return self.transform(pd.DataFrame(records)).to_dict('records') if records else []
-
     def set_parameter(self, name: str, value: Any) -> None:
         """Change one argument, with the constructor's checks."""
         self.__dict__ = type(self)(**{**self._arguments(), name: value}).__dict__
-
-    def schematic(self, *, input_columns: list[str] | None = None) -> dict[str, Any]:
-        """The notebook diagram, drawn without PyTerrier's online help index."""
-        return {'label': type(self).__name__, 'settings': self._shown(), 'help_url': None}
 
     def __repr__(self) -> str:
         return f'{type(self).__name__}({", ".join(self._shown().values())})'

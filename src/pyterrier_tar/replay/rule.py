@@ -7,7 +7,6 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any, ClassVar, TypeAlias
 
 import pandas as pd
-import pyterrier as pt
 from typing_extensions import Self, dataclass_transform
 
 from ..stats.arrays import Floats, Ints
@@ -17,6 +16,7 @@ from .parameters import NATURAL, check_targets, constraints
 from .result import Replay
 from .sample import Sample
 from .schedules import grid
+from .stage import Stage
 from .topic import TRAJECTORY, Topic, read_topics
 from .views import Pool, Seen
 
@@ -28,7 +28,7 @@ ARRAYS = 8192
 
 
 @dataclass_transform(eq_default=False)
-class StoppingRule(pt.Transformer):
+class StoppingRule(Stage):
     """A rule that says, at each checkpoint of a review, whether to stop.
 
     A subclass lists its parameters as annotated fields, sets ``facts``, and writes ``judge``. It may also declare
@@ -84,11 +84,6 @@ class StoppingRule(pt.Transformer):
     def transform(self, inp: pd.DataFrame) -> pd.DataFrame:
         """The rows that would have been reviewed."""
         return self.replay(inp).reviewed()
-
-    def transform_iter(self, inp: Iterable[dict[str, Any]]) -> list[dict[str, Any]]:
-        """``transform`` for records."""
-        records = list(inp)
-        return self.transform(pd.DataFrame(records)).to_dict('records') if records else []
 
     def stop_report(self, inp: Trajectories) -> pd.DataFrame:
         """Each topic's stop, whether the rule fired, and the cost of its controls."""
@@ -168,12 +163,8 @@ class StoppingRule(pt.Transformer):
                     delattr(self, stale)
         super().__setattr__(name, value)
 
-    def schematic(self, *, input_columns: list[str] | None = None) -> dict[str, Any]:
-        """The notebook diagram, drawn without PyTerrier's online help index."""
-        name = type(self).__name__
-        label = name if len(name) <= 20 else f'{name[:19]}…'
-        settings = {key: _show(value) for key, value in self.parameters().items()}
-        return {'label': label, 'settings': settings, 'help_url': None}
+    def _shown(self) -> dict[str, str]:
+        return {name: _show(value) for name, value in self.parameters().items()}
 
     def spelled(self, omit: Collection[str] = ()) -> str:
         """The constructor call, without the parameters to ``omit`` and those at their defaults."""
@@ -186,9 +177,6 @@ class StoppingRule(pt.Transformer):
 
     def __repr__(self) -> str:
         return self.spelled()
-
-    def __hash__(self) -> int:
-        return id(self)  # PyTerrier hashes the repr, which changes when a parameter is tuned
 
 
 def _show(value: Any) -> str:

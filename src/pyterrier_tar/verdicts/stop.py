@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-import pyterrier as pt
 
 from ..replay.columns import require_columns, require_distinct, text_id, text_ids
+from ..replay.stage import Stage
 from ..replay.topic import TRAJECTORY, ranked_rows
 from ..stats.arrays import Floats, Ints
 from .model import codes, report_table, true_verdicts
@@ -30,7 +30,7 @@ class Reading(NamedTuple):
 
 
 @dataclasses.dataclass(eq=False)
-class VerdictStop(pt.Transformer):
+class VerdictStop(Stage):
     """Keeps the abstracts that ``planner`` pays to read. Experimental: it says nothing about recall.
 
     ``reports`` is a frame of ``qid``, ``docno`` and ``report``, or a reader: a function from a ranked row, as a dict,
@@ -85,10 +85,8 @@ class VerdictStop(pt.Transformer):
             verdict=true, correct=report['declared'] == true, loss=loss, total=loss + report[REPORT[-1]]
         )
 
-    def schematic(self, *, input_columns: list[str] | None = None) -> dict[str, Any]:
-        """The notebook diagram, drawn without PyTerrier's online help index."""
-        settings = {'planner': type(self.planner).__name__, 'cost': self.planner.cost, 'depth': self.planner.depth}
-        return {'label': type(self).__name__, 'settings': settings, 'help_url': None}
+    def _shown(self) -> dict[str, Any]:
+        return {'planner': type(self.planner).__name__, 'cost': self.planner.cost, 'depth': self.planner.depth}
 
     def __repr__(self) -> str:
         planner = self.planner

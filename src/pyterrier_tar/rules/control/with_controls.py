@@ -1,29 +1,26 @@
 """A stage that returns everything a rule had screened, so that row counts are costs."""
 
 import dataclasses
-from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyterrier as pt
 
 from ...replay.columns import as_numbers
 from ...replay.rule import StoppingRule
 from ...replay.sample import Sample
+from ...replay.stage import Stage
 from ...replay.walk import Outcome
 from ...stats.arrays import Ints
 
 
 @dataclasses.dataclass(eq=False)
-class WithControls(pt.Transformer):
+class WithControls(Stage):
     """Gives the rule's prefix, then each control that it screened outside the prefix; ``in_prefix`` tells them apart.
 
     A saved run keeps rows but drops extra columns, so only in this form does ``pt.Experiment`` always count controls.
     """
 
     rule: StoppingRule
-
-    transform_iter = StoppingRule.transform_iter
 
     def __post_init__(self) -> None:
         if not isinstance(self.rule, StoppingRule):
@@ -49,12 +46,8 @@ class WithControls(pt.Transformer):
                 parts.append(_unranked_rows(sample, lasts.iloc[[number]]))
         return pd.concat(parts, ignore_index=True)
 
-    def schematic(self, *, input_columns: list[str] | None = None) -> dict[str, Any]:
-        """The notebook diagram, drawn without PyTerrier's online help index."""
-        return {'label': 'WithControls', 'settings': {'rule': repr(self.rule)}, 'help_url': None}
-
-    def __hash__(self) -> int:
-        return id(self)
+    def _shown(self) -> dict[str, str]:
+        return {'rule': repr(self.rule)}
 
 
 def _screened_offsets(outcome: Outcome) -> Ints:
