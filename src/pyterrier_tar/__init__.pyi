@@ -11,13 +11,11 @@ from .experiments.result import load_results as load_results
 from .experiments.runner import run_experiment as run_experiment
 from .experiments.specs import RuleContext as RuleContext
 from .experiments.specs import RuleSpec as RuleSpec
-from .formats.exports import read_screening as read_screening
 from .formats.history import ReviewHistory as ReviewHistory
 from .formats.history import import_review_history as import_review_history
 from .formats.history import read_review_history as read_review_history
 from .formats.runs import read_qrels as read_qrels
 from .formats.runs import read_run as read_run
-from .formats.screening import Screening as Screening
 from .formats.tarexp import import_tarexp as import_tarexp
 from .formats.tarexp import read_tarexp as read_tarexp
 from .metrics.clef import clef_metrics as clef_metrics
@@ -121,6 +119,8 @@ from .rules.trajectory.tarexp import TARexpBudget as TARexpBudget
 from .rules.trajectory.tarexp import TARexpKnee as TARexpKnee
 from .screening.answer import Answer as Answer
 from .screening.checking import check as check
+from .screening.readers.exports import read_screening as read_screening
+from .screening.readers.screening import Screening as Screening
 from .screening.worklist import write_worklist as write_worklist
 from .verdicts.made_up import made_up_ms2 as made_up_ms2
 from .verdicts.ms2 import MS2BM25 as MS2BM25

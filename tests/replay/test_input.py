@@ -8,7 +8,6 @@ import pytest
 from reviews import quick_start, trajectory
 
 import pyterrier_tar as tar
-from pyterrier_tar.replay.tables import table
 
 RULE = tar.ConsecutiveIrrelevant()
 SPELLINGS = {
@@ -111,11 +110,3 @@ def test_integer_ids_become_text_and_may_not_repeat():
     assert RULE.topics(trajectory([0, 1]).assign(docno=[7, 8]))[0].docnos.tolist() == ['7', '8']
     with pytest.raises(ValueError, match="'7' appears more than once"):
         RULE.topics(trajectory([0, 1]).assign(docno=7))
-
-
-def test_tables_equal_the_frames_that_pandas_builds():
-    columns = {'text': np.array(['a', None], dtype=object), 'n': np.arange(2), 'x': np.ones(2), 'b': np.ones(2, bool)}
-    built = table(columns)
-    pd.testing.assert_frame_equal(built, pd.DataFrame(columns))
-    built.loc[0, 'n'], built.columns.name = 9, 'renamed'
-    assert (columns['n'][0], table(columns).columns.name) == (0, None)

@@ -6,10 +6,10 @@ import io
 import sys
 from pathlib import Path
 
-from ..formats.spreadsheet import Columns
 from ..screening.answer import Answer
 from ..screening.checking import check
 from ..screening.page import GENERATOR
+from ..screening.readers.spreadsheet import Columns
 from ..screening.worklist import write_worklist
 
 COUNTS = ('screened', 'relevant', 'dry_run', 'batches')

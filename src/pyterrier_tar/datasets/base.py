@@ -10,8 +10,7 @@ import pandas as pd
 import pyterrier as pt
 from typing_extensions import Self
 
-from ..replay.columns import few, require_columns, text_id, text_ids
-from ..replay.tables import table
+from ..pools.columns import few, require_columns, text_id, text_ids
 from .completion import RANKING, complete, ranked_columns
 from .judgements import Judgements
 from .labelling import label
@@ -55,7 +54,7 @@ class ReviewDataset(pt.datasets.Dataset):
         topics = self._judged_topics(variant)
         columns = ranked_columns([topic.qid for topic in topics], [topic.docnos for topic in topics])
         labels = np.concatenate([topic.relevant for topic in topics]).astype(np.int64)
-        return table({'qid': columns['qid'], 'docno': columns['docno'], 'label': labels})
+        return pd.DataFrame({'qid': columns['qid'], 'docno': columns['docno'], 'label': labels})
 
     def topics_with_text(self) -> list[str]:
         """The topics whose text can be had now: with a mirror folder, only those in it."""
@@ -99,7 +98,9 @@ class ReviewDataset(pt.datasets.Dataset):
         topics = self._judged_topics(variant)
         sizes, relevant = np.array([(len(topic), topic.relevant.sum()) for topic in topics]).T
         qids = np.array([topic.qid for topic in topics], dtype=object)
-        return table({'qid': qids, 'collection_size': sizes, 'relevant': relevant, 'prevalence': relevant / sizes})
+        return pd.DataFrame(
+            {'qid': qids, 'collection_size': sizes, 'relevant': relevant, 'prevalence': relevant / sizes}
+        )
 
     def judgements(self, qid: str, variant: str | None = None) -> Judgements:
         """One topic's pool and labels, as the stages read them."""

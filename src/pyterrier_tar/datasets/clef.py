@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from ..formats.runs import read_qrels, read_run
-from ..replay.columns import text_ids
+from ..pools.columns import text_ids
 from ..replay.parameters import OneOf
 from .base import Document, ReviewDataset
 from .fetcher import fetch, obtainable

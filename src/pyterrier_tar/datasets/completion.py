@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 import pyterrier as pt
 
-from ..replay.columns import few, require_columns, text_ids
-from ..replay.tables import table
+from ..pools.columns import few, require_columns, text_ids
 from ..replay.topic import TRAJECTORY, ranked_rows
 from ..stats.arrays import Array, Floats, Ints
 from .judgements import Lookup
@@ -72,7 +71,7 @@ def complete(ranking: pd.DataFrame, pools: Lookup) -> pd.DataFrame:
     for name in ranking.columns:
         if name not in columns:
             columns[name] = ranking[name].array.take(first_rows if name in per_topic else rows, allow_fill=True)
-    return table(columns)
+    return pd.DataFrame(columns)
 
 
 def ranked_columns(qids: list[str], rankings: list[Array]) -> dict[str, Array]:

@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..replay.tables import table
 from ..stats.arrays import Array, Floats
 from .base import Document, ReviewDataset
 from .completion import ranked_columns
@@ -72,7 +71,7 @@ class DemoDataset(ReviewDataset):
         if name not in (None, RUN):
             raise ValueError(f'{self.name} has no run named {name!r}; its one run is {RUN!r}.')
         columns = ranked_columns(self.qids(), [_review(qid).order for qid in self.qids()])
-        return table({**columns, 'score': -1.0 - columns['rank']})
+        return pd.DataFrame({**columns, 'score': -1.0 - columns['rank']})
 
 
 def _random(qid: str, stream: int) -> np.random.RandomState:

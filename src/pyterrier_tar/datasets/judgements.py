@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ..metrics.qrels import qrels_columns
-from ..replay.columns import as_labels, few, group_rows, require_columns, require_distinct, text_ids
+from ..pools.columns import as_labels, few, group_rows, require_columns, require_distinct, text_ids
 from ..stats.arrays import Array, Bools, Ints
 
 

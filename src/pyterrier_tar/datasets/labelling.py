@@ -5,7 +5,7 @@ import warnings
 import numpy as np
 import pandas as pd
 
-from ..replay.columns import few, group_rows, require_columns, text_ids
+from ..pools.columns import few, group_rows, require_columns, text_ids
 from .judgements import Lookup
 
 

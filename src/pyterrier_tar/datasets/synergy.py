@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..replay.columns import as_labels, require_columns, text_ids
+from ..pools.columns import as_labels, require_columns, text_ids
 from .base import Document, ReviewDataset
 from .judgements import Judgements
 from .pins import Pin

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..metrics.qrels import Judged, judged_topics
-from ..replay.columns import require_columns
+from ..pools.columns import require_columns
 from ..replay.sample import Sample
 from ..replay.topic import TRAJECTORY, Topic, read_topics
 from ..rules.control.controls import read_controls, screened_sample

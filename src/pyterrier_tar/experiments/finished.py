@@ -7,10 +7,10 @@ from typing import Any
 
 import pandas as pd
 
-from ..formats.exports import read_screening
-from ..formats.screening import Screening
-from ..replay.columns import group_rows, require_columns, text_ids
+from ..pools.columns import group_rows, require_columns, text_ids
 from ..replay.topic import TRAJECTORY
+from ..screening.readers.exports import read_screening
+from ..screening.readers.screening import Screening
 from .data import ReplayDataset, listed_datasets
 from .pools import chosen_topics
 

@@ -12,7 +12,7 @@ from ..datasets.base import ReviewDataset
 from ..datasets.demo import DemoDataset
 from ..datasets.judgements import Judgements
 from ..metrics.qrels import Qrels
-from ..replay.columns import few, group_rows, require_columns, require_distinct, text_id, text_ids
+from ..pools.columns import few, group_rows, require_columns, require_distinct, text_id, text_ids
 
 FIELDS = ['docno', 'title', 'text']
 

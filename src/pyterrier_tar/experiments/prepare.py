@@ -8,7 +8,7 @@ import pandas as pd
 from ..datasets.completion import complete
 from ..datasets.judgements import Judgements
 from ..datasets.labelling import label
-from ..replay.columns import require_columns
+from ..pools.columns import require_columns
 from .data import ReplayDataset
 from .fingerprint import environment, fingerprint
 from .pools import Pools

@@ -11,11 +11,11 @@ import pandas as pd
 import pyterrier as pt
 
 from ..datasets.completion import RANKING
+from ..pools.columns import few, group_rows, require_columns, text_ids
 from ..rankers.bm25 import bm25_ranking
 from ..rankers.cal import SIMULATORS
 from ..rankers.shuffle import random_ranking
 from ..rankers.simulation import Simulator
-from ..replay.columns import few, group_rows, require_columns, text_ids
 from .pools import Pools
 from .specs import check_name
 

@@ -11,7 +11,7 @@ import pandas as pd
 
 from ..metrics import decision
 from ..metrics.ranking import topic_ranking_metrics
-from ..replay.columns import require_columns
+from ..pools.columns import require_columns
 from ..replay.parameters import OneOf
 from ..reports.comparisons import paired_comparisons
 from ..reports.illustrations import illustrations
@@ -19,7 +19,7 @@ from ..reports.markup import Section, to_csv, to_html, to_text
 from ..reports.report import Report, render
 from ..reports.sections import comparison_sections, decision_sections, ranking_sections, scope_sections
 from ..reports.summary import experiment_summary, pareto_front
-from ..reports.tasks import ADVICE, SETTING
+from ..reports.task_rows import ADVICE, SETTING
 from .archive import read_archive, write_archive
 from .data import ReplayDataset, listed_datasets
 from .store import EXPORTS, Store, open_store, write_text

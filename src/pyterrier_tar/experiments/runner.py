@@ -10,9 +10,8 @@ import numpy as np
 import pandas as pd
 
 from ..metrics.rows import flags
-from ..replay.columns import group_rows
+from ..pools.columns import group_rows
 from ..replay.parameters import NATURAL, check_targets
-from ..replay.tables import table
 from .archive import write_archive
 from .data import Case, ReplayDataset, listed_datasets
 from .fingerprint import environment, fingerprint
@@ -139,7 +138,7 @@ def _table(rows: list[Row]) -> pd.DataFrame:
     for row in rows:
         row['promise'] = row['promise'] or promises.get(row['rule'], 'unknown')
     names = dict.fromkeys((*FIRST, *(name for name in whole if name not in TEXT), 'repetitions'))
-    return table({name: _column(name, rows, whole) for name in names})
+    return pd.DataFrame({name: _column(name, rows, whole) for name in names})
 
 
 def _column(name: str, rows: list[Row], whole: Row) -> Any:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..replay.columns import (
+from ..pools.columns import (
     as_labels,
     as_numbers,
     as_whole_numbers,
@@ -19,7 +19,6 @@ from ..replay.columns import (
     text_ids,
 )
 from ..replay.parameters import SIZE, for_topic
-from ..replay.tables import table
 from ..replay.topic import TRAJECTORY, Topic, check_size, read_topics
 from .files import check_file, open_text
 from .tables import column_key, read_table
@@ -84,7 +83,7 @@ def import_review_history(
     if not len(events):
         raise ValueError('The review history holds no reviewed documents.')
     sizes, columns = SIZE.check('collection_size', collection_size), _typed(events)
-    trajectory = table(columns)
+    trajectory = pd.DataFrame(columns)
     topics = read_topics(trajectory, ['round'])
     if not all(isinstance(topic.rows, slice) for topic in topics):
         trajectory = trajectory.take(np.r_[tuple(topic.rows for topic in topics)]).reset_index(drop=True)
@@ -95,7 +94,9 @@ def import_review_history(
     controls = _side_table(control, CONTROLS, 'control', topics)
     for qid, rows in group_rows(controls['qid']).items():
         require_distinct(text_ids(controls['docno'], 'docno')[rows], qid, 'the controls')
-    return ReviewHistory(trajectory, _rounds(topics), table(snapshots), table(controls), dict(metadata or {}))
+    return ReviewHistory(
+        trajectory, _rounds(topics), pd.DataFrame(snapshots), pd.DataFrame(controls), dict(metadata or {})
+    )
 
 
 def _read(path: str | os.PathLike[str], columns: dict[str, str]) -> pd.DataFrame:
@@ -124,7 +125,7 @@ def _read_plain(file: Path, names: list[str]) -> pd.DataFrame | None:
         rows = np.loadtxt(lines, kinds, comments=None, delimiter=',', ndmin=1)
     except ValueError:
         return None  # the general reader and the checks after it say what is wrong
-    return table({name: rows[name] for name in found})
+    return pd.DataFrame({name: rows[name] for name in found})
 
 
 def _typed(frame: pd.DataFrame) -> dict[str, Any]:
@@ -156,4 +157,4 @@ def _rounds(topics: list[Topic]) -> pd.DataFrame:
         edges = np.concatenate(([0], (rounds[1:] != rounds[:-1]).nonzero()[0] + 1, [len(topic)]))
         parts.append((np.full(len(edges) - 1, topic.qid, object), rounds[edges[:-1]], edges[1:], np.diff(edges)))
     columns = map(np.concatenate, zip(*parts, strict=True))
-    return table(dict(zip(('qid', 'round', 'index', 'batch_size'), columns, strict=True)))
+    return pd.DataFrame(dict(zip(('qid', 'round', 'index', 'batch_size'), columns, strict=True)))

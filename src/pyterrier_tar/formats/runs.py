@@ -8,8 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ..replay.columns import as_numbers, as_whole_numbers, group_rows
-from ..replay.tables import table
+from ..pools.columns import as_numbers, as_whole_numbers, group_rows
 from ..stats.arrays import Array, Ints
 
 RUN = ('topic', 'action', 'docno', 'rank', 'score', 'tag')
@@ -39,7 +38,7 @@ def read_run(path: str | os.PathLike[str], actions: bool = False) -> pd.DataFram
     kept = np.concatenate(topics)
     ranks = np.concatenate([np.arange(len(rows)) for rows in topics])
     columns = {'qid': fields['topic'][kept], 'docno': fields['docno'][kept], 'rank': ranks, 'score': scores[kept]}
-    return table(columns | ({'action': fields['action'][kept]} if actions else {}))
+    return pd.DataFrame(columns | ({'action': fields['action'][kept]} if actions else {}))
 
 
 def read_qrels(path: str | os.PathLike[str]) -> pd.DataFrame:
@@ -47,7 +46,7 @@ def read_qrels(path: str | os.PathLike[str]) -> pd.DataFrame:
     fields = _read_fields(path, QRELS)
     labels = as_whole_numbers(fields['judgement'], 'judgement', _layout(path, QRELS))
     kept = np.concatenate(_distinct_rows(fields, path, 'last'))
-    return table({'qid': fields['topic'][kept], 'docno': fields['docno'][kept], 'label': labels[kept]})
+    return pd.DataFrame({'qid': fields['topic'][kept], 'docno': fields['docno'][kept], 'label': labels[kept]})
 
 
 def _read_fields(path: str | os.PathLike[str], names: tuple[str, ...]) -> dict[str, Array]:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..replay.columns import as_whole_numbers, require_distinct, text_id, text_ids
+from ..pools.columns import as_whole_numbers, require_distinct, text_id, text_ids
 from ..replay.parameters import NATURAL, OneOf
 from ..stats.arrays import Array, Ints
 from .history import ReviewHistory, import_review_history

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..replay.columns import as_whole_numbers, few, group_rows, text_ids
+from ..pools.columns import as_whole_numbers, few, group_rows, text_ids
 from ..replay.parameters import OneOf
 from ..stats.arrays import Array, Bools, Ints
 from .formulas import PERCENTS, cost_2018, found_by_percent, losses, order_quality, penalised_costs

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..replay.columns import as_numbers, as_whole_numbers, require_columns, text_ids
+from ..pools.columns import as_numbers, as_whole_numbers, require_columns, text_ids
 from ..replay.parameters import PROBABILITY, Number
 from ..stats.arrays import Array, Floats
 from ..stats.exact import NOISE

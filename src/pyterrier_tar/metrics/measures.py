@@ -10,8 +10,8 @@ import pandas as pd
 from ir_measures import Measure, Metric
 from ir_measures.measures import ParamInfo
 
-from ..replay.columns import as_whole_numbers, few, group_rows, text_ids
-from ..replay.ids import Ids
+from ..pools.columns import as_whole_numbers, few, group_rows, text_ids
+from ..pools.ids import Ids
 from ..replay.parameters import SIZE, TARGET, Number, for_topic
 from ..replay.topic import column_size
 from ..stats.exact import at_least

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..replay.columns import as_labels, as_whole_numbers, few, group_rows, require_columns, require_distinct, text_ids
-from ..replay.ids import Ids
+from ..pools.columns import as_labels, as_whole_numbers, few, group_rows, require_columns, require_distinct, text_ids
+from ..pools.ids import Ids
 from ..replay.parameters import SIZE, for_topic
 from ..replay.topic import Topic, check_size, column_size, ranked_rows
 from ..stats.arrays import Array, Bools, Ints

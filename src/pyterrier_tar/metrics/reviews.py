@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..replay.columns import as_labels, as_whole_numbers, few, require_columns, require_distinct, text_ids
-from ..replay.ids import Ids
+from ..pools.columns import as_labels, as_whole_numbers, few, require_columns, require_distinct, text_ids
+from ..pools.ids import Ids
 from ..replay.sample import Sample
 from ..replay.topic import Topic
 from ..stats.arrays import Array

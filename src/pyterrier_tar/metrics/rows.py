@@ -6,8 +6,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..replay.tables import table
-
 FLAGS = {'reliable', 'should_stop', 'stopped_appropriately'}
 """Columns that are true, false or missing. A mean skips the missing, and a filter leaves them out."""
 
@@ -17,7 +15,7 @@ def rows_table(qids: Sequence[str], rows: Iterable[dict[str, Any]], names: Itera
     names = list(names)
     columns = list(zip(*(row.values() for row in rows), strict=True)) or [()] * len(names)
     arrays = {name: (flags if name in FLAGS else np.array)(own) for name, own in zip(names, columns, strict=True)}
-    return table({'qid': np.array(qids, dtype=object), **arrays})
+    return pd.DataFrame({'qid': np.array(qids, dtype=object), **arrays})
 
 
 def flags(values: Any) -> Any:

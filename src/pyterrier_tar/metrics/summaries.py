@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..replay.columns import require_columns
+from ..pools.columns import require_columns
 from ..replay.parameters import TARGET
-from ..replay.tables import table
 from ..stats.arrays import Array, Bools, Ints
 from ..stats.exact import NOISE, at_least
 from ..stats.intervals import wilson
@@ -31,7 +30,7 @@ def reliability_summary(
     if reached.dtype != bool:
         reached, recall = reached > 0, np.where(np.isnan(reached), np.nan, recall)
     codes, groups = _groups(metrics, keys)
-    return table(groups | _rates(codes, reached, recall, nominal, 'topics', 'reliability'))
+    return pd.DataFrame(groups | _rates(codes, reached, recall, nominal, 'topics', 'reliability'))
 
 
 def coverage_summary(
@@ -59,7 +58,7 @@ def coverage_summary(
     recall = _shares(replications, column)
     codes, groups = _groups(replications, keys)
     rates = _rates(codes, at_least(recall, target), recall, nominal, 'draws', 'coverage')
-    return table({**groups, 'target_recall': np.full(len(rates['draws']), target), **rates})
+    return pd.DataFrame({**groups, 'target_recall': np.full(len(rates['draws']), target), **rates})
 
 
 def key_names(by: str | Sequence[str] | None) -> list[str]:

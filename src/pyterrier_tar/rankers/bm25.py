@@ -9,9 +9,8 @@ import pandas as pd
 
 from ..datasets.completion import ranked_columns
 from ..datasets.provider import resolve
-from ..replay.columns import require_columns, require_distinct, text_id, text_ids
+from ..pools.columns import require_columns, require_distinct, text_id, text_ids
 from ..replay.parameters import Number
-from ..replay.tables import table
 from ..stats.arrays import Floats, Ints
 from .stages import DatasetStage
 
@@ -42,7 +41,7 @@ def bm25_ranking(
     scores = _scores(titles, texts, terms, k1, b)
     by_docno = np.array(sorted(range(len(docnos)), key=docnos.tolist().__getitem__))
     order = by_docno[np.argsort(-scores[by_docno], kind='stable')]
-    return table({**ranked_columns([qid], [docnos[order]]), 'score': scores[order]})
+    return pd.DataFrame({**ranked_columns([qid], [docnos[order]]), 'score': scores[order]})
 
 
 class BM25(DatasetStage):

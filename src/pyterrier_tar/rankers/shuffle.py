@@ -7,7 +7,6 @@ from ..datasets.completion import ranked_columns
 from ..datasets.judgements import FrameJudgements
 from ..replay.parameters import NATURAL
 from ..replay.sample import keyed_rng
-from ..replay.tables import table
 
 
 def random_ranking(pool: pd.DataFrame, seed: int = 0) -> pd.DataFrame:
@@ -21,4 +20,4 @@ def random_ranking(pool: pd.DataFrame, seed: int = 0) -> pd.DataFrame:
         keyed_rng('random ranking', qid, seed).permutation(np.array(sorted(topic.docnos.tolist()), dtype=object))
         for qid, topic in topics.items()
     ]
-    return table(ranked_columns(list(topics), rankings))
+    return pd.DataFrame(ranked_columns(list(topics), rankings))

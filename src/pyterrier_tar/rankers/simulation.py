@@ -10,7 +10,7 @@ from typing_extensions import dataclass_transform
 
 from ..datasets.judgements import Judgements
 from ..datasets.provider import resolve
-from ..replay.columns import as_labels, require_columns, require_distinct, text_id, text_ids
+from ..pools.columns import as_labels, require_columns, require_distinct, text_id, text_ids
 from ..replay.parameters import NATURAL, Natural, constraints
 from ..replay.sample import keyed_rng
 from ..stats.arrays import Array, Bools, Ints

@@ -10,9 +10,8 @@ from ..datasets.completion import complete, complete_topics, ranked_columns
 from ..datasets.judgements import FrameJudgements, Lookup
 from ..datasets.labelling import label
 from ..datasets.provider import resolve
-from ..replay.columns import few
+from ..pools.columns import few
 from ..replay.stage import Stage
-from ..replay.tables import table
 
 
 class DatasetStage(Stage):
@@ -91,7 +90,7 @@ def complete_rankings(pool: pd.DataFrame, ranking: pd.DataFrame) -> pd.DataFrame
         raise ValueError(f'The ranking lacks {few(absent)}. Rank every topic, or leave these out of the pool.')
     if strays := [topic.qid for topic in topics if topic.dropped]:
         raise ValueError(f'The ranking of {few(strays)} holds documents outside the pool. tar.Complete drops those.')
-    return table(ranked_columns(qids, [topic.docnos for topic in topics]))
+    return pd.DataFrame(ranked_columns(qids, [topic.docnos for topic in topics]))
 
 
 def topic_lookup(given: Any, variant: str | None) -> Lookup:

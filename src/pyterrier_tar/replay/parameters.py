@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, get_args, get_origin, get_type_hints
 
 import numpy as np
 
-from .columns import text_id
+from ..pools.columns import text_id
 
 
 class Constraint:

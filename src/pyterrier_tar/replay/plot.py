@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from ..pools.columns import text_id
 from ..stats.arrays import Array
 from .canvas import (
     BLUE,
@@ -19,7 +20,6 @@ from .canvas import (
     new_panel,
     wrap,
 )
-from .columns import text_id
 from .topic import Topic
 from .walk import Outcome
 

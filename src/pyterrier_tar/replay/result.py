@@ -8,7 +8,6 @@ import pandas as pd
 
 from ..stats.arrays import Array, Ints
 from .parameters import NATURAL
-from .tables import table
 from .topic import Topic
 from .walk import Outcome, join, outcomes
 
@@ -80,7 +79,7 @@ class Replay:
 
     def report(self) -> pd.DataFrame:
         """One row a stop. The cost is ``stop + control_cost - control_overlap``."""
-        return table(self._report())
+        return pd.DataFrame(self._report())
 
     def trace(self) -> pd.DataFrame:
         """The report, with the rule's figures at the last checkpoint judged and the reason for the stop."""
@@ -96,7 +95,7 @@ class Replay:
         head = {**report, 'relevant_seen': found, **controls}
         names = dict.fromkeys(name for row in details for name in row if name not in head)
         rest = {name: _column([row.get(name, np.nan) for row in details]) for name in names}
-        return table({**head, **rest, 'reason': np.array(reasons, dtype=object)})
+        return pd.DataFrame({**head, **rest, 'reason': np.array(reasons, dtype=object)})
 
     def calculations(self, index: int | None = None) -> pd.DataFrame:
         """One row for each checkpoint judged within the first ``index`` documents (default: up to the stop)."""
@@ -106,7 +105,7 @@ class Replay:
         columns = parts[0] if len(parts) == 1 else join(parts, [len(part['fired']) for part in parts])
         fired = columns.pop('fired')
         equation = np.array([self.rule.facts.equation], dtype=object).repeat(len(fired))
-        return table({**columns, 'fired': fired.astype(bool), 'equation': equation})
+        return pd.DataFrame({**columns, 'fired': fired.astype(bool), 'equation': equation})
 
     def _report(self) -> dict[str, Array]:
         qids, targets, counts = [], [], []

@@ -9,8 +9,8 @@ from typing import Any, ClassVar, TypeAlias
 import pandas as pd
 from typing_extensions import Self, dataclass_transform
 
+from ..pools.columns import require_columns
 from ..stats.arrays import Floats, Ints
-from .columns import require_columns
 from .facts import Facts, Input
 from .parameters import NATURAL, check_targets, constraints
 from .result import Replay

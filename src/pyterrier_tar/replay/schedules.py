@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from ..pools.columns import as_whole_numbers
 from ..stats.arrays import Ints
-from .columns import as_whole_numbers
 from .views import Pool
 
 

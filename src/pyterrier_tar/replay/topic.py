@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..stats.arrays import Array, Bools, Ints
-from .columns import (
+from ..pools.columns import (
     as_labels,
     as_numbers,
     as_whole_numbers,
@@ -19,6 +18,7 @@ from .columns import (
     require_distinct,
     text_ids,
 )
+from ..stats.arrays import Array, Bools, Ints
 
 TRAJECTORY = {
     'qid': 'It names the topic; a single review can use any constant.',

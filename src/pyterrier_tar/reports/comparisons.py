@@ -12,7 +12,7 @@ from ..replay.parameters import COUNT, NATURAL, OneOf
 from ..stats.arrays import Floats
 from ..stats.exact import NOISE
 from ..stats.intervals import BLOCK, bootstrap
-from .tasks import SETTING, Tasks
+from .task_rows import SETTING, Tasks
 
 COLUMNS = ('baseline', 'measure', 'topics', 'difference', 'low', 'high', 'higher', 'lower', 'p_value')
 

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from ..metrics.qrels import Qrels
+from ..pools.columns import few, require_columns, text_id, text_ids
 from ..replay.canvas import gain_steps
-from ..replay.columns import few, require_columns, text_id, text_ids
 from ..replay.topic import read_topics
 from ..stats.arrays import Array
 

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from ..replay.parameters import NATURAL, OneOf
-from .cells import Cells, Row, interval, percent, setting_cells, tabulate
 from .markup import FORMATS, Section
 from .summary import READ, summary_rows, undominated
-from .tasks import Tasks
+from .task_rows import Tasks
+from .wording import Cells, Row, interval, percent, setting_cells, tabulate
 
 READING = (
     'Reached is the share of topics at or above the target recall, with a 95% Wilson interval. Reviewed is the mean '

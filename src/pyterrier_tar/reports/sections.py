@@ -4,9 +4,9 @@ from typing import Any
 
 import pandas as pd
 
-from .cells import interval, number, percent, setting_cells, tabulate
 from .comparisons import paired_comparisons
 from .markup import Section
+from .wording import interval, number, percent, setting_cells, tabulate
 
 QUALITY = (
     'Means over topics. AP is average precision, WSS the work saved over a random order at a recall, and Last relevant '

@@ -7,13 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..replay.columns import require_columns
+from ..pools.columns import require_columns
 from ..replay.parameters import COUNT, NATURAL
-from ..replay.tables import table
 from ..stats.arrays import Array, Floats, Ints
 from ..stats.exact import at_least
 from ..stats.intervals import bootstrap, wilson
-from .tasks import ADVICE, SETTING, Tasks
+from .task_rows import ADVICE, SETTING, Tasks
 
 COUNTS = {'fired': 'fired', 'full_review_fallbacks': 'full_review_fallback', 'exhausted_histories': 'history_exhausted'}
 READ = (
@@ -139,6 +138,6 @@ def _mean(values: Floats) -> float:
 
 def _table(rows: list[dict[str, Any]]) -> pd.DataFrame:
     names = rows[0] if rows else (*SETTING, 'rate', 'mean_review_fraction')
-    return table(
+    return pd.DataFrame(
         {name: np.array([row[name] for row in rows], dtype=object if name in TEXT else None) for name in names}
     )

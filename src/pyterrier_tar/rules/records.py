@@ -8,7 +8,7 @@ from typing import Annotated, Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..replay.columns import as_numbers, as_whole_numbers, group_rows, require_columns, text_ids
+from ..pools.columns import as_numbers, as_whole_numbers, group_rows, require_columns, text_ids
 from ..replay.facts import Input
 from ..replay.parameters import Constraint, OrNone, for_topic
 from ..replay.rule import StoppingRule

@@ -4,9 +4,9 @@ import dataclasses
 import json
 from typing import Any, NamedTuple
 
-from ..formats.screening import Screening
 from ..version import __version__
 from . import wording
+from .readers.screening import Screening
 
 FORMAT = 1
 

@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 
 from ..formats.cells import IRRELEVANT
-from ..formats.exports import read_screening
-from ..formats.screening import GIVE_SIZE, Screening
 from ..replay.parameters import PROBABILITY, TARGET
 from ..stats.anytime import anytime_evidence
 from .answer import Answer
 from .comparisons import compare
 from .inputs import from_batch_counts, from_counts, from_trajectory
+from .readers.exports import read_screening
+from .readers.screening import GIVE_SIZE, Screening
 from .worklist import certify
 
 NO_ORDER = (

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..formats.batches import from_batches
 from ..formats.cells import MAYBE
 from ..formats.files import check_records
-from ..formats.screening import Screening, assemble
-from ..replay.columns import as_labels
+from ..pools.columns import as_labels
 from ..replay.parameters import COUNT, NATURAL
 from ..replay.topic import read_topics
+from .readers.batches import from_batches
+from .readers.screening import Screening, assemble
 
 FLAGS = ('prior', 'doubtful')
 

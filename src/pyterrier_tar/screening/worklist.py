@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from ..formats.cells import IRRELEVANT, RELEVANT
-from ..formats.exports import read_screening
-from ..formats.screening import Draw, Screening
-from ..formats.worklists import SUFFIXES, write_records
 from ..replay.parameters import NATURAL
 from ..stats.certificate import remainder_evidence
 from ..stats.exact import fewest_missed
 from .answer import Answer
+from .readers.exports import read_screening
+from .readers.screening import Draw, Screening
+from .readers.worklists import SUFFIXES, write_records
 
 
 def write_worklist(

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from ..replay.columns import require_columns, text_ids
+from ..pools.columns import require_columns, text_ids
 from ..replay.parameters import NATURAL, PROBABILITY
 from ..replay.sample import keyed_rng
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..replay.columns import require_columns, text_ids
+from ..pools.columns import require_columns, text_ids
 from ..stats.arrays import Floats, Ints
 
 

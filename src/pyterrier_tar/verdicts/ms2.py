@@ -11,7 +11,7 @@ import pandas as pd
 
 from ..datasets.fetcher import fetch
 from ..datasets.pins import Pin
-from ..replay.columns import text_id
+from ..pools.columns import text_id
 from ..replay.parameters import COUNT, Number, OneOf, OrNone
 from .dataset import Document, PoolBM25, Question, VerdictDataset
 from .records import read_records

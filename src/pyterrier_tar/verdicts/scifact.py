@@ -10,7 +10,7 @@ import pandas as pd
 
 from ..datasets.fetcher import fetch
 from ..datasets.pins import CHUNK, Pin
-from ..replay.columns import text_id
+from ..pools.columns import text_id
 from ..replay.parameters import OneOf
 from .dataset import Document, PoolBM25, Question, VerdictDataset
 from .records import DAMAGED, read_records

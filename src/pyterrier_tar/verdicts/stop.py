@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..replay.columns import require_columns, require_distinct, text_id, text_ids
+from ..pools.columns import require_columns, require_distinct, text_id, text_ids
 from ..replay.stage import Stage
 from ..replay.topic import TRAJECTORY, ranked_rows
 from ..stats.arrays import Floats, Ints

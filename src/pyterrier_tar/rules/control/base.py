@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 import pandas as pd
 
-from ...replay.columns import text_id, text_ids
+from ...pools.columns import text_id, text_ids
 from ...replay.rule import ARRAYS, StoppingRule
 from ...replay.sample import Sample
 from ...replay.topic import Topic

@@ -6,7 +6,7 @@ from typing import Annotated, Any, cast
 import numpy as np
 import pandas as pd
 
-from ...replay.columns import (
+from ...pools.columns import (
     as_labels,
     as_numbers,
     as_whole_numbers,

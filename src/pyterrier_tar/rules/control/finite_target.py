@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from ...replay.columns import require_columns
+from ...pools.columns import require_columns
 from ...replay.facts import Facts
 from ...replay.parameters import Natural, Probability, Size, Target
 from ...replay.rule import ARRAYS, Judgement, StoppingRule

@@ -5,7 +5,7 @@ import dataclasses
 import numpy as np
 import pandas as pd
 
-from ...replay.columns import as_numbers
+from ...pools.columns import as_numbers
 from ...replay.rule import StoppingRule
 from ...replay.sample import Sample
 from ...replay.stage import Stage

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...replay.columns import as_whole_numbers, group_rows, keyed_ids, require_columns, require_distinct
+from ...pools.columns import as_whole_numbers, group_rows, keyed_ids, require_columns, require_distinct
 from ...replay.parameters import SIZE, OneOf, for_topic
 from ...replay.topic import TRAJECTORY, ranked_rows
 from ...stats.arrays import Floats

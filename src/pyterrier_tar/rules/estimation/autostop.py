@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from ...replay.columns import as_numbers, as_whole_numbers
+from ...pools.columns import as_numbers, as_whole_numbers
 from ...replay.facts import Facts, Input
 from ...replay.parameters import Count, Size, Target
 from ...replay.rule import Judgement

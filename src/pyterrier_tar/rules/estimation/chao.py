@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 import numpy as np
 
-from ...replay.columns import as_whole_numbers
+from ...pools.columns import as_whole_numbers
 from ...replay.facts import Facts, Input
 from ...replay.parameters import Count, Number, OrNone, Probability, Target
 from ...replay.rule import ARRAYS, Judgement

@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from ...replay.columns import as_numbers
+from ...pools.columns import as_numbers
 from ...replay.facts import Facts, Input
 from ...replay.parameters import Count, NonNegative, Positive
 from ...replay.rule import ARRAYS, Judgement, StoppingRule

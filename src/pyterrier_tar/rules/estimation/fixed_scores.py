@@ -1,6 +1,6 @@
 """Reading one model's scores for a whole ranking."""
 
-from ...replay.columns import as_numbers
+from ...pools.columns import as_numbers
 from ...replay.facts import Input
 from ...replay.views import Pool
 from ...stats.arrays import Floats

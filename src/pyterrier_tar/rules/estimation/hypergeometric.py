@@ -6,7 +6,7 @@ from typing import Annotated, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ...replay.columns import as_whole_numbers
+from ...pools.columns import as_whole_numbers
 from ...replay.facts import Facts, Input
 from ...replay.parameters import NATURAL, Count, Natural, Number, PerTopic, Probability, Size, Target, for_topic
 from ...replay.rule import Judgement, StoppingRule

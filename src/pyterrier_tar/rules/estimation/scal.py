@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from ...replay.columns import as_labels, as_numbers, text_ids
+from ...pools.columns import as_labels, as_numbers, text_ids
 from ...replay.facts import Facts, Input
 from ...replay.parameters import Count, Positive, Target
 from ...replay.rule import ARRAYS, Judgement, StoppingRule, Trajectories

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 import numpy as np
 
-from ...replay.columns import as_numbers
+from ...pools.columns import as_numbers
 from ...replay.facts import Facts, Input
 from ...replay.parameters import Constraint, Count, NonNegative, OrNone, Positive, Share, Target, check_targets
 from ...replay.views import Pool, Seen

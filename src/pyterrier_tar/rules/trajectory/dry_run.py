@@ -7,7 +7,7 @@ from typing import Annotated
 import numpy as np
 import pandas as pd
 
-from ...replay.columns import group_rows, require_columns, text_ids
+from ...pools.columns import group_rows, require_columns, text_ids
 from ...replay.facts import Facts
 from ...replay.parameters import COUNT, NATURAL, TARGET, Count, Number, OrNone, PerTopic, Share, Size, for_topic
 from ...replay.rule import ARRAYS, Judgement, StoppingRule

@@ -11,12 +11,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ..stats.arrays import Floats
-from .cells import IRRELEVANT, inert
-from .files import check_records, redact
-from .ris import ris_text
+from ...formats.cells import IRRELEVANT, inert
+from ...formats.files import check_records, redact
+from ...formats.ris import ris_text
+from ...formats.tables import Table
+from ...stats.arrays import Floats
 from .screening import Draw, Screening, assemble
-from .tables import Table
 
 VERSION = 1
 COLUMNS = ('draw', 'decision', 'notes')

@@ -6,10 +6,10 @@ import re
 import numpy as np
 import pandas as pd
 
-from ..stats.arrays import Bools, Floats
-from .cells import IRRELEVANT, RELEVANT, UNSCREENED, VOTES, as_numbers_or_nan, as_times, as_votes
+from ...formats.cells import IRRELEVANT, RELEVANT, UNSCREENED, VOTES, as_numbers_or_nan, as_times, as_votes
+from ...formats.tables import Table
+from ...stats.arrays import Bools, Floats
 from .screening import BULK, Screening, assemble, in_bulk, table_details
-from .tables import Table
 
 V1_COLUMNS = ('asreview_ranking', 'asreview_prior')
 COLUMNS = (*V1_COLUMNS, 'included', 'asreview_label', 'asreview_time', 'asreview_group_id')

@@ -4,9 +4,9 @@ import dataclasses
 
 import numpy as np
 
-from ..stats.arrays import Ints
-from .cells import IRRELEVANT, RELEVANT
-from .files import check_records
+from ...formats.cells import IRRELEVANT, RELEVANT
+from ...formats.files import check_records
+from ...stats.arrays import Ints
 from .screening import Screening, assemble
 
 

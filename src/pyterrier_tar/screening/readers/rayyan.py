@@ -5,10 +5,10 @@ import re
 import numpy as np
 import pandas as pd
 
-from ..stats.arrays import Floats
-from .cells import IRRELEVANT, MAYBE, RELEVANT, UNSCREENED, VOTES, as_times, as_votes, spelling
+from ...formats.cells import IRRELEVANT, MAYBE, RELEVANT, UNSCREENED, VOTES, as_times, as_votes, spelling
+from ...formats.tables import Table
+from ...stats.arrays import Floats
 from .screening import Screening, assemble, in_bulk, looks_whole, table_details
-from .tables import Table
 
 LOG_COLUMNS = ('created_at', 'article_id', 'key', 'value')
 COLUMNS = (*LOG_COLUMNS, 'notes')

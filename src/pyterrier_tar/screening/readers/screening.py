@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..replay.parameters import COUNT
-from ..stats.arrays import Bools, Floats
-from .cells import IRRELEVANT, RELEVANT
-from .files import check_records
-from .tables import Table
+from ...formats.cells import IRRELEVANT, RELEVANT
+from ...formats.files import check_records
+from ...formats.tables import Table
+from ...replay.parameters import COUNT
+from ...stats.arrays import Bools, Floats
 
 BULK = 10
 """This many decisions within one second were imported or made in bulk, not read one by one."""

@@ -7,14 +7,14 @@ from collections.abc import Iterable
 from pathlib import Path, PurePath
 from typing import Any
 
+from ...formats.files import File, check_file, open_archive, redact
+from ...formats.ris import TAGS, read_records
+from ...formats.tables import WORKBOOKS, Table
 from . import asreview_export, covidence, eppi, rayyan, spreadsheet, worklists
 from .asreview_project import read_project
-from .files import File, check_file, open_archive, redact
 from .ledger import read_ledger
-from .ris import TAGS, read_records
 from .screening import Screening
 from .spreadsheet import Columns
-from .tables import WORKBOOKS, Table
 
 KNOWN_COLUMNS = [
     name for reader in (asreview_export, covidence, eppi, rayyan, spreadsheet, worklists) for name in reader.COLUMNS

@@ -3,8 +3,8 @@
 import dataclasses
 from pathlib import Path
 
+from ...formats.tarexp import read_tarexp
 from .screening import Screening, assemble
-from .tarexp import read_tarexp
 
 
 def read_ledger(path: Path) -> Screening:

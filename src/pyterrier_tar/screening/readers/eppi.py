@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from ...formats.cells import IRRELEVANT, RELEVANT, UNSCREENED, as_counts
+from ...formats.files import File, check_records, open_text
+from ...formats.tables import Table
 from .batches import from_batches
-from .cells import IRRELEVANT, RELEVANT, UNSCREENED, as_counts
-from .files import File, check_records, open_text
 from .screening import Screening, assemble, looks_whole, table_details
-from .tables import Table
 
 PROGRESS_COLUMNS = ('Included', 'Excluded', 'Total')
 COLUMNS = (*PROGRESS_COLUMNS, 'ShortTitle')

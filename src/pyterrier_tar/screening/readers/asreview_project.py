@@ -15,10 +15,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..stats.arrays import Bools
-from .cells import as_times
-from .files import MAX_RECORDS, check_records, open_archive
-from .ris import read_records
+from ...formats.cells import as_times
+from ...formats.files import MAX_RECORDS, check_records, open_archive
+from ...formats.ris import read_records
+from ...stats.arrays import Bools
 from .screening import DETAILS, Screening, assemble, table_details
 
 

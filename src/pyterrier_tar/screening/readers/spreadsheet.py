@@ -5,10 +5,10 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from ..stats.arrays import Floats
-from .cells import IRRELEVANT, RELEVANT, UNSCREENED, VOTES, as_counts, as_times, as_votes, spelled
+from ...formats.cells import IRRELEVANT, RELEVANT, UNSCREENED, VOTES, as_counts, as_times, as_votes, spelled
+from ...formats.tables import Table
+from ...stats.arrays import Floats
 from .screening import Screening, assemble, table_details
-from .tables import Table
 
 LABELS = ('label', 'decision', 'relevant', 'relevance', 'included', 'include', 'label_included', 'screening decision')
 ORDERS = ('order', 'screening order', 'rank', 'position', 'screened at', 'timestamp')

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..replay.columns import require_columns
+from ..pools.columns import require_columns
 from ..stats.arrays import Array, Bools, Floats, Ints
 
 SETTING = ('dataset', 'ranker', 'rule', 'target')

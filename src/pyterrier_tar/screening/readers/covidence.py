@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .cells import IRRELEVANT, RELEVANT, UNSCREENED
-from .files import File
-from .ris import read_records
+from ...formats.cells import IRRELEVANT, RELEVANT, UNSCREENED
+from ...formats.files import File
+from ...formats.ris import read_records
 from .screening import Screening, assemble, table_details
 
 COLUMNS = ('Covidence #', 'Title', 'Abstract')

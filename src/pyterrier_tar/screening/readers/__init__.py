@@ -1,0 +1,1 @@
+"""The readers of screening tools' files, a module for each tool."""
