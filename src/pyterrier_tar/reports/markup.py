@@ -12,6 +12,8 @@ from typing import Any
 import pandas as pd
 
 from ..formats.cells import inert
+from ..formats.saving import Kind
+from .templates import render_template
 
 TITLE = 'Replay experiment results'
 NUMBER = re.compile(r'(?:[-+\d.,%()e ]|to|of)*')
@@ -29,6 +31,17 @@ PREAMBLE = r"""\documentclass{article}
 \usepackage{booktabs,longtable}
 \begin{document}
 \footnotesize"""
+REPORT = Kind(
+    'report',
+    rb'# Replay experiment results\r?\n'  # Markdown
+    rb'|<!doctype html>.{0,400}<title>Replay experiment results</title>'
+    rb'|\\documentclass.{0,250}\\footnotesize\s+\\section\*{Replay experiment results}'
+    rb'|% Replay experiment results'  # the table for a paper
+    rb'|Replay experiment results\r?\n'  # text, which had no title in release 1.0.0
+    rb'|(?:(?:[^\n]+ is synthetic data:|Topics left out )[^\n]*\n(?:[^\n]+\n)*\n)*[^\n]+ on [^\n]+\nTopics scored: '
+    rb'|dataset,ranker,rule,promise,target,',  # the summary as CSV
+)
+"""What ``export`` writes, in any of its formats."""
 
 
 @dataclasses.dataclass
@@ -100,11 +113,8 @@ def to_text(sections: Sequence[Section]) -> str:
 
 def to_html(sections: Sequence[Section], page: bool = True) -> str:
     """A page that needs no other file, or with ``page`` off, only its content."""
-    import jinja2
-
-    loader = jinja2.PackageLoader('pyterrier_tar.reports', '.')
-    template = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True).get_template('experiment.html')
-    return template.render(title=TITLE, sections=sections, page=page, line=_line, base64=base64.b64encode)
+    values = {'title': TITLE, 'sections': sections, 'page': page, 'line': _line, 'base64': base64.b64encode}
+    return render_template('reports/experiment.html', **values)
 
 
 FORMATS: dict[str, Callable[[Sequence[Section]], str]] = {
