@@ -2,4 +2,4 @@
 
 from importlib.metadata import version
 
-__version__ = version('pyterrier-tar')
+__version__ = version('pyterrier-stopping')

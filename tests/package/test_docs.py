@@ -5,10 +5,10 @@ import shlex
 import shutil
 from pathlib import Path
 
+import build_reference
 import pytest
 
 from pyterrier_tar.cli import main
-from pyterrier_tar.rules.reference import reference_page
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / 'README.md', *sorted((ROOT / 'docs').glob('*.md'))]
@@ -62,5 +62,6 @@ def test_links_lead_somewhere(page):
     assert [link for link in links if not (page.parent / link).exists()] == []
 
 
-def test_the_rule_reference_is_current():
-    assert (ROOT / 'docs' / 'rules.md').read_text(encoding='utf-8').strip() == reference_page()
+@pytest.mark.parametrize('name', build_reference.PAGES)
+def test_the_generated_reference_is_current(name):
+    assert (ROOT / 'docs' / name).read_text(encoding='utf-8') == build_reference.PAGES[name]()
