@@ -1,6 +1,7 @@
 """Writes rules.md and api.md, beside this file, from the docstrings: ``python docs/build_reference.py``."""
 
 import collections
+import functools
 import importlib
 import inspect
 import re
@@ -62,9 +63,13 @@ def public_members(cls):
     for name in dir(cls):
         if not name.startswith('_') and not any(hasattr(base, name) for base in documented_elsewhere):
             member = getattr(cls, name)
-            if inspect.isroutine(member) or isinstance(member, property):
+            if inspect.isroutine(member) or is_property(member):
                 members[name] = member
     return members
+
+
+def is_property(member):
+    return isinstance(member, property | functools.cached_property)
 
 
 def parameter_names(value):
@@ -122,7 +127,7 @@ def parameter_table(pairs):
 def method_list(cls):
     lines = []
     for name, member in public_members(cls).items():
-        usage = name if isinstance(member, property) else call(name, member)
+        usage = name if is_property(member) else call(name, member)
         lines.append(f'- `.{usage}`: {one_line(parsed(member).short_description)}')
     return '\n'.join(lines)
 

@@ -1,8 +1,11 @@
 """Runs the manual: each page's Python blocks and ``pyterrier-tar`` lines in order, and each notebook."""
 
+import io
 import re
 import shlex
 import shutil
+import subprocess
+import zipfile
 from pathlib import Path
 
 import build_reference
@@ -11,6 +14,7 @@ import pytest
 from pyterrier_tar.cli import main
 
 ROOT = Path(__file__).parents[2]
+RELEASE = 'f69a66f'
 PAGES = [ROOT / 'README.md', *sorted((ROOT / 'docs').glob('*.md'))]
 BLOCK = re.compile(r'(<!-- not run: [^\n]*-->\s*)?^```(python|bash)\n(.*?)^```', re.DOTALL | re.MULTILINE)
 OPTIONAL = {'GRLStop(': 'stable_baselines3', 'RLStop(': 'stable_baselines3', 'POUCT': 'pomdp_py'}
@@ -31,10 +35,7 @@ def need(code, request):
             pytest.importorskip(module)
 
 
-@pytest.mark.parametrize('page', [page for page in PAGES if any(steps(page))], ids=lambda page: page.name)
-def test_code_blocks_run(page, request, tmp_path, monkeypatch):
-    shutil.copytree(ROOT / 'tests' / 'data', tmp_path / 'tests' / 'data')
-    monkeypatch.chdir(tmp_path)
+def run_page(page, request):
     namespace = {'__name__': 'manual'}
     for language, code in steps(page):
         need(code, request)
@@ -42,6 +43,33 @@ def test_code_blocks_run(page, request, tmp_path, monkeypatch):
             exec(compile(code, page.name, 'exec'), namespace)
         else:
             assert main(shlex.split(code, comments=True)[1:]) == 0, code
+
+
+@pytest.mark.parametrize('page', [page for page in PAGES if any(steps(page))], ids=lambda page: page.name)
+def test_code_blocks_run(page, request, tmp_path, monkeypatch):
+    shutil.copytree(ROOT / 'tests' / 'data', tmp_path / 'tests' / 'data')
+    monkeypatch.chdir(tmp_path)
+    run_page(page, request)
+
+
+def git(*arguments):
+    return subprocess.run(['git', '-C', ROOT, *arguments], capture_output=True, check=True).stdout
+
+
+def released_pages():
+    """The pages of release 1.0.0 that have code. Without the repository's history there are none."""
+    try:
+        found = git('grep', '-lE', '^```python|^pyterrier-tar ', RELEASE, '--', 'README.md', 'docs')
+    except (OSError, subprocess.CalledProcessError):
+        return []
+    return [line.partition(':')[2] for line in found.decode().splitlines()]
+
+
+@pytest.mark.parametrize('name', released_pages())
+def test_the_released_manual_still_runs(name, request, tmp_path, monkeypatch):
+    zipfile.ZipFile(io.BytesIO(git('archive', '--format=zip', RELEASE, name, 'tests/data'))).extractall(tmp_path)
+    monkeypatch.chdir(tmp_path)
+    run_page(tmp_path / name, request)
 
 
 @pytest.mark.parametrize('path', sorted((ROOT / 'examples' / 'notebooks').glob('*.ipynb')), ids=lambda path: path.name)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pyterrier as pt
 import pytest
-from build_reference import described_parameters, parameter_names, parsed, public_members, public_objects
+from build_reference import described_parameters, is_property, parameter_names, parsed, public_members, public_objects
 
 import pyterrier_tar as tar
 from pyterrier_tar.rules.discovery import rule_classes
@@ -31,7 +31,7 @@ OPTIONAL = {'RLStop': 'stable_baselines3', 'ASReviewStopper': 'asreview', 'TARex
 def test_the_docstring_has_a_summary_each_parameter_and_the_result(name):
     value = (OBJECTS | METHODS)[name]
     assert parsed(value).short_description
-    if isinstance(value, property):
+    if is_property(value):
         return
     described = {
         one.strip('* ') for names, text in described_parameters(value).items() if text for one in names.split(',')
