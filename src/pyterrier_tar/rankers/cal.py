@@ -13,7 +13,7 @@ from ..replay.schedules import growing_batches
 from ..stats.arrays import Floats
 from .learner import Learner, best, logistic_regression
 from .mixed import MixedReview
-from .simulation import Records, Review, Simulator
+from .simulation import Records, ReviewState, Simulator
 
 MOST_CELLS = 1 << 28
 """The most documents times rounds that a record may hold: 1 GiB."""
@@ -40,7 +40,7 @@ class Classifiers(Constraint):
 class Rounds:
     """What every form shares: batch sizes, the main model, and its scores after each round."""
 
-    def __init__(self, simulator: 'CAL', review: Review):
+    def __init__(self, simulator: 'CAL', review: ReviewState):
         self.learner = Learner(review)
         self.sizes = simulator.batch_sizes(review.size)
         self._review = review
@@ -75,7 +75,7 @@ class CAL(Simulator):
     other_records: ClassVar[bool] = False
     """Whether something besides the scores is recorded for each round."""
 
-    def run(self, review: Review) -> Records:
+    def run(self, review: ReviewState) -> Records:
         rounds = Rounds(self, review)
         for scores in rounds:
             batch = best(scores, review.ranked, next(rounds.sizes))
@@ -106,7 +106,7 @@ class AutoStopCAL(CAL):
 
     batch_size: None = dataclasses.field(default=None, init=False, repr=False)
 
-    def run(self, review: Review) -> Records:
+    def run(self, review: ReviewState) -> Records:
         rounds = Rounds(self, review)
         prior = np.log((review.size + 1) / np.arange(1, review.size + 1))
         chances, draws = [], []
@@ -133,7 +133,7 @@ class StratifiedCAL(CAL):
 
     sample_size: Count = 30
 
-    def run(self, review: Review) -> Records:
+    def run(self, review: ReviewState) -> Records:
         rounds = Rounds(self, review)
         inclusion = np.empty(review.size)
         for scores in rounds:
@@ -156,7 +156,7 @@ class CommitteeCAL(CAL):
 
     other_records = True
 
-    def run(self, review: Review) -> Records:
+    def run(self, review: ReviewState) -> Records:
         rounds = Rounds(self, review)
         members = self.members or default_members()
         picked = np.zeros((len(members) + 1, review.size), dtype=bool)

@@ -7,7 +7,7 @@ import numpy as np
 from ..extras import require
 from ..stats.arrays import Bools, Floats, Ints
 from ..stats.classifier import tfidf
-from .simulation import Review
+from .simulation import ReviewState
 
 PRESUMED = 100
 """How many random unread documents stand in as irrelevant in each fit."""
@@ -25,7 +25,7 @@ def logistic_regression() -> Any:
 class Learner:
     """Scores a pool by TF-IDF. The title is always a relevant example, and an empty text an irrelevant one."""
 
-    def __init__(self, review: Review):
+    def __init__(self, review: ReviewState):
         self._review = review
         features = tfidf([*review.texts, review.title, ''], sublinear_tf=True, stop_words='english')
         self._features, self._pool = features, features[: review.size]

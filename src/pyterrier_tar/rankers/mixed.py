@@ -9,7 +9,7 @@ from ..replay.parameters import COUNT, OrNone
 from ..rules.estimation.hypergeometric import Period
 from ..stats.arrays import Floats
 from ..stats.classifier import tfidf
-from .simulation import Records, Review, Simulator
+from .simulation import Records, ReviewState, Simulator
 
 K1, B = 1.2, 0.75
 FEEDBACK_PRIOR, BAYES_PRIOR, OTHER_PRIOR = (1.0, 0.01), (0.1, 1.0), (1.0, 1.0)
@@ -28,7 +28,7 @@ class MixedReview(Simulator):
     budget: Annotated[int | None, OrNone(COUNT)] = None
     period: Period = 10
 
-    def run(self, review: Review) -> Records:
+    def run(self, review: ReviewState) -> Records:
         if review.size > LARGEST_POOL:
             raise ValueError(
                 f"Topic {review.qid!r} has {review.size} documents, and a mixed review takes {LARGEST_POOL}; use 'cal'."
@@ -54,7 +54,7 @@ class MixedReview(Simulator):
 class Feedback:
     """Scores from each term's rate in the relevant documents found, against its rate in all the others."""
 
-    def __init__(self, review: Review):
+    def __init__(self, review: ReviewState):
         counts = tfidf([*review.texts, review.title], use_idf=False, norm=None, stop_words='english')
         pool = counts[: review.size]
         if not pool.nnz:

@@ -23,7 +23,7 @@ RANKED = ('qid', 'docno', 'rank', 'round', 'score', 'score_imputed', 'collection
 POOL = {'docno': 'It names each document of the pool.', 'title': 'It may be empty.', 'text': 'It may be empty.'}
 
 
-class Review:
+class ReviewState:
     """One simulated review in progress. Documents are known by their row, in an order that says nothing about them.
 
     ``labels`` is false for a document that is not ``known``. ``rounds`` holds the rows that each round ranked.
@@ -96,7 +96,7 @@ class Simulator(DatasetStage):
         super().__init_subclass__(**kwargs)
         dataclasses.dataclass(cls, eq=False, kw_only=True)
 
-    def run(self, review: Review) -> Records:
+    def run(self, review: ReviewState) -> Records:
         """Add rounds until the review is finished, and return its records by column name.
 
         A record is one value, or an array with an entry a row, or a matrix of rows by rounds.
@@ -105,11 +105,11 @@ class Simulator(DatasetStage):
 
     def review(self, qid: Any, title: str, documents: pd.DataFrame, oracle: Labeller, seed: int = 0) -> pd.DataFrame:
         """Rank a pool of ``docno``, ``title`` and ``text``. ``oracle(docnos)`` labels the documents just chosen."""
-        state = Review(text_id(qid, 'qid'), title, documents, oracle, NATURAL.check('seed', seed))
+        state = ReviewState(text_id(qid, 'qid'), title, documents, oracle, NATURAL.check('seed', seed))
         return state.frame(self.run(state))
 
     def transform(self, inp: pd.DataFrame) -> pd.DataFrame:
-        """Review the pool of each topic, starting from its ``title``, or else its ``query``."""
+        """ReviewState the pool of each topic, starting from its ``title``, or else its ``query``."""
         name = type(self).__name__
         require_columns(inp, {'qid': '', 'query': 'Pass dataset.get_topics().'}, name)
         if not len(inp):
