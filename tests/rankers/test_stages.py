@@ -31,7 +31,7 @@ def test_completing_and_labelling_follow_their_definitions(seed):
     runs = {qid: rng.permutation([*pool[: rng.integers(1, 40)], 'stray']).tolist() for qid, pool in pools.items()}
     qrels = pd.DataFrame([(*key, label) for key, label in labels.items()], columns=['qid', 'docno', 'label'])
     run = pd.concat(ranking(docnos, qid) for qid, docnos in runs.items()).sample(frac=1, random_state=seed)
-    result = (tar.Complete(qrels) >> tar.Label(qrels))(run)
+    result = (tar.Complete(qrels, tail='docno') >> tar.Label(qrels))(run)
     for qid, pool in pools.items():
         order = [docno for docno in runs[qid] if docno in pool] + sorted(set(pool) - set(runs[qid]))
         expected = [[docno, rank, labels[qid, docno], len(pool)] for rank, docno in enumerate(order)]
@@ -69,7 +69,7 @@ def test_other_columns_follow_their_rows_and_the_input_is_unchanged():
     ],
 )
 def test_experiments_see_the_order_of_the_ranks(scores, genuine):
-    completed = tar.Complete(QRELS)(ranking(['10', '2', '9'], score=scores))
+    completed = tar.Complete(QRELS, tail='docno')(ranking(['10', '2', '9'], score=scores))
     assert pt.Evaluate(completed, QRELS, [ir_measures.AP])['AP'] == pytest.approx((1 / 1 + 2 / 4) / 2)
     assert (np.diff(completed['score'].to_numpy(np.float32)) < 0).all()
     assert completed['score_imputed'].tolist() == [not genuine] * 3 + [True] * 2
@@ -80,7 +80,7 @@ def test_experiments_see_the_order_of_the_ranks(scores, genuine):
 
 def test_text_ranks_and_mixed_id_types_are_understood():
     run = pd.DataFrame({'qid': [1, '1', 1.0], 'docno': [30, '9', 2.0], 'rank': ['10', '2', '1']})
-    assert tar.Complete(QRELS)(run)['docno'].tolist() == ['2', '9', '30', '10', '4']
+    assert tar.Complete(QRELS, tail='docno')(run)['docno'].tolist() == ['2', '9', '30', '10', '4']
     assert tar.Label(QRELS)(run)['label'].tolist() == [1, 0, 0]
 
 
@@ -88,7 +88,7 @@ def test_what_is_dropped_and_appended_is_reported():
     run = ranking(['x', '4'])
     assert tar.Complete(QRELS).report(run).to_numpy().tolist() == [['1', 1, 1, 4, 5]]
     with pytest.warns(UserWarning, match="Dropped 1 ranked documents that are outside the pools of '1'"):
-        assert tar.Complete(QRELS[['qid', 'docno']])(run)['docno'].tolist() == ['4', '10', '2', '30', '9']
+        assert tar.Complete(QRELS[['qid', 'docno']], tail='docno')(run)['docno'].tolist() == ['4', '10', '2', '30', '9']
 
 
 def test_a_truncated_ranking_gets_the_size_of_its_pool_and_keeps_its_own():
@@ -113,18 +113,18 @@ def test_a_stray_document_enlarges_a_datasets_pool():
 @pytest.mark.parametrize(
     ('qrels', 'run', 'message'),
     [
-        (QRELS, ranking(['9'], '2'), "Topic '2' is ranked, but"),
-        (QRELS, ranking(['d9', 'd2']), "shares no document.*'d9'.*'9'"),
+        (QRELS, ranking(['9'], '2'), "has no topic '2'"),
+        (QRELS, ranking(['d9', 'd2']), "no document in common.*'d9'.*'9'"),
         (QRELS, ranking(['9', 9]), "'9' appears more than once in the ranking"),
         (QRELS, ranking(['9', 'x', 'x']), "'x' appears more than once in the ranking"),
         (QRELS, ranking(['9', None]), 'docno is missing'),
         (QRELS, ranking(['9']).drop(columns='docno'), "needs a 'docno' column"),
-        (pd.concat([QRELS, QRELS]), ranking(['9']), 'more than once in the qrels'),
+        (pd.concat([QRELS, QRELS.assign(label=0)]), ranking(['9']), 'both relevant and irrelevant'),
         (QRELS.assign(label=[1, 0, -1, 0, 0]), ranking(['9']), 'not been screened yet'),
         (QRELS.assign(label=[1, 0, None, 0, 0]), ranking(['9']), 'not screened yet'),
         (QRELS.assign(label=[1, 2, 2, 2, 1]), ranking(['9']), 'only 1 and 2'),
         ('clef2017', ranking(['9']), 'tar:clef2017'),
-        (None, ranking(['9']), 'needs a DataFrame'),
+        (None, ranking(['9']), 'dataset must be'),
     ],
 )
 def test_mismatches_are_refused(stage, qrels, run, message):
@@ -169,9 +169,9 @@ def test_inspection_needs_no_data(tmp_path, monkeypatch):
 
 
 def test_complete_rankings_is_strict_and_passes_nothing_else_on():
-    completed = tar.complete_rankings(QRELS, ranking(['4'], score=1.0, label=1))
+    completed = tar.complete_rankings(QRELS, ranking(['4'], score=1.0, label=1), tail='docno')
     assert completed.to_numpy().tolist() == [
-        ['1', docno, rank] for rank, docno in enumerate(['4', '10', '2', '30', '9'])
+        ['1', docno, rank, rank > 0] for rank, docno in enumerate(['4', '10', '2', '30', '9'])
     ]
     with pytest.raises(ValueError, match='outside the pool'):
         tar.complete_rankings(QRELS, ranking(['4', 'x']))

@@ -1,4 +1,4 @@
-"""What every ``tar:`` dataset offers. A subclass says only where its topics, labels, text and runs come from."""
+"""What every dataset offers. A subclass says only where its topics, labels, text and runs come from."""
 
 import copy
 import functools
@@ -10,35 +10,72 @@ import pandas as pd
 import pyterrier as pt
 from typing_extensions import Self
 
-from ..pools.columns import few, require_columns, text_id, text_ids
-from .completion import RANKING, complete, ranked_columns
-from .judgements import Judgements
-from .labelling import label
+from ..pools.columns import quote_some, require_columns, text_id, text_ids
+from ..pools.completion import Completion, Tail, Unjudged
+from ..pools.judgements import Judgements
+from ..pools.qrels import label
+from ..pools.rankings import RANKING, ranked_columns
+from .documents import fill_pool
 from .pins import Pin
-
-Document = dict[str, str]
 
 
 class ReviewDataset(pt.datasets.Dataset):
-    """Systematic reviews, each a topic with its own pool of candidates. Files are read only when needed.
+    """Reviews, each a topic with a pool of candidates. Files are read only when needed.
 
     A ``variant`` names a split of the topics, a label level, or both: ``'test'``, ``'content'``, ``'test-content'``.
     """
 
     name: str
+    synthetic = False
     levels: tuple[str, ...] = ('abstract', 'content')
     """The label levels; the first is the default."""
 
     _selected: tuple[str, ...] | None = None
 
     def qids(self, variant: str | None = None) -> list[str]:
-        """The topic ids."""
+        """List the topic ids.
+
+        Parameters
+        ----------
+        variant : str, optional
+            Keeps to one split of the topics.
+
+        Returns
+        -------
+        list of str
+        """
         split, _ = self._parse(variant)
         splits = self._splits()
         return [qid for qid in self._selected or splits if split in (None, splits[qid])]
 
+    def judged_qids(self, variant: str | None = None) -> list[str]:
+        """List the topics that have qrels.
+
+        Parameters
+        ----------
+        variant : str, optional
+            A split, a label level, or both.
+
+        Returns
+        -------
+        list of str
+        """
+        _, level = self._parse(variant)
+        return [qid for qid in self.qids(variant) if self._is_judged(qid, level)]
+
     def select(self, qids: Any) -> Self:
-        """A view of some topics, which never reads the files of the others."""
+        """Keep to some topics. The files of the others are never read.
+
+        Parameters
+        ----------
+        qids : str or list of str
+            The topics to keep, in this order.
+
+        Returns
+        -------
+        dataset
+        """
+        self._splits()  # What the dataset reads to list its topics is then shared with the view.
         view = copy.copy(self)
         view._selected = tuple(dict.fromkeys(map(self._known, [qids] if np.isscalar(qids) else qids)))
         if not view._selected:
@@ -46,120 +83,286 @@ class ReviewDataset(pt.datasets.Dataset):
         return view
 
     def get_topics(self, variant: str | None = None) -> pd.DataFrame:
-        """``qid``, ``query`` and the review's ``title``."""
-        return pd.DataFrame([(qid, *self._topic(qid)) for qid in self.qids(variant)], columns=['qid', 'query', 'title'])
+        """Give the topics.
+
+        Parameters
+        ----------
+        variant : str, optional
+            Keeps to one split of the topics.
+
+        Returns
+        -------
+        DataFrame
+            ``qid``, ``query`` and, for a ``tar:`` dataset, the review's ``title``.
+        """
+        rows = [{'qid': qid, **self._topic(qid)} for qid in self.qids(variant)]
+        return pd.DataFrame(rows) if rows else pd.DataFrame(columns=['qid', 'query', 'title'])
 
     def get_qrels(self, variant: str | None = None) -> pd.DataFrame:
-        """``qid``, ``docno`` and ``label`` (1 or 0) for every document in every pool."""
+        """Give the label of every document in every pool.
+
+        Parameters
+        ----------
+        variant : str, optional
+            A split, a label level, or both.
+
+        Returns
+        -------
+        DataFrame
+            ``qid``, ``docno`` and ``label`` (1 or 0).
+        """
         topics = self._judged_topics(variant)
         columns = ranked_columns([topic.qid for topic in topics], [topic.docnos for topic in topics])
         labels = np.concatenate([topic.relevant for topic in topics]).astype(np.int64)
         return pd.DataFrame({'qid': columns['qid'], 'docno': columns['docno'], 'label': labels})
 
+    def judgements(self, qid: str, variant: str | None = None) -> Judgements:
+        """Give one topic's pool and labels as arrays.
+
+        Parameters
+        ----------
+        qid : str
+            The topic.
+        variant : str, optional
+            A split, a label level, or both.
+
+        Returns
+        -------
+        Judgements
+            ``docnos`` lists the pool, and ``relevant`` marks its relevant documents.
+        """
+        split, level = self._parse(variant)
+        qid = self._known(qid)
+        if split not in (None, self._splits()[qid]) or not self._is_judged(qid, level):
+            raise ValueError(f'Topic {qid!r} of {self.name} has no {_qrels_name(variant)}; leave it out.')
+        return self._judgements(qid, level)
+
     def topics_with_text(self) -> list[str]:
-        """The topics whose text can be had now: with a mirror folder, only those in it."""
+        """List the topics whose text can be had now. With a mirror folder, these are the ones in it.
+
+        Returns
+        -------
+        list of str
+        """
         return [qid for qid in self.qids() if self._has_text(qid)]
 
-    def get_corpus_iter(self, qid: Any = None, *, verbose: bool = True) -> Iterator[Document]:
-        """``docno``, ``title`` and ``text`` (which begins with the title) of one topic's documents, or of all topics'.
+    def documents(self, qid: str, variant: str | None = None) -> pd.DataFrame:
+        """Give every document of one topic's pool, in ``docno`` order. Do not change the frame.
 
-        They come in ``docno`` order. Documents of the pool that have no record are left out.
+        Parameters
+        ----------
+        qid : str
+            The topic.
+        variant : str, optional
+            The qrels whose pool is meant.
+
+        Returns
+        -------
+        DataFrame
+            ``docno``, ``title`` and ``text``, which are empty for a document without a record; and ``features`` or
+            ``doc_vec`` if the collection has vectors. Topics whose pool is ``shared_corpus()`` all get that one frame.
         """
-        documents = {}
-        for one in self.qids() if qid is None else [self._known(qid)]:
-            pool = set(self.judgements(one).docnos.tolist())
-            documents.update({record['docno']: record for record in self._documents(one) if record['docno'] in pool})
-        return iter([documents[docno] for docno in sorted(documents)])
+        return fill_pool(self._records(self._known(qid)), self.judgements(qid, variant).docnos)
+
+    def shared_corpus(self) -> pd.DataFrame | None:
+        """Give the corpus that all topics share, which is read once. Do not change the frame.
+
+        Returns
+        -------
+        DataFrame or None
+            The columns of ``documents``, or ``None`` if each topic has documents of its own.
+        """
+        return None
+
+    def get_corpus_iter(self, qid: Any = None, *, verbose: bool = True) -> Iterator[dict[str, Any]]:
+        """Give the documents that have a record, in ``docno`` order.
+
+        Parameters
+        ----------
+        qid : str, optional
+            Keeps to one topic's pool.
+        verbose : bool
+            Accepted, as by PyTerrier's datasets, and ignored.
+
+        Returns
+        -------
+        iterator of dict
+            ``docno``, ``title`` and ``text``. In a ``tar:`` dataset the text begins with the title.
+        """
+        corpus = self.shared_corpus()
+        qids = self.qids() if qid is None else [self._known(qid)]
+        if corpus is None:
+            corpus = pd.concat(map(self._records, qids)).drop_duplicates('docno', keep='last').sort_values('docno')
+        return iter(corpus.to_dict('records'))
 
     def result_variants(self) -> list[str]:
-        """The names of the released runs."""
+        """List the names of the released runs.
+
+        Returns
+        -------
+        list of str
+        """
         return []
 
     def get_results(self, variant: str | None = None) -> pd.DataFrame:
-        """A released run as ``qid, docno, rank, score``. It may leave out documents or whole topics."""
-        run = self._run(variant)
-        return run if self._selected is None else run[run['qid'].isin(self._selected)].reset_index(drop=True)
+        """Give a released run, which may leave out documents or whole topics.
 
-    def complete_ranking(self, ranking: pd.DataFrame, qid: Any = None) -> pd.DataFrame:
-        """``tar.Complete`` for every ranked topic, or for ``qid`` alone."""
+        Parameters
+        ----------
+        variant : str, optional
+            One of ``result_variants()``.
+
+        Returns
+        -------
+        DataFrame
+            ``qid``, ``docno``, ``rank`` and ``score``.
+        """
+        run = self._run(variant)
+        if self._selected is None:
+            return run
+        return run[pd.Index(text_ids(run['qid'], 'qid')).isin(self._selected)].reset_index(drop=True)
+
+    def complete_ranking(
+        self,
+        ranking: pd.DataFrame,
+        qid: Any = None,
+        *,
+        tail: Tail = 'random',
+        seed: int = 0,
+        unjudged: Unjudged = 'auto',
+    ) -> pd.DataFrame:
+        """Extend a ranking to the whole pool of each of its topics, as ``tar.Complete`` does.
+
+        Parameters
+        ----------
+        ranking : DataFrame
+            ``qid``, ``docno`` and ``rank``.
+        qid : str, optional
+            Completes and returns this topic alone.
+        tail : 'random' or 'docno'
+            The order of the documents that are appended.
+        seed : int
+            Seeds the random tail.
+        unjudged : 'auto', 'irrelevant' or 'drop'
+            What becomes of ranked documents outside the pool; see ``tar.Complete``.
+
+        Returns
+        -------
+        DataFrame
+        """
         if qid is not None:
             require_columns(ranking, RANKING, 'complete_ranking')
             ranking = ranking[text_ids(ranking['qid'], 'qid') == self._known(qid)]
             if not len(ranking):
                 raise ValueError(f'The ranking has no rows for topic {qid!r}, so there is nothing to complete.')
-        return complete(ranking, self.judgements)
+        return Completion(tail, seed, unjudged).frame(ranking, self.judgements)
 
     def label_ranking(self, ranking: pd.DataFrame, variant: str | None = None) -> pd.DataFrame:
-        """``tar.Label`` with this dataset's qrels."""
+        """Add this dataset's labels to a ranking, as ``tar.Label`` does.
+
+        Parameters
+        ----------
+        ranking : DataFrame
+            ``qid`` and ``docno``.
+        variant : str, optional
+            A split, a label level, or both.
+
+        Returns
+        -------
+        DataFrame
+        """
         return label(ranking, functools.partial(self.judgements, variant=variant))
 
     def describe(self, variant: str | None = None) -> pd.DataFrame:
-        """Each topic's pool size, relevant documents and prevalence."""
-        topics = self._judged_topics(variant)
-        sizes, relevant = np.array([(len(topic), topic.relevant.sum()) for topic in topics]).T
-        qids = np.array([topic.qid for topic in topics], dtype=object)
-        return pd.DataFrame(
-            {'qid': qids, 'collection_size': sizes, 'relevant': relevant, 'prevalence': relevant / sizes}
-        )
+        """Count each topic's documents.
 
-    def judgements(self, qid: str, variant: str | None = None) -> Judgements:
-        """One topic's pool and labels, as the stages read them."""
-        split, level = self._parse(variant)
-        in_split = split in (None, self._splits()[self._known(qid)])
-        topic = self._judgements(qid, level) if in_split else None
-        if topic is None:
-            raise ValueError(f'Topic {qid!r} of {self.name} has no {variant!r} qrels; leave it out of the ranking.')
-        return topic
+        Parameters
+        ----------
+        variant : str, optional
+            A split, a label level, or both.
+
+        Returns
+        -------
+        DataFrame
+            ``qid``, ``collection_size``, ``relevant`` and ``prevalence``.
+        """
+        counts = [(topic.qid, len(topic), topic.relevant_total) for topic in self._judged_topics(variant)]
+        frame = pd.DataFrame(counts, columns=['qid', 'collection_size', 'relevant'])
+        return frame.assign(prevalence=frame['relevant'] / frame['collection_size'])
 
     def files(self, text: bool = True, runs: Iterable[str] | None = None) -> list[Pin]:
-        """What a mirror needs for these topics, with or without their text, and for ``runs`` (default: all)."""
+        """List the files that a mirror needs for these topics.
+
+        Parameters
+        ----------
+        text : bool
+            Whether to include titles and abstracts.
+        runs : list of str, optional
+            The runs to include. The default is all of them.
+
+        Returns
+        -------
+        list
+            The ``url`` and ``checksum`` of each file.
+        """
         return []
 
     def get_topics_lang(self) -> str:
+        """Name the language of the topics, for ``pt.list_datasets``."""
         return 'en'
 
     def get_corpus_lang(self) -> str:
+        """Name the language of the documents, for ``pt.list_datasets``."""
         return 'en'
 
     def __repr__(self) -> str:
-        return self.name if self._selected is None else f'{self.name}[{few(list(self._selected))}]'
+        return self.name if self._selected is None else f'{self.name}[{quote_some(self._selected)}]'
 
     def __getstate__(self) -> dict[str, Any]:
         """Leave out the wrapper that ``pt.get_dataset`` binds to an instance, which neither pickles nor copies."""
         return {name: value for name, value in vars(self).items() if name != 'get_topics'}
 
-    # What a dataset writes
+    # What a subclass writes
 
     def _splits(self) -> Mapping[str, str]:
         """Each qid with its split, or ``''``."""
         raise NotImplementedError
 
-    def _topic(self, qid: str) -> tuple[str, str]:
-        """The query and the title."""
+    def _topic(self, qid: str) -> dict[str, Any]:
+        """The topic's ``query``, and any other columns."""
         raise NotImplementedError
 
-    def _judgements(self, qid: str, level: str) -> Judgements | None:
-        """``None`` if the topic was not judged at this level."""
+    def _is_judged(self, qid: str, level: str) -> bool:
+        return True
+
+    def _judgements(self, qid: str, level: str) -> Judgements:
         raise NotImplementedError
 
     def _has_text(self, qid: str) -> bool:
-        raise NotImplementedError
+        return True
 
-    def _documents(self, qid: str) -> Iterable[Document]:
+    def _documents(self, qid: str) -> pd.DataFrame:
+        """The topic's records, from ``document_frame``."""
         raise NotImplementedError
 
     def _run(self, name: str | None) -> pd.DataFrame:
         raise ValueError(f"{self.name} has no released runs. Rank it with 'bm25', 'cal' or a ranker of your own.")
 
-    # Checks
+    # Shared steps
+
+    def _records(self, qid: str) -> pd.DataFrame:
+        """The records that belong to the topic's pool."""
+        records = self._documents(qid)
+        return records[self.judgements(qid).places(records['docno'].to_numpy()) >= 0]
 
     def _known(self, given: Any) -> str:
         qid = text_id(given, 'qid')
         if qid not in (self._selected or self._splits()):
-            raise ValueError(f'{self!r} has no topic {qid!r}; it has {few(self.qids())}.')
+            raise ValueError(f'{self!r} has no topic {qid!r}; it has {quote_some(self.qids())}.')
         return qid
 
     def _parse(self, variant: str | None) -> tuple[str | None, str]:
+        """The split, if any, and the label level that a variant names."""
         if variant is None or variant in self.levels:
             return None, variant or self.levels[0]
         splits = sorted(set(self._splits().values()) - {''})
@@ -171,8 +374,11 @@ class ReviewDataset(pt.datasets.Dataset):
         return split, level or self.levels[0]
 
     def _judged_topics(self, variant: str | None) -> list[Judgements]:
-        _, level = self._parse(variant)
-        topics = [topic for qid in self.qids(variant) if (topic := self._judgements(qid, level)) is not None]
+        topics = [self.judgements(qid, variant) for qid in self.judged_qids(variant)]
         if not topics:
-            raise ValueError(f'No topic of {self!r} has {variant!r} qrels.')
+            raise ValueError(f'No topic of {self!r} has {_qrels_name(variant)}.')
         return topics
+
+
+def _qrels_name(variant: str | None) -> str:
+    return 'qrels' if variant is None else f'{variant!r} qrels'

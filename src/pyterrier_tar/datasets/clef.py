@@ -14,9 +14,11 @@ import pandas as pd
 from ..formats.runs import read_qrels, read_run
 from ..pools.columns import text_ids
 from ..replay.parameters import OneOf
-from .base import Document, ReviewDataset
+from .base import ReviewDataset
+from .documents import document_frame
 from .fetcher import fetch, obtainable
-from .judgements import Judgements, split_topics
+from ..pools.judgements import Judgements
+from ..pools.qrels import split_topics
 from .pins import Pin, pins
 
 TOPIC_FILE = re.compile(r'Title:(?P<title>.*?)Query:(?P<query>.*?)Pids:(?P<pids>.*)', re.DOTALL)
@@ -65,9 +67,9 @@ class CLEFTARDataset(ReviewDataset):
     def _splits(self) -> Mapping[str, str]:
         return _splits(self._edition)
 
-    def _topic(self, qid: str) -> tuple[str, str]:
+    def _topic(self, qid: str) -> dict[str, str]:
         topic = _topic_file(_named(self._edition, 'topic')[qid])
-        return topic.query, topic.title
+        return {'query': topic.query, 'title': topic.title}
 
     def _judgements(self, qid: str, level: str) -> Judgements:
         pin = self._qrels_pin(qid, level)
@@ -86,7 +88,7 @@ class CLEFTARDataset(ReviewDataset):
         pin = self._text_pin(qid)
         return pin is not None and obtainable(pin)
 
-    def _documents(self, qid: str) -> list[Document]:
+    def _documents(self, qid: str) -> pd.DataFrame:
         pin = self._text_pin(qid)
         if pin is None:
             raise ValueError(
@@ -99,7 +101,8 @@ class CLEFTARDataset(ReviewDataset):
         else:
             lines = fetch(pin).read_bytes()
         records = map(json.loads, filter(bytes.strip, lines.splitlines()))
-        return [{'docno': str(one['id']), 'title': one['title'] or '', 'text': one['content'] or ''} for one in records]
+        by_docno = {str(record['id']): record for record in records}
+        return document_frame(({**record, 'docno': docno} for docno, record in by_docno.items()), qid)
 
     def _run(self, name: str | None) -> pd.DataFrame:
         return pd.concat([read_run(fetch(pin)) for pin in self._run_pins(name or 'autotar')], ignore_index=True)

@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 
 from ..stats.arrays import Array, Floats
-from .base import Document, ReviewDataset
-from .completion import ranked_columns
-from .judgements import Judgements
+from .base import ReviewDataset
+from .documents import document_frame
+from ..pools.rankings import ranked_columns
+from ..pools.judgements import Judgements
 
 SPLITS = {f'demo-{number:02}': 'train' if number % 2 else 'test' for number in range(1, 25)}
 RUN = 'synthetic-review'
@@ -20,7 +21,7 @@ TITLE, LONGEST = 7, 70
 """Counts of words: in the language, on a topic's theme, in its query, in a title and in a document."""
 
 
-class Review(NamedTuple):
+class SyntheticReview(NamedTuple):
     """A document's ``closeness`` to the theme drives its text and its place in the run, and tends to be higher
     if it is relevant."""
 
@@ -34,6 +35,7 @@ class DemoDataset(ReviewDataset):
     """24 synthetic reviews of 300 to 3,000 documents in made-up words. Results on it say nothing of real reviews."""
 
     name = 'tar:demo'
+    synthetic = True
 
     def __repr__(self) -> str:
         return f'{super().__repr__()} (synthetic)'
@@ -44,17 +46,14 @@ class DemoDataset(ReviewDataset):
     def _splits(self) -> Mapping[str, str]:
         return SPLITS
 
-    def _topic(self, qid: str) -> tuple[str, str]:
+    def _topic(self, qid: str) -> dict[str, str]:
         query = ' '.join(_review(qid).theme[:QUERY])
-        return query, f'Synthetic review: {query}'
+        return {'query': query, 'title': f'Synthetic review: {query}'}
 
     def _judgements(self, qid: str, level: str) -> Judgements:
         return _review(qid).levels[level]
 
-    def _has_text(self, qid: str) -> bool:
-        return True
-
-    def _documents(self, qid: str) -> list[Document]:
+    def _documents(self, qid: str) -> pd.DataFrame:
         review, random = _review(qid), _random(qid, stream=1)
         shape = len(review.closeness), LONGEST
         common = _words()[(VOCABULARY ** random.random_sample(shape)).astype(int)]  # Zipf's law
@@ -62,10 +61,11 @@ class DemoDataset(ReviewDataset):
         share = 0.5 / (1 + np.exp(2.5 - review.closeness))
         words = np.where(random.random_sample(shape) < share[:, None], themed, common).tolist()
         lengths = random.randint(LONGEST // 2, LONGEST, size=len(words), dtype=np.int32)
-        return [
-            {'docno': docno, 'title': ' '.join(own[:TITLE]), 'text': ' '.join(own[:length])}
-            for docno, own, length in zip(review.levels['abstract'].docnos, words, lengths, strict=True)
-        ]
+        records = (
+            {'docno': docno, 'title': ' '.join(row[:TITLE]), 'text': ' '.join(row[:length])}
+            for docno, row, length in zip(review.levels['abstract'].docnos, words, lengths, strict=True)
+        )
+        return document_frame(records, qid)
 
     def _run(self, name: str | None) -> pd.DataFrame:
         if name not in (None, RUN):
@@ -87,7 +87,7 @@ def _words() -> Array:
 
 
 @functools.cache
-def _review(qid: str) -> Review:
+def _review(qid: str) -> SyntheticReview:
     random = _random(qid, stream=0)
     size = round(300 * 10 ** random.random_sample())
     total = max(12, round(size * 0.015 * 8 ** random.random_sample()))
@@ -98,4 +98,4 @@ def _review(qid: str) -> Review:
     theme = random.choice(_words()[VOCABULARY:], THEME, replace=False)
     order = docnos[np.argsort(random.normal(0, 0.4, size) - closeness)]
     levels = {'abstract': Judgements(qid, docnos, relevant), 'content': Judgements(qid, docnos, included)}
-    return Review(levels, closeness, theme, order)
+    return SyntheticReview(levels, closeness, theme, order)

@@ -7,7 +7,7 @@ import json
 import os
 import re
 import zipfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -15,8 +15,9 @@ import numpy as np
 import pandas as pd
 
 from ..pools.columns import as_labels, require_columns, text_ids
-from .base import Document, ReviewDataset
-from .judgements import Judgements
+from .base import ReviewDataset
+from .documents import document_frame
+from ..pools.judgements import Judgements
 from .pins import Pin
 from .synergy_files import (
     LABELS,
@@ -64,17 +65,20 @@ class SynergyDataset(ReviewDataset):
     def _splits(self) -> Mapping[str, str]:
         return dict.fromkeys(self._reviews, '')
 
-    def _topic(self, qid: str) -> tuple[str, str]:
+    def _topic(self, qid: str) -> dict[str, str]:
         files, title = self._reviews[qid], None
         if publication := files.get('metadata_publication.json'):
             title = json.loads(local_path(publication).read_bytes()).get('title')
         if not title and (citation := files.get('CITATION.txt')):
             cited = html.unescape(local_path(citation).read_text('utf-8')).strip()
             title = next(iter(CITED_TITLE.findall(cited)), cited)
-        return title or '', title or ''
+        return dict.fromkeys(('query', 'title'), title or '')
 
-    def _judgements(self, qid: str, level: str) -> Judgements | None:
-        return _read_labels(qid, self._reviews[qid][LABELS]).get(level)
+    def _is_judged(self, qid: str, level: str) -> bool:
+        return level in _read_labels(qid, self._reviews[qid][LABELS])
+
+    def _judgements(self, qid: str, level: str) -> Judgements:
+        return _read_labels(qid, self._reviews[qid][LABELS])[level]
 
     def _works(self, qid: str) -> list[File]:
         return [self._reviews[qid][name] for name in fnmatch.filter(self._reviews[qid], WORKS)]
@@ -83,13 +87,15 @@ class SynergyDataset(ReviewDataset):
         works = self._works(qid)
         return bool(works) and all(map(available, works))
 
-    def _documents(self, qid: str) -> Iterator[Document]:
+    def _documents(self, qid: str) -> pd.DataFrame:
         if not self._works(qid):
             raise ValueError(f'Review {qid!r} of {self.name} has no text: its folder holds no {WORKS}.')
+        records = []
         for file in self._works(qid):
             with zipfile.ZipFile(local_path(file)) as archive:
                 for name in archive.namelist():
-                    yield from map(_document, json.loads(archive.read(name)))
+                    records += map(_document, json.loads(archive.read(name)))
+        return document_frame({record['docno']: record for record in records}.values(), qid)
 
 
 def _short_id(openalex_id: str) -> str:
@@ -114,7 +120,7 @@ def _read_labels(qid: str, file: File) -> dict[str, Judgements]:
     return levels
 
 
-def _document(work: dict[str, Any]) -> Document:
+def _document(work: dict[str, Any]) -> dict[str, str]:
     index = work.get('abstract_inverted_index_cleaned') or work.get('abstract_inverted_index') or {}
     words = sorted((place, word) for word, places in index.items() for place in places)
     title = work.get('title') or ''

@@ -1,22 +1,24 @@
 """Frame columns as checked arrays. Every frame that enters the package is read through these functions."""
 
 import numbers
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterable, Mapping
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 import pyterrier as pt
 
 from ..stats.arrays import Array, Bools, Ints
-from .ids import arrow_keys, may_repeat, text_keys
 
-FEW = 600
-"""Up to this many ids, a set is faster than sorted keys."""
+Rows: TypeAlias = slice | Ints
+"""Some rows of a frame, by position. A slice saves copying, where they are adjacent."""
 
 UNLABELLED = (
     'If these documents have not been screened yet, leave their rows out and give collection_size. '
     'If they are unjudged in the qrels of a finished review, attach the labels with tar.Label(qrels).'
+)
+CODED_1_AND_2 = (
+    'holds only 1 and 2, which would make every document relevant. Recode it as 0 for irrelevant and 1 for relevant.'
 )
 
 
@@ -94,83 +96,52 @@ def as_whole_numbers(column: Any, name: str, advice: str = '') -> Ints:
 def as_labels(column: Any, name: str = 'label') -> Bools:
     """Which rows are relevant. Codings that cannot be read safely are refused."""
     values = as_whole_numbers(column, name, f'Use 0 for irrelevant and 1 for relevant. {UNLABELLED}')
-    lowest = values.min(initial=2)
-    if lowest < 0:
+    if (lowest := values.min(initial=0)) < 0:
         raise ValueError(f'{name} is {lowest} in row {values.argmin() + 1}, and may not be negative. {UNLABELLED}')
-    if lowest == 1 and values.max() == 2:
-        raise ValueError(
-            f'{name} holds only 1 and 2, which would make every document relevant. '
-            'Recode it as 0 for irrelevant and 1 for relevant.'
-        )
+    if is_coded_1_and_2(values):
+        raise ValueError(f'{name} {CODED_1_AND_2}')
     return values > 0
 
 
+def is_coded_1_and_2(grades: Ints) -> bool:
+    """Whether the grades are 1 and 2 alone, which is how some people write irrelevant and relevant."""
+    return bool(grades.min(initial=2) == 1 and grades.max() == 2)
+
+
 def keyed_ids(column: pd.Series, name: str) -> tuple[Any, Any]:
-    """Ids, and their ``text_keys`` if those help. Integers and Arrow text stay as they are, as conversion is slow."""
-    values = column.array
-    if _is_arrow_text(values):
-        return values, arrow_keys(values) if len(values) > FEW else None
-    values = np.asarray(values)
-    if values.dtype.kind in 'iu':
-        return values, None
-    if len(values) > FEW and (keys := text_keys(values)) is not None:
-        return values, keys
-    return text_ids(values, name), None
+    """Use ``text_ids``."""
+    return text_ids(column, name), None
 
 
-def group_rows(column: Any) -> dict[str, slice | Ints]:
+def group_rows(column: Any) -> dict[str, Rows]:
     """Each qid, as text and in order of first appearance, with its rows in frame order."""
     if not len(column):
         return {}
-    values = column.array if isinstance(column, pd.Series) else column
-    values = values if _is_arrow_text(values) else _values(values)
-    starts = _changes(values)
-    names = text_ids(values[starts], 'qid')
-    bounds = [*starts.tolist(), len(column)]
-    groups: dict[str, slice | Ints] = dict(zip(names.tolist(), map(slice, bounds, bounds[1:]), strict=True))
-    if len(groups) == len(names):
-        return groups
-    codes, qids = pd.factorize(names)
+    codes, values = pd.factorize(column if hasattr(column, 'dtype') else _values(column))
+    if codes.min() < 0:
+        raise ValueError('A qid is missing; every row needs one.')
+    merged, qids = pd.factorize(text_ids(values, 'qid'))  # 1 and '1' are one topic.
+    codes = merged[codes]
+    ends = np.bincount(codes).cumsum().tolist()
     if (codes[1:] >= codes[:-1]).all():
-        bounds = [*starts[codes.searchsorted(np.arange(len(qids)))].tolist(), len(column)]
-        return dict(zip(qids.tolist(), map(slice, bounds, bounds[1:]), strict=True))
-    codes = codes.repeat(np.diff(bounds))
-    return dict(
-        zip(qids.tolist(), np.split(codes.argsort(kind='stable'), np.bincount(codes).cumsum()[:-1]), strict=True)
-    )
+        return dict(zip(qids, map(slice, [0, *ends], ends), strict=True))
+    return dict(zip(qids, np.split(codes.argsort(kind='stable'), ends[:-1]), strict=True))
 
 
-def require_distinct(docnos: Any, qid: str, where: str = 'the ranking', keys: Any = None) -> None:
-    """Refuse a document that is listed twice for one topic. Distinct ``keys`` from ``keyed_ids`` settle it sooner."""
-    if keys is None and len(docnos) > FEW:
-        keys = text_keys(docnos)
-    if may_repeat(docnos if keys is None else keys) and (repeats := docnos[pd.Index(docnos).duplicated()]).size:
-        raise ValueError(
-            f'Document {str(repeats[0])!r} appears more than once in {where} of topic {qid!r}; keep one row.'
-        )
+def require_distinct(docnos: Array, qid: str, where: str = 'the ranking', keys: Any = None) -> None:
+    """Refuse a document that is listed twice for one topic."""
+    if len(set(docnos.tolist())) < len(docnos):
+        repeated = str(docnos[pd.Index(docnos).duplicated()][0])
+        raise ValueError(f'Document {repeated!r} appears more than once in {where} of topic {qid!r}; keep one row.')
 
 
-def few(names: list[str]) -> str:
-    """The first few names, for a message."""
+def quote_some(names: Iterable[Any]) -> str:
+    """The first three names in quotes and the number of the rest, for a message."""
+    names = list(names)
     return (', '.join(map(repr, names[:3])) or 'nothing') + (f' and {len(names) - 3} more' if len(names) > 3 else '')
 
 
-def _is_arrow_text(values: Any) -> bool:
-    dtype: Any = getattr(values, 'dtype', None)
-    return getattr(dtype, 'storage', None) == 'pyarrow' and dtype.type is str and not values.isna().any()
-
-
-def _changes(values: Any) -> Ints:
-    """The first row, and each whose id may differ from the one before."""
-    if not isinstance(values, np.ndarray):
-        differs = np.asarray(values[1:] != values[:-1], dtype=bool)
-    else:
-        if values.dtype == object:  # rows of one topic mostly share one string, so compare addresses first
-            addresses = np.frombuffer(values.tobytes(), dtype=np.intp)
-            shared = 2 * np.count_nonzero(addresses[1:] == addresses[:-1]) >= len(values) - 1
-            values = addresses if shared else text_ids(values, 'qid')
-        differs = values[1:] != values[:-1]
-    return np.concatenate(([0], differs.nonzero()[0] + 1))
+few = quote_some
 
 
 def _values(column: Any) -> Array:

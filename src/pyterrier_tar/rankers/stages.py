@@ -5,12 +5,14 @@ from typing import Any
 
 import pandas as pd
 
-from ..datasets.base import ReviewDataset
-from ..datasets.completion import complete, complete_topics, ranked_columns
-from ..datasets.judgements import FrameJudgements, Lookup
-from ..datasets.labelling import label
 from ..datasets.provider import resolve
-from ..pools.columns import few
+from ..datasets.sources import open_dataset
+from ..pools.columns import quote_some
+from ..pools.completion import Completion, Tail, Unjudged
+from ..pools.judgements import Lookup
+from ..pools.qrels import Qrels, label
+from ..pools.rankings import ranked_columns
+from ..replay.parameters import NATURAL
 from ..replay.stage import Stage
 
 
@@ -37,36 +39,100 @@ class DatasetStage(Stage):
 
 
 class Complete(DatasetStage):
-    """Extends each ranked topic to its whole pool, so that a rule sees everything that could be screened.
+    """Extend each ranked topic to its whole pool, so that a rule sees everything that could be screened.
 
-    Unranked documents follow in ``docno`` order, and documents outside the pool are dropped with a warning. Scores
-    fall strictly: ``score_imputed`` marks placeholders, and ``original_score`` keeps what the ranker gave.
-    ``dataset`` is an id, a dataset, qrels that list whole pools, or a frame of ``qid`` and ``docno``.
+    The output is ranked from 0 and gains ``collection_size``. ``appended`` marks the rows that the ranker did not
+    give. Scores fall strictly: ``score_imputed`` marks placeholders, and ``original_score`` keeps the ranker's.
+
+    Parameters
+    ----------
+    dataset : str, dataset or DataFrame
+        Anything that ``tar.read_collection`` takes, qrels that list whole pools, or a frame of ``qid`` and ``docno``.
+    tail : 'random' or 'docno'
+        The order of the documents that are appended. Id order can be worse than chance, so use it only to reproduce
+        published figures.
+    seed : int
+        Seeds the random tail, together with the qid.
+    unjudged : 'auto', 'irrelevant' or 'drop'
+        What becomes of ranked documents outside the pool. ``'irrelevant'`` adds them to it, as pooled TREC qrels
+        need. ``'drop'`` leaves them out. ``'auto'`` drops a few with a warning, and refuses to drop many.
+
+    Examples
+    --------
+    >>> pool = pd.DataFrame({'qid': 'q', 'docno': ['a', 'b', 'c']})
+    >>> run = pd.DataFrame({'qid': 'q', 'docno': ['c'], 'rank': [0]})
+    >>> tar.Complete(pool, tail='docno')(run)[['docno', 'rank', 'appended']]
+      docno  rank  appended
+    0     c     0     False
+    1     a     1      True
+    2     b     2      True
     """
 
-    def __init__(self, dataset: Any):
-        self.dataset = dataset
-        bare = isinstance(dataset, pd.DataFrame) and not {'label', 'relevance'} & set(dataset.columns)
-        self._pools = FrameJudgements.of_pool(dataset) if bare else topic_lookup(dataset, None)
+    def __init__(self, dataset: Any, *, tail: Tail = 'random', seed: int = 0, unjudged: Unjudged = 'auto'):
+        self.dataset, self.tail, self.seed, self.unjudged = dataset, tail, NATURAL.check('seed', seed), unjudged
+        self._completion = Completion(tail, self.seed, unjudged)
+        bare = isinstance(dataset, pd.DataFrame) and {'qid', 'docno'} <= set(dataset.columns)
+        bare = bare and not {'label', 'relevance'} & set(dataset.columns)
+        self._pools = Qrels.from_pool(dataset).judgements if bare else topic_lookup(dataset, None)
 
     def transform(self, inp: pd.DataFrame) -> pd.DataFrame:
-        """The completed ranking, ranked from 0, with ``collection_size``."""
-        return complete(inp, self._pools)
+        """Complete a ranking.
+
+        Parameters
+        ----------
+        inp : DataFrame
+            ``qid``, ``docno`` and ``rank``. Other columns are kept.
+
+        Returns
+        -------
+        DataFrame
+        """
+        return self._completion.frame(inp, self._pools)
 
     def report(self, inp: pd.DataFrame) -> pd.DataFrame:
-        """For each ranked topic, how many documents are kept, dropped and appended."""
+        """Count what completing a ranking would keep, drop and append.
+
+        Parameters
+        ----------
+        inp : DataFrame
+            ``qid``, ``docno`` and ``rank``.
+
+        Returns
+        -------
+        DataFrame
+            ``qid``, ``kept``, ``dropped``, ``appended`` and ``collection_size``.
+        """
         counts = [
             (topic.qid, len(topic.rows), topic.dropped, topic.appended, len(topic.docnos))
-            for topic in complete_topics(inp, self._pools)
+            for topic in self._completion.topics(inp, self._pools)
         ]
         return pd.DataFrame(counts, columns=['qid', 'kept', 'dropped', 'appended', 'collection_size'])
 
+    def _shown(self) -> dict[str, str]:
+        changed = {name: value for name, value in vars(self._completion).items() if value != getattr(Completion, name)}
+        return {'dataset': super()._shown()['dataset']} | {name: f'{name}={one!r}' for name, one in changed.items()}
+
 
 class Label(DatasetStage):
-    """Adds ``label`` (1 or 0) from a dataset or a qrels frame. Put it directly before the rule.
+    """Add ``label`` (1 or 0) to a ranking. Put it directly before the rule, so that no ranker sees the labels.
 
-    It also adds ``collection_size``, unless the ranking has one or the qrels cannot be whole pools: they list only
-    relevant documents, or lack some ranked ones. ``variant`` chooses a dataset's qrels, such as ``'content'``.
+    An unjudged document is irrelevant. The stage also adds ``collection_size``, unless the ranking has one or the
+    qrels cannot be whole pools: they list only relevant documents, or lack some ranked ones.
+
+    Parameters
+    ----------
+    dataset : str, dataset or DataFrame
+        Anything that ``tar.read_collection`` takes, or qrels.
+    variant : str, optional
+        Chooses among a dataset's qrels, such as ``'content'``.
+
+    Examples
+    --------
+    >>> qrels = pd.DataFrame({'qid': 'q', 'docno': ['a', 'b', 'c'], 'label': [0, 2, 0]})
+    >>> tar.Label(qrels)(pd.DataFrame({'qid': 'q', 'docno': ['b', 'a']}))
+      qid docno  label  collection_size
+    0   q     b      1                3
+    1   q     a      0                3
     """
 
     def __init__(self, dataset: Any, variant: str | None = None):
@@ -74,31 +140,68 @@ class Label(DatasetStage):
         self._judgements = topic_lookup(dataset, variant)
 
     def transform(self, inp: pd.DataFrame) -> pd.DataFrame:
-        """The same rows, labelled."""
+        """Label a ranking.
+
+        Parameters
+        ----------
+        inp : DataFrame
+            ``qid`` and ``docno``. Other columns are kept.
+
+        Returns
+        -------
+        DataFrame
+        """
         return label(inp, self._judgements)
 
 
-def complete_rankings(pool: pd.DataFrame, ranking: pd.DataFrame) -> pd.DataFrame:
-    """``qid, docno, rank`` for all of ``pool``: the ranking, then the unranked documents in ``docno`` order.
+def complete_rankings(
+    pool: pd.DataFrame, ranking: pd.DataFrame, *, tail: Tail = 'random', seed: int = 0
+) -> pd.DataFrame:
+    """Extend a ranking to all of a pool, strictly, for comparing rankers.
 
-    This is for comparing rankers, so it refuses a ranking that lacks a topic or strays outside the pool.
+    Unlike ``tar.Complete``, it refuses a ranking that lacks a topic or holds any document outside the pool.
+
+    Parameters
+    ----------
+    pool : DataFrame
+        The ``qid`` and ``docno`` of every candidate.
+    ranking : DataFrame
+        ``qid``, ``docno`` and ``rank``.
+    tail : 'random' or 'docno'
+        The order of the documents that are appended.
+    seed : int
+        Seeds the random tail.
+
+    Returns
+    -------
+    DataFrame
+        ``qid``, ``docno``, ``rank`` and ``appended``.
+
+    Examples
+    --------
+    >>> pool = pd.DataFrame({'qid': 'q', 'docno': ['a', 'b', 'c']})
+    >>> tar.complete_rankings(pool, pool.tail(1).assign(rank=0), tail='docno')['docno'].tolist()
+    ['c', 'a', 'b']
     """
-    pools = FrameJudgements.of_pool(pool)
-    topics = complete_topics(ranking, pools)
+    pools = Qrels.from_pool(pool)
+    topics = Completion(tail, NATURAL.check('seed', seed)).topics(ranking, pools.judgements)
     qids = [topic.qid for topic in topics]
     if absent := sorted(pools.topics.keys() - set(qids)):
-        raise ValueError(f'The ranking lacks {few(absent)}. Rank every topic, or leave these out of the pool.')
+        raise ValueError(f'The ranking lacks {quote_some(absent)}. Rank every topic, or leave these out of the pool.')
     if strays := [topic.qid for topic in topics if topic.dropped]:
-        raise ValueError(f'The ranking of {few(strays)} holds documents outside the pool. tar.Complete drops those.')
-    return pd.DataFrame(ranked_columns(qids, [topic.docnos for topic in topics]))
+        raise ValueError(
+            f'The ranking of {quote_some(strays)} holds documents outside the pool. tar.Complete drops those.'
+        )
+    frame = pd.DataFrame(ranked_columns(qids, [topic.docnos for topic in topics]))
+    return frame.assign(appended=frame['rank'] >= frame['qid'].map({topic.qid: len(topic.rows) for topic in topics}))
 
 
 def topic_lookup(given: Any, variant: str | None) -> Lookup:
-    dataset = resolve(given)
-    if isinstance(dataset, ReviewDataset):
-        return functools.partial(dataset.judgements, variant=variant)
-    if hasattr(dataset, 'get_qrels'):
-        return FrameJudgements.of_qrels(dataset.get_qrels() if variant is None else dataset.get_qrels(variant))
-    if variant is not None:
-        raise ValueError(f'variant={variant!r} chooses among the qrels of a dataset; leave it out for a frame.')
-    return FrameJudgements.of_qrels(dataset)
+    """The judgements of a dataset, of qrels, or of an object that has qrels and no corpus."""
+    source = resolve(given)
+    if hasattr(source, 'get_qrels') and not (hasattr(source, 'get_corpus_iter') and hasattr(source, 'get_topics')):
+        source, variant = source.get_qrels() if variant is None else source.get_qrels(variant), None
+    dataset = open_dataset(source)
+    if isinstance(source, pd.DataFrame):
+        dataset.qids(variant)  # A frame is already read, so a wrong variant can be refused at once.
+    return functools.partial(dataset.judgements, variant=variant)
