@@ -13,12 +13,12 @@ import pandas as pd
 
 from ..formats.runs import read_qrels, read_run
 from ..pools.columns import text_ids
+from ..pools.judgements import Judgements
+from ..pools.qrels import split_topics
 from ..replay.parameters import OneOf
 from .base import ReviewDataset
 from .documents import document_frame
 from .fetcher import fetch, obtainable
-from ..pools.judgements import Judgements
-from ..pools.qrels import split_topics
 from .pins import Pin, pins
 
 TOPIC_FILE = re.compile(r'Title:(?P<title>.*?)Query:(?P<query>.*?)Pids:(?P<pids>.*)', re.DOTALL)

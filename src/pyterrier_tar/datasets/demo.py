@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from ..pools.judgements import Judgements
+from ..pools.rankings import ranked_columns
 from ..stats.arrays import Array, Floats
 from .base import ReviewDataset
 from .documents import document_frame
-from ..pools.rankings import ranked_columns
-from ..pools.judgements import Judgements
 
 SPLITS = {f'demo-{number:02}': 'train' if number % 2 else 'test' for number in range(1, 25)}
 RUN = 'synthetic-review'

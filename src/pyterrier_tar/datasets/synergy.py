@@ -15,9 +15,9 @@ import numpy as np
 import pandas as pd
 
 from ..pools.columns import as_labels, require_columns, text_ids
+from ..pools.judgements import Judgements
 from .base import ReviewDataset
 from .documents import document_frame
-from ..pools.judgements import Judgements
 from .pins import Pin
 from .synergy_files import (
     LABELS,

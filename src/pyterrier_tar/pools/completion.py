@@ -64,13 +64,13 @@ class Completion:
         """The completed ranking, with its other columns, falling scores, ``collection_size`` and ``appended``."""
         topics = self.topics(ranking, pools)
         if self.unjudged == 'auto':
-            _check_dropped([topic for topic in topics if topic.dropped], pools)
+            _check_dropped(topics, pools)
         sizes = np.array([len(topic.docnos) for topic in topics], dtype=np.int64)
         columns = ranked_columns([topic.qid for topic in topics], [topic.docnos for topic in topics])
         rows = join_arrays((np.append(topic.rows, np.full(topic.appended, -1)) for topic in topics), np.int64)
         columns['collection_size'] = np.repeat(sizes, sizes)
-        columns |= _score_columns(ranking, topics, rows, columns['rank'])
         columns['appended'] = (rows < 0) | _marked_before(ranking, 'appended', rows)
+        columns |= _score_columns(ranking, topics, rows, columns['rank'])
         query_columns, first_rows = pt.model.query_columns(ranking), rows[np.arange(len(rows)) - columns['rank']]
         for name in ranking.columns:
             if name not in columns:
@@ -108,21 +108,25 @@ def pool_of_run(match: Match) -> Judgements:
 
 
 def _check_dropped(topics: list[Completed], pools: Lookup) -> None:
-    """Warn of a few documents outside the pools, and refuse so many that the pool is probably not the collection."""
-    for topic in topics:
-        ranked, pool = len(topic.rows) + topic.dropped, pools(topic.qid)
-        looks_pooled = pool.coverage is Coverage.PRESUMED and topic.dropped > max(MAX_STRAYS, MAX_STRAY_SHARE * ranked)
-        if looks_pooled or topic.dropped > ranked / 2:
-            raise ValueError(
-                f'{topic.dropped:,} of the {ranked:,} ranked documents of topic {topic.qid!r} are not in its qrels or '
-                f'pool, and dropping them would shrink the collection to {len(pool):,}. If the qrels judge only part '
-                "of the collection, as at TREC, pass unjudged='irrelevant' (--unjudged irrelevant in the command). "
-                "To drop them all the same, pass unjudged='drop'."
-            )
-    if topics:
+    """Warn of documents outside the pools, and refuse so many that the pools are probably not the collection."""
+    qids = [topic.qid for topic in topics if topic.dropped]
+    dropped, kept = sum(topic.dropped for topic in topics), sum(len(topic.rows) for topic in topics)
+    looks_pooled = any(
+        topic.dropped > max(MAX_STRAYS, MAX_STRAY_SHARE * len(topic.rows))
+        and pools(topic.qid).coverage is Coverage.PRESUMED
+        for topic in topics
+    )
+    if looks_pooled or dropped > kept:
+        raise ValueError(
+            f'{dropped:,} of the {dropped + kept:,} ranked documents are not in the qrels or pools of '
+            f'{quote_some(qids)}, and dropping so many would misstate the collection. If the qrels judge only part of '
+            "it, as at TREC, pass unjudged='irrelevant' (--unjudged irrelevant in the command). To drop them all the "
+            "same, pass unjudged='drop'."
+        )
+    if dropped:
         warnings.warn(
-            f'Dropped {sum(topic.dropped for topic in topics):,} ranked documents that are outside the pools of '
-            f'{quote_some(topic.qid for topic in topics)}. tar.Complete(dataset).report(ranking) counts them by topic.',
+            f'Dropped {dropped:,} ranked documents that are outside the pools of {quote_some(qids)}. '
+            'tar.Complete(dataset).report(ranking) counts them by topic.',
             stacklevel=4,
         )
 
