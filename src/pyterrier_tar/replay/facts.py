@@ -1,7 +1,12 @@
 """What a rule declares about itself."""
 
 import dataclasses
-from typing import Any
+import math
+import re
+from collections.abc import Iterator
+from typing import ClassVar
+
+from .stage import Configurable
 
 PROMISES = {
     'heuristic': 'nothing about recall',
@@ -9,7 +14,8 @@ PROMISES = {
     'policy': 'a trade of cost against benefit, with no guarantee',
     'calibrated': 'the target is reached with the stated confidence, on average over reviews like the calibration set',
     'anytime': 'the target is reached with the stated confidence, at any number of looks, if the assumption holds',
-    'certificate': 'the target is reached with the stated confidence over the draw of a random sample, for any ranking',
+    'certificate': 'the target is reached with the stated confidence over the draw of a random sample, '
+    'for any fixed, complete ranking',
     'offline bound': 'the least possible effort; it reads every label, so no live review can use it',
 }
 """Each kind of promise and its meaning, weakest first."""
@@ -19,8 +25,25 @@ PROMISES = {
 class Facts:
     """A rule's catalogue entry.
 
-    ``stops_when`` completes the sentence "It stops when ...", and is the ``reason`` of a stop. ``statistic`` names two
-    trace columns, the deciding value and its threshold, for ``rule.plot``.
+    Parameters
+    ----------
+    family : str
+        The group in which the catalogue lists the rule, such as ``'trajectory'`` or ``'estimation'``.
+    promise : str
+        What a stop shows: ``'heuristic'``, ``'estimator'``, ``'policy'``, ``'calibrated'``, ``'anytime'``,
+        ``'certificate'`` or ``'offline bound'``.
+    stops_when : str
+        The end of the sentence "It stops when ...". Traces give it as the ``reason`` of a stop.
+    equation : str
+        The test. A trace shows it with values in place of ``target`` and of the names of numeric parameters.
+    source : str
+        Who proposed the rule.
+    url : str
+        Where to read about it.
+    assumption : str
+        What the promise rests on.
+    statistic : pair of str, optional
+        Two trace columns, the deciding value and its threshold, for ``rule.plot`` and ``rule.monitor``.
     """
 
     family: str
@@ -41,9 +64,18 @@ class Facts:
 class Input:
     """A column that a rule reads beside the labels.
 
-    The rule asks for it as ``name``. If ``parameter`` is given, that parameter holds the column's name in the frame,
-    or ``None`` for no column. ``advice`` says how to get the column. Only a column declared ``ahead``, because it holds
-    nothing derived from later labels, can be read past the checkpoint.
+    Parameters
+    ----------
+    name : str
+        The name by which the rule asks for it, and the column's name unless ``parameter`` is given.
+    advice : str
+        How to get the column. It goes into the error if the column is missing.
+    parameter : str, optional
+        The rule's parameter that holds the column's name, or ``None`` for no column.
+    ahead : bool
+        Whether the column holds nothing derived from later labels, and so may be read past the checkpoint.
+    optional : bool
+        Whether the rule can do without it.
     """
 
     name: str
@@ -52,6 +84,71 @@ class Input:
     ahead: bool = False
     optional: bool = False
 
-    def column(self, rule: Any) -> str | None:
-        """The column's name in the frame."""
+    def column(self, rule: 'Declaration') -> str | None:
+        """Name the column in the frame.
+
+        Parameters
+        ----------
+        rule : StoppingRule
+            The rule that declares this input.
+
+        Returns
+        -------
+        str or None
+            The name, or ``None`` if the rule is set to read no column for it.
+        """
         return getattr(rule, self.parameter) if self.parameter else self.name
+
+
+class Declaration(Configurable):
+    """The part of a rule that is data: its parameters, facts and inputs."""
+
+    facts: ClassVar[Facts] = Facts('custom', 'heuristic', 'the rule fired')
+    inputs: ClassVar[tuple[Input, ...]] = ()
+
+    def columns(self) -> Iterator[tuple[str, Input]]:
+        """List the columns that the rule reads beside ``qid``, ``docno``, ``rank`` and ``label``.
+
+        Returns
+        -------
+        iterator of (str, Input)
+            Each column's name in the frame, with its declaration.
+        """
+        return ((name, declared) for declared in self.inputs if (name := declared.column(self)) is not None)
+
+    @property
+    def aims(self) -> bool:
+        """Whether the stop depends on a recall target."""
+        return 'target_recall' in self.parameters()
+
+    def target(self, asked: float = math.nan) -> float:
+        """Choose the recall target.
+
+        Parameters
+        ----------
+        asked : float
+            The target that a replay asks for, or NaN for none.
+
+        Returns
+        -------
+        float
+            That target, or else the rule's own, or else NaN.
+        """
+        return getattr(self, 'target_recall', math.nan) if math.isnan(asked) else asked
+
+    def equation(self, target: float = math.nan) -> str:
+        """Write the rule's test with its own numbers in it.
+
+        Parameters
+        ----------
+        target : float
+            The recall target, if it is not the rule's own.
+
+        Returns
+        -------
+        str
+            ``facts.equation``, with values in place of ``target`` and of the names of numeric parameters.
+        """
+        values = self.parameters() | dict.fromkeys(('target', 'target_recall'), self.target(target))
+        numbers = {name: value for name, value in values.items() if type(value) in (int, float) and value == value}
+        return re.sub(r'\w+', lambda word: str(numbers.get(word[0], word[0])), self.facts.equation)

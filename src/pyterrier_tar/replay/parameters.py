@@ -1,6 +1,7 @@
 """Declared parameters: a range is written once, in the annotation, and checks and messages follow from it."""
 
 import dataclasses
+import functools
 import math
 import numbers
 from collections.abc import Mapping
@@ -114,8 +115,6 @@ Count = Annotated[int, COUNT]
 Natural = Annotated[int, NATURAL]
 Size = Annotated[int | Mapping[Any, int] | None, SIZE]
 
-_DECLARED: dict[type, dict[str, Constraint | None]] = {}
-
 
 def for_topic(value: Any, qid: str, name: str) -> Any:
     """The value of a checked ``PerTopic`` parameter for one topic."""
@@ -134,12 +133,11 @@ def check_targets(targets: Any) -> list[float]:
     return list(dict.fromkeys(TARGET.check('target_recall', target) for target in given))
 
 
+@functools.cache
 def constraints(cls: Any) -> dict[str, Constraint | None]:
     """Each parameter of a dataclass, in signature order, with its constraint."""
-    if cls not in _DECLARED:
-        hints = get_type_hints(cls, include_extras=True)
-        _DECLARED[cls] = {field.name: _constraint(hints[field.name]) for field in dataclasses.fields(cls) if field.init}
-    return _DECLARED[cls]
+    hints = get_type_hints(cls, include_extras=True)
+    return {field.name: _constraint(hints[field.name]) for field in dataclasses.fields(cls) if field.init}
 
 
 def _constraint(hint: Any) -> Constraint | None:

@@ -20,6 +20,8 @@ from .canvas import (
     new_panel,
     wrap,
 )
+from .procedure import Procedure
+from .result import Replay
 from .topic import Topic
 from .walk import Outcome
 
@@ -27,10 +29,10 @@ MOST_CHECKPOINTS = 4000
 """More than this cannot be told apart on the page, so an even selection is drawn."""
 
 
-def plot_replay(rule: Any, topics: list[Topic], qid: Any = None) -> Any:
+def plot_replay(rule: Procedure, topics: list[Topic], qid: Any = None) -> Any:
     """One topic's gain curve, controls and stop, above the rule's statistic and threshold if it declares them."""
     topic = _chosen(topics, qid)
-    [(_, target, outcome)] = rule.replay([topic])
+    [(_, target, outcome)] = Replay(rule, [topic])
     statistic = rule.facts.statistic
     figure = new_figure(110 if statistic else 75, f'{rule!r}\n{_headline(topic, outcome)}')
     rows = 2 if statistic else 1

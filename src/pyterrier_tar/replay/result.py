@@ -8,25 +8,38 @@ import pandas as pd
 
 from ..stats.arrays import Array, Ints
 from .parameters import NATURAL
+from .procedure import Procedure
 from .topic import Topic
-from .walk import Outcome, join, outcomes
+from .walk import Outcome, outcomes, spread, stack
 
-REPORT = ('qid', 'stop', 'fired', 'n_ranked', 'control_cost', 'control_overlap')
-LONG = 2000
+REPORT = {'qid': object, 'stop': int, 'fired': bool, 'n_ranked': int, 'control_cost': int, 'control_overlap': int}
 
 
 class Replay:
-    """Where a rule stopped on each topic for each target: ``outcomes[topic][target]``.
+    """Where a rule stopped on each topic for each target. ``rule.replay`` makes one.
 
-    Tables have a ``target`` column if targets were asked for; otherwise the rule's own target is used.
+    Iterating gives each topic, target (NaN for none) and outcome, which are also in ``outcomes[topic][target]``.
+
+    Parameters
+    ----------
+    rule : StoppingRule
+        The rule to replay.
+    topics : list of Topic
+        The labelled rankings.
+    targets : list of float, optional
+        The recall targets, which give each table a ``target`` column. The default is the rule's own target.
+    frame : DataFrame, optional
+        The frame from which the topics were read, so that ``reviewed`` keeps all its columns.
+    horizon : int, optional
+        The depth past which nothing is judged.
     """
 
     def __init__(
         self,
-        rule: Any,
+        rule: Procedure,
         topics: list[Topic],
-        targets: list[float] | None,
-        frame: pd.DataFrame | None,
+        targets: list[float] | None = None,
+        frame: pd.DataFrame | None = None,
         horizon: int | None = None,
     ):
         self.rule, self.topics, self.targets = rule, topics, targets
@@ -35,7 +48,6 @@ class Replay:
         self.outcomes: list[list[Outcome]] = [outcomes(rule, topic, self._targets, horizon) for topic in topics]
 
     def __iter__(self) -> Iterator[tuple[Topic, float, Outcome]]:
-        """Each topic, target (NaN for none) and outcome."""
         for topic, results in zip(self.topics, self.outcomes, strict=True):
             for target, outcome in zip(self._targets, results, strict=True):
                 yield topic, target, outcome
@@ -57,77 +69,108 @@ class Replay:
         return frame
 
     def for_target(self, target: float | None = None) -> list[Outcome]:
-        """Each topic's outcome for one of the targets."""
+        """Pick the outcomes for one target.
+
+        Parameters
+        ----------
+        target : float, optional
+            One of the replayed targets. It may be left out if there is only one.
+
+        Returns
+        -------
+        list of Outcome
+            Each topic's ``stop``, ``fired`` and ``sample``.
+        """
         if target not in self._targets and (target is not None or len(self._targets) > 1):
             raise ValueError(f'Choose one of the replayed targets, {self._targets}, not {target!r}.')
         index = 0 if target is None else self._targets.index(target)
         return [results[index] for results in self.outcomes]
 
     def rows(self, offsets: list[Ints]) -> pd.DataFrame:
-        """Rows of the input, given for each topic as offsets from 0 in review order."""
+        """Pick rows of the input.
+
+        Parameters
+        ----------
+        offsets : list of arrays of int
+            For each topic, the places of the rows in review order, from 0.
+
+        Returns
+        -------
+        DataFrame
+            Those rows, with a new index.
+        """
         pairs = list(zip(self.topics, offsets, strict=True))
         if self._frame is None:
-            parts = [topic.frame().take(own) for topic, own in pairs]
+            parts = [topic.frame().take(places) for topic, places in pairs]
             return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=['qid', 'rank', 'label'])
-        rows = [_frame_rows(topic.rows, own) for topic, own in pairs]
-        chosen = np.concatenate(rows) if rows else np.arange(0)
-        if len(chosen) > LONG and (np.diff(chosen) == 1).all():  # pandas 3 shares a slice's memory until it is changed
-            return self._frame.iloc[chosen[0] : chosen[-1] + 1].reset_index(drop=True)
-        frame = self._frame.take(chosen)
+        rows = [np.asarray(topic.rows)[places] for topic, places in pairs]
+        frame = self._frame.take(np.concatenate(rows) if rows else [])
         frame.index = pd.RangeIndex(len(frame))
         return frame
 
     def report(self) -> pd.DataFrame:
-        """One row a stop. The cost is ``stop + control_cost - control_overlap``."""
-        return pd.DataFrame(self._report())
+        """Report each stop. Its cost is ``stop + control_cost - control_overlap``.
+
+        Returns
+        -------
+        DataFrame
+            For each topic and target: ``qid``, ``stop``, ``fired``, ``n_ranked``, ``control_cost`` (the controls
+            screened) and ``control_overlap`` (those of them within the stop).
+        """
+        return self._table([self._report_row(*result) for result in self])
 
     def trace(self) -> pd.DataFrame:
-        """The report, with the rule's figures at the last checkpoint judged and the reason for the stop."""
-        details, reasons = [], []
-        for _, target, outcome in self:
-            walk, look = outcome.walk, outcome.look
-            row = {'evaluated_checkpoint': walk.schedule.item(look), **walk.figures(look, target)} if look >= 0 else {}
-            reasons.append(self._reason(outcome, row.pop('reason', None)))
-            details.append(row)
-        report = self._report()
-        controls = {name: report.pop(name) for name in REPORT[-2:]}
-        found = np.array([topic.found(outcome.stop) for topic, _, outcome in self], dtype=np.int64)
-        head = {**report, 'relevant_seen': found, **controls}
-        names = dict.fromkeys(name for row in details for name in row if name not in head)
-        rest = {name: _column([row.get(name, np.nan) for row in details]) for name in names}
-        return pd.DataFrame({**head, **rest, 'reason': np.array(reasons, dtype=object)})
+        """Report each stop, with the figures behind it.
+
+        Returns
+        -------
+        DataFrame
+            The report, with ``relevant_seen``, the ``evaluated_checkpoint`` that was judged last, the rule's own
+            figures there, and the ``reason`` for the stop.
+        """
+        rows, reasons = [], []
+        for topic, target, outcome in self:
+            row = self._report_row(topic, target, outcome, relevant_seen=topic.found(outcome.stop))
+            figures = last_figures(outcome, target)
+            reasons.append(reason(outcome, figures.pop('reason', None)))
+            rows.append(row | {name: value for name, value in figures.items() if name not in row})
+        return self._table(rows, reason=reasons)
 
     def calculations(self, index: int | None = None) -> pd.DataFrame:
-        """One row for each checkpoint judged within the first ``index`` documents (default: up to the stop)."""
+        """Show the rule's figures at every checkpoint that it judged.
+
+        Parameters
+        ----------
+        index : int, optional
+            How many documents to follow the review for. The default is up to the stop.
+
+        Returns
+        -------
+        DataFrame
+            For each checkpoint: its depth (``index``), ``relevant_seen``, the rule's own figures, ``fired`` and the
+            ``equation``. A topic with no checkpoint yet has one row, with ``evaluated`` false and ``next_checkpoint``.
+        """
         parts = [self._calculations(topic, target, outcome, index) for topic, target, outcome in self]
         if not parts:
             return pd.DataFrame(columns=['qid', 'requested_index', 'index', 'evaluated', 'fired', 'equation'])
-        columns = parts[0] if len(parts) == 1 else join(parts, [len(part['fired']) for part in parts])
-        fired = columns.pop('fired')
-        equation = np.array([self.rule.facts.equation], dtype=object).repeat(len(fired))
-        return pd.DataFrame({**columns, 'fired': fired.astype(bool), 'equation': equation})
+        columns = stack(parts)
+        ending = {'fired': columns.pop('fired').astype(bool), 'equation': columns.pop('equation')}
+        return pd.DataFrame(columns | ending)
 
-    def _report(self) -> dict[str, Array]:
-        qids, targets, counts = [], [], []
-        for topic, target, outcome in self:
-            controls = len(outcome.sample or ())
-            qids.append(topic.qid)
-            targets.append(target)
-            counts.append((outcome.stop, outcome.fired, len(topic), controls, controls - outcome.outside_controls))
-        columns = dict(zip(REPORT[1:], np.array(counts, dtype=np.int64).reshape(-1, 5).T, strict=True))
-        columns['fired'] = columns['fired'].astype(bool)
-        return {
-            'qid': np.array(qids, dtype=object),
-            **({'target': np.array(targets)} if self.targets else {}),
-            **columns,
-        }
+    def _key(self, topic: Topic, target: float) -> dict[str, Any]:
+        return {'qid': topic.qid, 'target': target} if self.targets else {'qid': topic.qid}
 
-    def _reason(self, outcome: Outcome, own: str | None) -> str:
-        if outcome.fired:
-            return self.rule.facts.stops_when if own is None else own
-        if outcome.look < 0:
-            return 'the ranking ended before the first checkpoint'
-        return 'no checkpoint fired' + ('' if own is None else f'; at the last one, {own}')
+    def _report_row(self, topic: Topic, target: float, outcome: Outcome, **counts: int) -> dict[str, Any]:
+        controls = len(outcome.sample or ())
+        stop = {'stop': outcome.stop, 'fired': outcome.fired, 'n_ranked': len(topic), **counts}
+        costs = {'control_cost': controls, 'control_overlap': controls - outcome.outside_controls}
+        return self._key(topic, target) | stop | costs
+
+    def _table(self, rows: list[dict[str, Any]], **ending: list[str]) -> pd.DataFrame:
+        if not rows:
+            return pd.DataFrame(columns=[*REPORT, *ending]).astype(REPORT)
+        names = dict.fromkeys(name for row in rows for name in row)
+        return pd.DataFrame({name: [row.get(name, np.nan) for row in rows] for name in names} | ending)
 
     def _calculations(self, topic: Topic, target: float, outcome: Outcome, index: int | None) -> dict[str, Array]:
         depth = outcome.stop if index is None else NATURAL.check('index', index)
@@ -135,25 +178,31 @@ class Replay:
             raise ValueError(f'index must be from 1 to {len(topic)}, the length of topic {topic.qid!r}, not {index}.')
         walk = outcome.walk
         looks = np.arange(min(outcome.look + 1, int(walk.schedule.searchsorted(depth, 'right'))))
-        count = max(len(looks), 1)
-        columns: dict[str, Array] = {'qid': np.array([topic.qid], dtype=object).repeat(count)}
-        if self.targets:
-            columns['target'] = np.full(count, target)
-        columns['requested_index'] = np.full(count, depth)
-        if not len(looks):
-            upcoming = walk.planned[:1] if len(walk.planned) else np.full(1, np.nan)
-            unreached = np.zeros(1, dtype=bool)
-            return columns | {'index': np.full(1, depth), 'evaluated': unreached, 'next_checkpoint': upcoming,
-                              'fired': unreached}  # fmt: skip
-        depths = walk.schedule[looks]
-        columns |= {'index': depths, 'evaluated': np.ones(count, dtype=bool), 'relevant_seen': topic.found(depths)}
-        return columns | walk.explain(looks, target)
+        columns = self._key(topic, target) | {'requested_index': depth}
+        if len(looks):
+            depths = walk.schedule[looks]
+            columns |= {'index': depths, 'evaluated': True, 'relevant_seen': topic.found(depths)}
+            columns |= walk.explain(looks, target)
+        else:
+            upcoming = walk.planned[0] if len(walk.planned) else np.nan
+            columns |= {'index': depth, 'evaluated': False, 'next_checkpoint': upcoming, 'fired': False}
+        columns['equation'] = self.rule.equation(target)
+        return {name: spread(values, max(len(looks), 1)) for name, values in columns.items()}
 
 
-def _column(values: list[Any]) -> Array:
-    numeric = all(issubclass(kind, int | float | np.number | np.bool_) for kind in set(map(type, values)))
-    return np.array(values) if numeric else np.fromiter(values, dtype=object, count=len(values))
+def last_figures(outcome: Outcome, target: float) -> dict[str, Any]:
+    """The depth of the last checkpoint judged and the rule's figures there; nothing if none was judged."""
+    if outcome.look < 0:
+        return {}
+    figures = outcome.walk.explain(np.array([outcome.look]), target)
+    depth = outcome.walk.schedule.item(outcome.look)
+    return {'evaluated_checkpoint': depth} | {name: values.item() for name, values in figures.items()}
 
 
-def _frame_rows(rows: Any, offsets: Ints) -> Ints:
-    return offsets + rows.start if isinstance(rows, slice) else rows[offsets]
+def reason(outcome: Outcome, stated: str | None) -> str:
+    """Why the review ended where it did. ``stated`` is the reason that the last judgement gave, if any."""
+    if outcome.fired:
+        return stated or outcome.walk.rule.facts.stops_when
+    if outcome.look < 0:
+        return 'the ranking ended before the first checkpoint'
+    return 'no checkpoint fired' + (f'; at the last one, {stated}' if stated else '')

@@ -2,7 +2,7 @@
 
 import dataclasses
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -14,34 +14,58 @@ from ..stats.arrays import Array, Bools, Ints
 class Sample:
     """One topic's screened controls, each once, in the order drawn.
 
-    ``positions`` are places in the ranking, from 1; an unranked control has 0, and only then is ``docnos`` read.
-    ``notes`` carries what else the design knows, such as inclusion probabilities.
+    Parameters
+    ----------
+    positions : array of int
+        Their places in the ranking, from 1. A control that is not ranked has 0.
+    labels : array of bool
+        Which of them are relevant.
+    docnos : array of str, optional
+        Their ids, which are read only for controls that are not ranked.
+    notes : dict
+        What else the design knows, such as inclusion probabilities.
+    due : array of int, optional
+        For each control, how many documents of the ranking are reviewed before it is screened. The default is none.
+        ``rule.monitor`` asks for the controls in this order.
     """
 
     positions: Ints
     labels: Bools
     docnos: Array | None = None
     notes: dict[str, Any] = dataclasses.field(default_factory=dict)
+    due: Ints | None = None
 
     def __len__(self) -> int:
         return len(self.positions)
 
     def outside(self, stop: int) -> Bools:
-        """Which controls are not in the first ``stop`` documents."""
+        """Find the controls that a prefix of the ranking lacks.
+
+        Parameters
+        ----------
+        stop : int
+            The length of the prefix.
+
+        Returns
+        -------
+        array of bool
+            Which controls lie outside it.
+        """
         return (self.positions > stop) | (self.positions == 0)
 
 
-def merge_samples(samples: Sequence[Sample], notes: dict[str, Any]) -> Sample:
-    """The union of some samples, in which a shared document counts once."""
-    merged: dict[Any, tuple[int, bool]] = {}
-    for sample in samples:
-        for row, position in enumerate(sample.positions.tolist()):
+def merge_samples(samples: Iterable[Sample | None], notes: Any = None) -> Sample:
+    """The union of some samples, in which a shared document counts once and is due when it is first needed."""
+    merged: dict[Any, tuple[int, bool, int]] = {}
+    for sample in filter(None, samples):
+        dues = np.zeros_like(sample.positions) if sample.due is None else sample.due
+        for row, (position, due) in enumerate(zip(sample.positions.tolist(), dues.tolist(), strict=True)):
             key = position if position or sample.docnos is None else sample.docnos[row]
-            merged[key] = position, sample.labels[row]
-    positions = np.array([position for position, _ in merged.values()], dtype=np.int64)
-    labels = np.array([label for _, label in merged.values()], dtype=bool)
-    docnos = np.array([None if position else key for key, (position, _) in merged.items()], dtype=object)
-    return Sample(positions, labels, docnos, notes)
+            if key not in merged or due < merged[key][2]:
+                merged[key] = position, sample.labels[row], due
+    positions, labels, dues = np.array(list(merged.values()), dtype=np.int64).reshape(-1, 3).T
+    docnos = np.where(positions > 0, None, np.array(list(merged), dtype=object))
+    return Sample(positions, labels > 0, docnos, due=dues)
 
 
 def keyed_rng(*key: Any) -> np.random.Generator:

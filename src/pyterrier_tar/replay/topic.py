@@ -13,7 +13,6 @@ from ..pools.columns import (
     as_numbers,
     as_whole_numbers,
     group_rows,
-    keyed_ids,
     require_columns,
     require_distinct,
     text_ids,
@@ -27,35 +26,37 @@ TRAJECTORY = {
 }
 
 
-class TextIds:
-    """A field of ids that become text when first read, since most rules never read them."""
-
-    def __get__(self, topic: Any, owner: Any = None) -> Any:
-        ids = None if topic is None else vars(topic)['_ids']
-        if ids is not None and ids.dtype != object:
-            ids = vars(topic)['_ids'] = text_ids(ids, 'docno')
-        return ids
-
-    def __set__(self, topic: Any, ids: Any) -> None:
-        vars(topic)['_ids'] = ids
-
-
 @dataclasses.dataclass(eq=False)
 class Topic:
-    """A labelled ranking in review order. Positions count from 1.
+    """One topic's labelled ranking, as arrays in review order. Positions count from 1.
 
-    ``collection_size`` and ``relevant_total`` describe the whole pool, when known. ``rows`` locates the documents in
-    the frame that they came from. ``memo`` keeps derived values that several replays share.
+    Parameters
+    ----------
+    qid : str
+        The topic's id.
+    labels : array of bool
+        Which documents are relevant.
+    docnos : array of str, optional
+        The documents' ids.
+    columns : dict of arrays
+        Other columns, by name.
+    collection_size : int, optional
+        The number of documents in the whole pool, ranked or not.
+    relevant_total : int, optional
+        The number of relevant documents in the whole pool.
+    rows : array of int, optional
+        The documents' row numbers in the frame that they came from.
     """
 
     qid: str
     labels: Bools
-    docnos: TextIds = TextIds()
+    docnos: Array | None = None
     columns: dict[str, Array] = dataclasses.field(default_factory=dict)
     collection_size: int | None = None
     relevant_total: int | None = None
-    rows: slice | Ints | None = None
+    rows: Ints | None = None
     memo: dict[Any, Any] = dataclasses.field(default_factory=dict, init=False, repr=False)
+    """Values derived from the topic that several replays share."""
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -66,20 +67,45 @@ class Topic:
         return self.labels.nonzero()[0] + 1
 
     def found(self, depth: Any) -> Any:
-        """How many relevant documents lie within ``depth``."""
+        """Count the relevant documents within a depth.
+
+        Parameters
+        ----------
+        depth : int or array of int
+            The number of documents reviewed.
+
+        Returns
+        -------
+        int or array of int
+            How many of them are relevant.
+        """
         return self.hits.searchsorted(depth, 'right')
 
     def positions(self, docnos: Array) -> Ints:
-        """The position of each text id, or 0 for one that is not ranked."""
+        """Find documents in the ranking.
+
+        Parameters
+        ----------
+        docnos : array of str
+            Their ids.
+
+        Returns
+        -------
+        array of int
+            The position of each, from 1, or 0 for one that is not ranked.
+        """
         if self.docnos is None:
             raise ValueError(f"Topic {self.qid!r} needs a 'docno' column, to match its documents with another frame's.")
-        places = dict.fromkeys(docnos.tolist(), 0)  # these are usually few, and the ranking long
-        rows = np.fromiter(map(places.__contains__, self.docnos), bool, len(self)).nonzero()[0]
-        places.update(zip(self.docnos[rows].tolist(), (rows + 1).tolist(), strict=True))
-        return np.fromiter(map(places.get, docnos), np.int64, len(docnos))
+        return pd.Index(self.docnos, dtype=object).get_indexer(pd.Index(docnos, dtype=object)) + 1
 
     def frame(self) -> pd.DataFrame:
-        """The topic as a trajectory, ranked from 0."""
+        """Turn the topic back into a frame.
+
+        Returns
+        -------
+        DataFrame
+            The trajectory, ranked from 0.
+        """
         optional = {'docno': self.docnos, 'collection_size': self.collection_size}
         known = {name: values for name, values in optional.items() if values is not None}
         extra = {name: list(values) if values.ndim > 1 else values for name, values in self.columns.items()}
@@ -87,42 +113,57 @@ class Topic:
         return pd.DataFrame({'qid': self.qid, **known, **ranked, **extra})
 
 
-def ranked_rows(frame: pd.DataFrame) -> Iterator[tuple[str, slice | Ints]]:
-    """Each qid with its rows in rank order."""
-    ranks = as_numbers(frame['rank'], 'rank')
-    for qid, rows in group_rows(frame['qid']).items():
-        own = ranks[rows]
-        if not (own[1:] > own[:-1]).all():
-            order = own.argsort()
-            own = own[order]
-            tied = own[1:][own[1:] == own[:-1]]
-            if len(tied):
-                raise ValueError(
-                    f'Rank {tied[0]:g} appears more than once in topic {qid!r}, so the review order is unknown. '
-                    'Drop repeated rows, and give each document its own rank.'
-                )
-            rows = order + rows.start if isinstance(rows, slice) else rows[order]
+def ranked_rows(frame: pd.DataFrame) -> Iterator[tuple[str, Ints]]:
+    """Each qid with its row numbers in rank order."""
+    ranks, numbers = as_numbers(frame['rank'], 'rank'), np.arange(len(frame))
+    for qid, group in group_rows(frame['qid']).items():
+        rows = numbers[group][ranks[group].argsort(kind='stable')]
+        ordered = ranks[rows]
+        tied = ordered[1:][ordered[1:] == ordered[:-1]]
+        if len(tied):
+            raise ValueError(
+                f'Rank {tied[0]:g} appears more than once in topic {qid!r}, so the review order is unknown. '
+                'Drop repeated rows, and give each document its own rank.'
+            )
         yield qid, rows
 
 
 def read_topics(frame: pd.DataFrame, columns: Iterable[str] | None = None) -> list[Topic]:
-    """Validate a trajectory and split it by topic, keeping the named extra ``columns`` (default: all)."""
+    """Check a trajectory and split it by topic. Any rule replays the result without checking it again.
+
+    Parameters
+    ----------
+    frame : DataFrame
+        Labelled rankings, with ``qid``, ``rank`` and ``label``.
+    columns : list of str, optional
+        The other columns to keep. The default is all of them.
+
+    Returns
+    -------
+    list of Topic
+        The topics, in order of first appearance.
+
+    Examples
+    --------
+    >>> topics = tar.read_topics(tar.testing.example_reviews())
+    >>> topics[0].qid, len(topics[0])
+    ('steep', 2800)
+    """
     require_columns(frame, TRAJECTORY, 'A trajectory')
     if not len(frame):
         return []
-    present = frame.columns
     if columns is None:
-        columns = [name for name in present if name not in (*TRAJECTORY, 'docno', 'collection_size')]
-    extra = {name: np.asarray(frame[name].array) for name in columns if name in present}
+        columns = [name for name in frame if name not in (*TRAJECTORY, 'docno', 'collection_size')]
+    extra = {name: frame[name].to_numpy() for name in columns if name in frame}
     labels = as_labels(frame['label'])
-    docnos, keys = keyed_ids(frame['docno'], 'docno') if 'docno' in present else (None, None)
-    sizes = as_whole_numbers(frame['collection_size'], 'collection_size') if 'collection_size' in present else None
+    docnos = text_ids(frame['docno'], 'docno') if 'docno' in frame else None
+    sizes = as_whole_numbers(frame['collection_size'], 'collection_size') if 'collection_size' in frame else None
     topics = []
     for qid, rows in ranked_rows(frame):
         topic = Topic(qid, labels[rows], columns={name: values[rows] for name, values in extra.items()}, rows=rows)
         if docnos is not None:
-            topic.docnos = own = docnos[rows]
-            require_distinct(own, qid, keys=own if keys is None else keys[rows])
+            topic.docnos = docnos[rows]
+            require_distinct(topic.docnos, qid)
         if sizes is not None:
             topic.collection_size = column_size(sizes[rows], qid)
         topics.append(topic)

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from ..stats.arrays import Array, Bools, Ints
-from .facts import Input
+from .facts import Declaration, Input
 from .parameters import for_topic
 from .sample import Sample
 from .topic import Topic, check_size
@@ -14,7 +14,7 @@ from .topic import Topic, check_size
 T = TypeVar('T')
 
 
-def collection_size(rule: Any, topic: Topic) -> int | None:
+def collection_size(rule: Declaration | None, topic: Topic) -> int | None:
     """A topic's size from the rule's argument, else from the frame's column; ``None`` if neither gives it."""
     given = for_topic(getattr(rule, 'collection_size', None), topic.qid, 'collection_size')
     if given is None:
@@ -30,9 +30,7 @@ def collection_size(rule: Any, topic: Topic) -> int | None:
 class Pool:
     """A topic without its labels: all that is known before the review starts."""
 
-    __slots__ = ('_memo', '_rule', '_size', '_topic', 'length', 'qid', 'sample')
-
-    def __init__(self, rule: Any, topic: Topic, sample: Sample | None = None):
+    def __init__(self, rule: Declaration, topic: Topic, sample: Sample | None = None):
         self.qid = topic.qid
         self.length = len(topic)
         self.sample = sample
@@ -111,20 +109,13 @@ class Seen:
     ``last`` documents.
     """
 
-    __slots__ = ('_explaining', 'found', 'hits', 'hurried', 'last', 'look', 'n', 'pool', 'schedule')
-
     def __init__(self, pool: Pool, schedule: Ints, n: Ints, look: Ints, explaining: bool):
         self.pool, self.schedule, self.n, self.look = pool, schedule, n, look
-        self._explaining, self.hurried = explaining, False
+        self.explaining = explaining
         self.last = int(n[-1])
         self.found: Ints = pool._topic.found(n)
         self.hits: Ints = pool._topic.hits[: self.found[-1]].copy()
-
-    @property
-    def explaining(self) -> bool:
-        """False when only ``fired`` will be read, so that costly columns may be cut short."""
-        self.hurried = not self._explaining
-        return self._explaining
+        self.doubtful: Ints = np.zeros_like(n)
 
     @property
     def labels(self) -> Bools:

@@ -1,165 +1,149 @@
 """The engine: walks one topic's checkpoints and finds where a rule first fires."""
 
 import itertools
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..stats.arrays import Array, Bools, Floats, Ints
-from .sample import Sample
+from .procedure import Judgement, Procedure
+from .sample import Sample, merge_samples
 from .topic import Topic
 from .views import Pool, Seen
 
 BRANCHES = 16
 """Into how many parts a dry stretch is cut while searching it for the first firing."""
 
-KEPT = 256
-"""A judgement of up to this many checkpoints is kept, to spare the traces a second one."""
-
 
 class Outcome(NamedTuple):
-    """Where a rule stopped on one topic for one target. ``look`` is the last checkpoint judged, or -1 for none."""
+    """Where a rule stopped on one topic for one target.
+
+    ``look`` numbers the last checkpoint judged in ``walk``, and is -1 for none. ``sample`` holds the controls charged.
+    """
 
     stop: int
     fired: bool
     look: int
     walk: 'Walk'
-
-    @property
-    def sample(self) -> Sample | None:
-        """The controls that the rule had screened."""
-        return self.walk.pool.sample
+    sample: Sample | None
 
     @property
     def outside_controls(self) -> int:
         """The controls beyond the stop: the cost on top of the prefix."""
         return 0 if self.sample is None else int(np.count_nonzero(self.sample.outside(self.stop)))
 
+    def charged(self, controls: Sample) -> 'Outcome':
+        """The same stop, charged also for controls that were screened whatever the rule."""
+        return self._replace(sample=merge_samples([self.sample, controls]))
 
-def outcomes(rule: Any, topic: Topic, targets: list[float], horizon: int | None = None) -> list[Outcome]:
+
+def outcomes(rule: Procedure, topic: Topic, targets: list[float], horizon: int | None = None) -> list[Outcome]:
     """Replay one topic, as far as ``horizon``. Targets that share a sample, or need none, share one walk."""
     results: list[Outcome] = []
     samples = [rule.sample(topic, target) for target in targets]
-    for _, group in itertools.groupby(zip(samples, targets, strict=True), key=lambda pair: id(pair[0])):
-        shared, own = zip(*group, strict=True)
-        results += Walk(rule, topic, shared[0]).outcomes(np.array(own), horizon)
+    for sample, pairs in itertools.groupby(zip(samples, targets, strict=True), key=lambda pair: pair[0]):
+        results += Walk(rule, topic, sample).outcomes(np.array([target for _, target in pairs]), horizon)
     return results
 
 
 class Walk:
-    """One rule on one topic."""
+    """One rule on one topic. ``planned`` is all the rule's checkpoints, and ``schedule`` those within the ranking."""
 
-    def __init__(self, rule: Any, topic: Topic, sample: Sample | None):
+    def __init__(self, rule: Procedure, topic: Topic, sample: Sample | None):
         self.rule, self.topic = rule, topic
         self.pool = Pool(rule, topic, sample)
         self.planned: Ints = np.asarray(rule.checkpoints(self.pool), dtype=np.int64)
         if (self.planned[1:] < self.planned[:-1]).any():
             raise ValueError(f'The checkpoints of {type(rule).__name__} must be in rising order.')
         self.schedule = self.planned[: self.planned.searchsorted(len(topic), 'right')]
-        self._kept: tuple[range, str, Any] = range(0), '', {}
+
+    @classmethod
+    def beside(cls, pool: Pool, rule: Procedure, sample: Sample | None) -> 'Walk':
+        """The walk of another rule over the topic of ``pool``."""
+        return cls(rule, pool._topic, sample)
 
     def outcomes(self, targets: Floats, horizon: int | None = None) -> list[Outcome]:
         """The stop for each target. Checkpoints past ``horizon`` are not judged."""
         count = len(self.schedule) if horizon is None else int(self.schedule.searchsorted(horizon, 'right'))
         if self.rule.monotone and count > BRANCHES:
-            found = self.topic.found(self.schedule[:count])
-            first = np.concatenate(([0], (found[1:] != found[:-1]).nonzero()[0] + 1))
-            last = np.concatenate((first[1:] - 1, [count - 1]))
+            first = np.diff(self.topic.found(self.schedule[:count]), prepend=-1).nonzero()[0]
+            last = np.append(first[1:], count) - 1
         else:
             first = last = np.arange(count)
         return [
-            Outcome(int(self.schedule[look]), True, look, self)
+            Outcome(int(self.schedule[look]), True, look, self, self.pool.sample)
             if look >= 0
-            else Outcome(self.rule.unfired_stop(self.pool, self.schedule), False, count - 1, self)
+            else Outcome(self.rule.unfired_stop(self.pool, self.schedule), False, count - 1, self, self.pool.sample)
             for look in self._first_firing(first, last, targets)
         ]
 
     def explain(self, looks: Ints, target: float) -> dict[str, Array]:
-        """The rule's columns at consecutive checkpoints."""
-        kept, kept_target, judged = self._kept
-        if len(looks) and int(looks[0]) in kept and int(looks[-1]) in kept and str(target) == kept_target:
-            return {name: _row(values, len(kept))[looks - kept.start] for name, values in judged.items()}
-        blocks = []
-        for start in range(0, len(looks), self.rule.block):
-            block = looks[start : start + self.rule.block]
+        """The rule's columns at some checkpoints."""
+        parts = []
+        for block in self._blocks(looks):
             judged = self._judge(block, block, np.array([target]), explaining=True)
-            blocks.append({name: _row(values, len(block)) for name, values in judged.items()})
-        if len(blocks) == 1:
-            return blocks[0]
-        return join(blocks, [len(block['fired']) for block in blocks])
+            parts.append({name: spread(values, len(block)) for name, values in judged.items()})
+        return stack(parts)
 
-    def figures(self, look: int, target: float) -> dict[str, Any]:
-        """The rule's values at one checkpoint."""
-        kept, kept_target, judged = self._kept
-        if look not in kept or str(target) != kept_target:
-            kept, one = range(look, look + 1), np.array([look])
-            judged = self._judge(one, one, np.array([target]), explaining=True)
-        at = look - kept.start
-        return {
-            name: values.item(at if values.size > 1 else 0) if isinstance(values, np.ndarray) else values
-            for name, values in judged.items()
-        }
+    def latest(self, depths: Ints, target: float) -> Bools:
+        """Whether the rule fired at the latest depth that it checked, as of each of ``depths``."""
+        checked = np.append(-1, self.schedule)[self.schedule.searchsorted(depths, 'right')]
+        looks = np.arange(self.schedule.searchsorted(checked[0]), self.schedule.searchsorted(checked[-1], 'right'))
+        firings = [block[self._fired(block, block, np.array([target]))[0]] for block in self._blocks(looks)]
+        return np.isin(checked, self.schedule[np.concatenate([looks[:0], *firings])])
 
     def _first_firing(self, first: Ints, last: Ints, targets: Floats) -> list[int]:
-        """Search spans of checkpoints in order. A monotone rule's span is judged at its end before it is opened."""
+        """For each target, the first look that fires in the spans from ``first`` to ``last``, or -1.
+
+        A span of several looks is a dry stretch of a monotone rule. It is searched only if its end fires.
+        """
         looks = [-1] * len(targets)
         waiting = list(range(len(targets)))
-        for start in range(0, len(last), self.rule.block):
-            lows, highs = first[start : start + self.rule.block], last[start : start + self.rule.block]
+        for lows, highs in zip(self._blocks(first), self._blocks(last), strict=True):
             for index, fired in zip(waiting, self._fired(lows, highs, targets[waiting]), strict=True):
-                for span in fired.nonzero()[0]:
-                    looks[index] = self._within(int(lows[span]), int(highs[span]), targets[index : index + 1])
-                    if looks[index] >= 0:
-                        break
+                searches = (self._within(lows[span], highs[span], targets[index]) for span in fired.nonzero()[0])
+                looks[index] = next((look for look in searches if look >= 0), -1)
             waiting = [index for index in waiting if looks[index] < 0]
             if not waiting:
                 break
         return looks
 
-    def _within(self, low: int, high: int, target: Floats) -> int:
+    def _within(self, low: int, high: int, target: float) -> int:
         if low == high:
-            return low
+            return int(low)
         step = (high - low) // BRANCHES + 1
         first = np.arange(low, high + 1, step)
-        return self._first_firing(first, np.minimum(first + step - 1, high), target)[0]
+        return self._first_firing(first, np.minimum(first + step - 1, high), np.array([target]))[0]
+
+    def _blocks(self, looks: Ints) -> Iterator[Ints]:
+        size = self.rule.block
+        return (looks[start : start + size] for start in range(0, len(looks), size))
 
     def _fired(self, first: Ints, last: Ints, targets: Floats) -> Bools:
         fired = np.empty((len(targets), len(last)), dtype=bool)
         fired[:] = self._judge(first, last, targets, explaining=False)['fired']
         return fired
 
-    def _judge(self, first: Ints, last: Ints, targets: Floats, explaining: bool) -> Any:
+    def _judge(self, first: Ints, last: Ints, targets: Floats, explaining: bool) -> Judgement:
+        """Judge each span at its most favourable: at the depth of its ``last`` look, counted as its ``first``."""
         seen = Seen(self.pool, self.schedule, self.schedule[last], first, explaining)
         with np.errstate(all='ignore'):  # NaN is how a rule says "no estimate"
-            judged = self.rule.judge(seen, targets[:, None])
-        if not (explaining or seen.hurried) and len(targets) == 1 and last[-1] - first[0] + 1 == len(last) <= KEPT:
-            self._kept = range(first[0], last[-1] + 1), str(targets.item()), judged
-        return judged
-
-    def latest(self, depths: Ints, target: float) -> Bools:
-        """Whether the rule fired at the latest depth that it checked, as of each of ``depths``."""
-        reached = self.schedule.searchsorted(depths, 'right')
-        if not reached[-1]:
-            return np.zeros(len(depths), dtype=bool)
-        looks = np.arange(self.schedule.searchsorted(self.schedule[max(reached[0] - 1, 0)]), reached[-1])
-        blocks = [looks[start : start + self.rule.block] for start in range(0, len(looks), self.rule.block)]
-        fired = np.concatenate([self._fired(block, block, np.array([target]))[0] for block in blocks])
-        return (reached > 0) & np.isin(self.schedule[reached - 1], self.schedule[looks[fired]])
+            return self.rule.judge(seen, targets[:, None])
 
 
-def join(parts: list[dict[str, Any]], lengths: list[int]) -> dict[str, Array]:
-    """Stack column sets end to end, with NaN where a part lacks a column."""
+def stack(parts: list[dict[str, Array]]) -> dict[str, Array]:
+    """Put judged columns end to end, with NaN where a part lacks a column."""
     names = dict.fromkeys(name for part in parts for name in part)
-    gaps = {length: np.full(length, np.nan) for length in set(lengths)}
     return {
-        name: np.concatenate([part.get(name, gaps[length]) for part, length in zip(parts, lengths, strict=True)])
+        name: np.concatenate([part[name] if name in part else np.full(len(part['fired']), np.nan) for part in parts])
         for name in names
     }
 
 
-def _row(values: Any, length: int) -> Array:
-    """One target's entries from a judgement's column, whatever shape it broadcasts from."""
-    values = np.asarray(values, dtype=object if isinstance(values, str) else None)
+def spread(values: Any, length: int) -> Array:
+    """One target's entry for each checkpoint, whatever shape the judgement's column broadcasts from."""
+    values = np.asarray(values)
     if values.dtype.kind == 'U':
         values = values.astype(object)
     return values.ravel() if values.size == length else values.repeat(length)

@@ -2,17 +2,23 @@
 
 import dataclasses
 from collections.abc import Collection, Iterator
-from typing import Any, ClassVar
+from typing import ClassVar, cast
 
 import numpy as np
 
-from ..replay.facts import PROMISES, Facts, Input
-from ..replay.rule import ARRAYS, Judgement, StoppingRule
-from ..replay.sample import Sample, merge_samples
-from ..replay.topic import Topic
-from ..replay.views import Pool, Seen
+from ..replay import ARRAY_BLOCK, Facts, Floats, Input, Ints, Judgement, Pool, Sample, Seen, StoppingRule, Topic
+from ..replay.facts import PROMISES
+from ..replay.sample import merge_samples
 from ..replay.walk import Walk
-from ..stats.arrays import Floats, Ints
+
+STATISTIC = ('rules_fired', 'rules_required')
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class JointSample(Sample):
+    """The controls of all the members together. ``parts`` holds each member's own sample."""
+
+    parts: tuple[Sample | None, ...] = ()
 
 
 class Combination(StoppingRule):
@@ -23,7 +29,7 @@ class Combination(StoppingRule):
 
     rules: tuple[StoppingRule, ...]
 
-    block = ARRAYS
+    block = ARRAY_BLOCK
     variadic = True
     needs_all: ClassVar[bool]
 
@@ -47,43 +53,69 @@ class Combination(StoppingRule):
     def columns(self) -> Iterator[tuple[str, Input]]:
         return (column for rule in self.rules for column in rule.columns())
 
-    def sample(self, topic: Topic, target: float) -> Sample:
-        """The members' controls, with each member's own walk in the notes. A walk answers only for past depths."""
-        walks = [Walk(rule, topic, rule.sample(topic, rule.target(target))) for rule in self.rules]
-        return merge_samples([walk.pool.sample for walk in walks if walk.pool.sample is not None], {'walks': walks})
+    def sample(self, topic: Topic, target: float) -> JointSample:
+        parts = tuple(rule.sample(topic, rule.target(target)) for rule in self.rules)
+        return JointSample(**vars(merge_samples(parts)), parts=parts)
 
     def checkpoints(self, pool: Pool) -> Ints:
-        return np.unique(np.concatenate([walk.planned for walk in _walks(pool)]))
+        return np.unique(np.concatenate([walk.planned for walk in self._walks(pool)]))
 
     def judge(self, seen: Seen, target: Floats) -> Judgement:
         verdicts = {
             f'{type(rule).__name__}_{number}_fired': walk.latest(seen.n, rule.target(target.item()))
-            for number, (rule, walk) in enumerate(zip(self.rules, _walks(seen.pool), strict=True), 1)
+            for number, (rule, walk) in enumerate(zip(self.rules, self._walks(seen.pool), strict=True), 1)
         }
         count, required = np.sum(list(verdicts.values()), axis=0), len(self.rules) if self.needs_all else 1
         return {**verdicts, 'rules_fired': count, 'rules_required': required, 'fired': count >= required}
 
-    def apply_attributes(self, **changes: Any) -> 'Combination':
-        """PyTerrier's hook for copying a transformer."""
-        return self.clone(**changes)
+    def as_call(self, omit: Collection[str] = ()) -> str:
+        return f'{type(self).__name__}({", ".join(rule.as_call(omit) for rule in self.rules)})'
 
-    def spelled(self, omit: Collection[str] = ()) -> str:
-        return f'{type(self).__name__}({", ".join(rule.spelled(omit) for rule in self.rules)})'
+    def _walks(self, pool: Pool) -> list[Walk]:
+        """Each member on this topic. A walk answers for a depth from the labels up to that depth alone."""
+        members = zip(self.rules, cast(JointSample, pool.sample).parts, strict=True)
+        return pool.once('walks', lambda: [Walk.beside(pool, rule, sample) for rule, sample in members])
 
 
 class AnyOf(Combination):
-    """Stops with the first member to fire, so it promises no more than the weakest, and never a guarantee."""
+    """Stops with the first member to fire, so it promises no more than the weakest, and never a guarantee.
+
+    Each member keeps its own checkpoints, and its own target unless the replay names targets. All the members'
+    controls are charged, each once.
+
+    Parameters
+    ----------
+    *rules : StoppingRule
+        The members, already configured.
+
+    Examples
+    --------
+    >>> rule = tar.AnyOf(tar.ConsecutiveIrrelevant(100), tar.FixedDepth(500))
+    >>> rule.stop_report(tar.testing.example_reviews())['stop'].tolist()
+    [500, 500, 12, 100]
+    """
 
     needs_all = False
-    facts = Facts('combined', 'heuristic', 'one of its rules has fired', statistic=('rules_fired', 'rules_required'))
+    facts = Facts('combined', 'heuristic', 'one of its rules has fired', statistic=STATISTIC)
 
 
 class AllOf(Combination):
-    """Stops when all members say so at once, so it keeps the promise of the strongest."""
+    """Stops when all members say so at once, so it keeps the promise of the strongest.
+
+    Between its own checkpoints, a member's latest verdict stands. Each keeps its own target unless the replay names
+    targets. All the members' controls are charged, each once.
+
+    Parameters
+    ----------
+    *rules : StoppingRule
+        The members, already configured.
+
+    Examples
+    --------
+    >>> rule = tar.AllOf(tar.ConsecutiveIrrelevant(100), tar.AnytimeRecall(0.9))
+    >>> rule.facts.promise
+    'anytime'
+    """
 
     needs_all = True
-    facts = Facts('combined', 'heuristic', 'all of its rules say stop', statistic=('rules_fired', 'rules_required'))
-
-
-def _walks(pool: Pool) -> list[Walk]:
-    return pool.sample.notes['walks'] if pool.sample is not None else []
+    facts = Facts('combined', 'heuristic', 'all of its rules say stop', statistic=STATISTIC)

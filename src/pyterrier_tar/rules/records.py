@@ -13,7 +13,7 @@ from ..replay.facts import Input
 from ..replay.parameters import Constraint, OrNone, for_topic
 from ..replay.rule import StoppingRule
 from ..replay.schedules import round_ends
-from ..replay.views import Pool
+from ..replay.views import Pool, Seen
 from ..stats.arrays import Array, Floats, Ints
 from ..stats.exact import NOISE
 
@@ -77,8 +77,9 @@ class RecordRule(StoppingRule):
     def columns(self) -> Iterator[tuple[str, Input]]:
         return ((name, _optional(declared)) for name, declared in super().columns())
 
-    def snapshots(self, pool: Pool) -> Snapshots:
+    def snapshots(self, view: Pool | Seen) -> Snapshots:
         """The models' scores, from ``score_snapshots`` or else the ``round_scores`` column."""
+        pool = view.pool if isinstance(view, Seen) else view
         return pool.once('snapshots', lambda: self._read_snapshots(pool))
 
     def given_checkpoints(self, pool: Pool) -> Ints | None:
@@ -133,7 +134,7 @@ def by_round(pool: Pool, name: str) -> tuple[Ints, Array]:
 
 def probabilities(values: Array, name: str, advice: str = '') -> Floats:
     """Refuse numbers outside 0 to 1."""
-    if not (values.min(initial=0) >= -NOISE and values.max(initial=0) <= 1):  # Complete parts ties at 0 downwards
+    if not (values.min(initial=0) >= -NOISE and values.max(initial=0) <= 1):  # Complete may lower a tied 0 a little
         wrong = values[~((values >= -NOISE) & (values <= 1))][0]
         raise ValueError(f'{name} must hold probabilities from 0 to 1, not {wrong:g}. {advice}'.strip())
     return values

@@ -84,7 +84,9 @@ def array_path(rule: StoppingRule, frame: pd.DataFrame) -> None:
         firings = columns.index[columns['fired'].astype(bool)].tolist()
         _expect(firings == [outcome.look] * outcome.fired, f'the stop of topic {topic.qid!r} is not its first firing')
         for look in np.unique(np.linspace(0, outcome.look, 12).astype(int)):
-            fresh = Walk(rule, topic, outcome.sample)  # so that nothing is remembered from the block
+            fresh = Walk(
+                rule, outcome.walk.topic, outcome.walk.pool.sample
+            )  # so that nothing is remembered from the block
             single = pd.DataFrame(fresh.explain(np.array([look]), target))
             _same(columns.iloc[[look]][single.columns], single)
 
