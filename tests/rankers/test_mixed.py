@@ -101,5 +101,5 @@ def test_feeds_its_rule_in_a_pipeline():
 
 
 def test_a_pool_without_text_is_refused():
-    with pytest.raises(ValueError, match='has a title or text'):
+    with pytest.raises(ValueError, match='nothing to rank them by'):
         review(pool(0).assign(text=''))

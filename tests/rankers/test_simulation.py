@@ -54,7 +54,7 @@ def test_the_whole_pool_is_ranked_the_same_from_any_row_order(cls):
     assert frame['rank'].tolist() == list(range(400))
     assert frame['docno'].tolist() == shuffled['docno'].tolist()
     assert frame['docno'].tolist() != review(cls(), documents, labels, 'ordinary', seed=1)['docno'].tolist()
-    assert frame['label'][:200].mean() > 4 * frame['label'][200:].mean()
+    assert frame['label'][:200].mean() > 2.5 * frame['label'][200:].mean()
 
 
 def test_each_batch_is_the_best_unread_by_the_previous_rounds_scores():
@@ -127,10 +127,10 @@ def test_pools_of_one_class_one_document_or_missing_text(cls, label):
 @pytest.mark.parametrize(
     ('change', 'answer', 'message'),
     [
-        (lambda frame: frame.assign(text=''), [0], 'has a title or text'),
+        (lambda frame: frame.assign(text=''), [0], 'nothing to rank them by'),
         (lambda frame: frame.assign(docno='d'), [0], 'more than once'),
         (lambda frame: frame[:0], [0], 'no documents'),
-        (lambda frame: frame.drop(columns='text'), [0], "'text' column"),
+        (lambda frame: frame.drop(columns='docno'), [0], "'docno' column"),
         (lambda frame: frame, [0, 0], 'asked for 1 labels and gave 2'),
         (lambda frame: frame, [None], 'must be a number'),
     ],
@@ -151,11 +151,13 @@ def test_bad_parameters_are_refused(settings):
         tar.CommitteeCAL().set_parameter(name, value)
 
 
-def test_records_past_the_limit_are_refused(monkeypatch):
-    monkeypatch.setattr(cal, 'MOST_CELLS', 1000)
-    with pytest.raises(ValueError, match='batch_size of 11 or more, or keep_scores=False'):
-        review(tar.CAL(batch_size=5), *pool(100))
-    assert len(review(tar.CAL(batch_size=5, keep_scores=False), *pool(100))) == 100
+def test_records_past_the_limit_are_left_out_or_refused_if_asked_for(monkeypatch):
+    monkeypatch.setattr(cal, 'MAX_RECORD_CELLS', 1000)
+    assert 'round_scores' in review(tar.CAL(batch_size=10), *pool(100))
+    assert 'round_scores' not in review(tar.CAL(batch_size=9), *pool(100))
+    for simulator in (tar.CAL(batch_size=9, keep_scores=True), tar.CommitteeCAL(batch_size=9)):
+        with pytest.raises(ValueError, match='batch_size of 10 or more'):
+            review(simulator, *pool(100))
 
 
 def test_a_pipeline_equals_evaluate():

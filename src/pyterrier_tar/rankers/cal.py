@@ -1,21 +1,22 @@
 """Continuous active learning, and the forms of it that sampling and capture-recapture rules need."""
 
 import dataclasses
-import itertools
-from collections.abc import Iterator
-from typing import Annotated, Any, ClassVar
+import math
+from typing import Annotated, Any, Literal
 
 import numpy as np
+from scipy import sparse
 
 from ..extras import require
-from ..replay.parameters import COUNT, Constraint, Count, OrNone
-from ..replay.schedules import growing_batches
-from ..stats.arrays import Floats
-from .learner import Learner, best, logistic_regression
+from ..replay.parameters import Constraint, Count, OrNone
+from .active import ActiveLearning, Rounds
+from .asreview import ASReviewCAL
+from .corpus import Corpus, Matrix, Tfidf, encode
+from .learners import EstimatorLearner, Learner, LogisticLearner, TrainingSets, best
 from .mixed import MixedReview
 from .simulation import Records, ReviewState, Simulator
 
-MOST_CELLS = 1 << 28
+MAX_RECORD_CELLS = 1 << 28
 """The most documents times rounds that a record may hold: 1 GiB."""
 
 
@@ -37,86 +38,97 @@ class Classifiers(Constraint):
         return value
 
 
-class Rounds:
-    """What every form shares: batch sizes, the main model, and its scores after each round."""
+class CAL(ActiveLearning):
+    """Continuous active learning: reads the best unread documents, refits a classifier, and repeats.
 
-    def __init__(self, simulator: 'CAL', review: ReviewState):
-        self.learner = Learner(review)
-        self.sizes = simulator.batch_sizes(review.size)
-        self._review = review
-        self._estimator = logistic_regression() if simulator.estimator is None else simulator.estimator
-        self._keep = simulator.keep_scores and hasattr(self._estimator, 'predict_proba')
-        self._kept: list[Floats] = []
+    The classifier learns from the documents read, from the topic's title as relevant, and from an empty text and 100
+    random unread documents as irrelevant.
 
-    def __iter__(self) -> Iterator[Floats]:
-        """The scores by which each round chooses. The model is refitted once the caller has added that round."""
-        scores = self.learner.scores(self._estimator, self._review.known)
-        while not self._review.finished:
-            yield scores
-            scores = self.learner.scores(self._estimator, self._review.known)
-            if self._keep:
-                self._kept.append(scores.astype(np.float32))
+    Parameters
+    ----------
+    estimator : scikit-learn classifier, optional
+        Fitted anew in each round. The default is logistic regression with ``C=10``, refitted from its last solution.
+    keep_scores : bool or None
+        Whether to record ``round_scores``, whose entry ``k`` is a document's probability once round ``k`` was read.
+        With ``None`` they are recorded unless they would pass 1 GiB. An estimator needs ``predict_proba`` for them.
 
-    def records(self) -> Records:
-        """``round_scores``, if the model gave probabilities."""
-        return {'round_scores': np.column_stack(self._kept)} if self._keep else {}
-
-
-class CAL(Simulator):
-    """Reads the best unread documents, refits, and repeats. Batches grow by a tenth from 1, unless given a size.
-
-    Entry ``k`` of ``round_scores`` is a document's probability under the model fitted once round ``k`` was read.
+    Examples
+    --------
+    >>> demo = pt.get_dataset('tar:demo').select('demo-01')
+    >>> ranking = tar.CAL(demo)(demo.get_topics())
+    >>> ranking['round'].tolist()[:6]
+    [0, 1, 1, 2, 2, 2]
     """
 
     estimator: Annotated[Any, OrNone(Classifiers())] = None
-    batch_size: Annotated[int | None, OrNone(COUNT)] = None
-    keep_scores: bool = True
+    keep_scores: Literal[None, True, False] = None
 
-    other_records: ClassVar[bool] = False
-    """Whether something besides the scores is recorded for each round."""
+    def _tfidf(self) -> Tfidf:
+        return Tfidf(stop_words=True, sublinear_tf=True)
 
-    def run(self, review: ReviewState) -> Records:
-        rounds = Rounds(self, review)
-        for scores in rounds:
-            batch = best(scores, review.ranked, next(rounds.sizes))
-            review.add_round(batch)
-            review.read(batch)
-        return rounds.records()
+    def _feature_kind(self, corpus: Corpus) -> str:
+        if self.features == 'auto' and _has_vectoriser(self.estimator):
+            return 'text'
+        return super()._feature_kind(corpus)
 
-    def batch_sizes(self, size: int) -> Iterator[int]:
-        """The size of each batch. Growing batches double once they pass the pool's size, as only draws can."""
-        if self.batch_size is None:
-            sizes = growing_batches(size).tolist()
-            return itertools.chain(sizes, (sizes[-1] << doubling for doubling in itertools.count(1)))
-        if (self.keep_scores or self.other_records) and size * size > MOST_CELLS * self.batch_size:
+    def _can_use_title(self, corpus: Corpus) -> bool:
+        return self._feature_kind(corpus) != 'vectors' or self.encoder is not None
+
+    def _learner(self, review: ReviewState) -> Learner:
+        sets = TrainingSets(review, self._example_features(review))
+        return LogisticLearner(sets) if self.estimator is None else EstimatorLearner(sets, self.estimator)
+
+    def _example_features(self, review: ReviewState) -> Matrix:
+        """A row for each document of the review, then for its title, then for an empty text."""
+        corpus, kind = review.corpus, self._feature_kind(review.corpus)
+        pool = self.vectorise(corpus)[review.documents]
+        if kind == 'text':
+            return np.array([*pool, review.title, ''], dtype=object)
+        if kind == 'tfidf':
+            return sparse.vstack([pool, *(corpus.tfidf_of(text, self._tfidf()) for text in (review.title, ''))])
+        empty = np.zeros_like(pool[:1])
+        title = encode(self.encoder, ['title'], [review.title]) if review.title else empty
+        return np.vstack((pool, title, empty))
+
+    def _keeps_scores(self, size: int) -> bool:
+        if self.keep_scores is False or not (self.estimator is None or hasattr(self.estimator, 'predict_proba')):
+            return False
+        if self.keep_scores:
+            self._require_room(size, ', or leave keep_scores unset')
+        return self._has_room(size)
+
+    def _has_room(self, size: int) -> bool:
+        return self.batch_size is None or size * size <= MAX_RECORD_CELLS * self.batch_size
+
+    def _require_room(self, size: int, alternative: str = '') -> None:
+        if not self._has_room(size):
             raise ValueError(
                 f'With batch_size={self.batch_size}, the records of {size} documents for every round would pass 1 GiB. '
-                f'Use a batch_size of {size * size // MOST_CELLS + 1} or more'
-                + ('.' if self.other_records else ', or keep_scores=False.')
+                f'Use a batch_size of {math.ceil(size * size / MAX_RECORD_CELLS)} or more{alternative}.'
             )
-        return itertools.repeat(self.batch_size)
 
 
 class AutoStopCAL(CAL):
     """Draws each batch with replacement from the whole pool, with a chance proportional to ``log((N + 1) / rank)``.
 
     A round draws batches until one holds a new document. For each round, ``sampling_probability`` is a document's
-    chance in one draw, and ``round_draws`` is how often it was drawn. Draws reach the whole pool only if batches grow.
+    chance in one draw, and ``round_draws`` is how often it was drawn. Batches always grow, so that the draws reach the
+    whole pool. Priors only train the classifier: they are ranked when they are drawn, which keeps the sample random.
     """
 
     batch_size: None = dataclasses.field(default=None, init=False, repr=False)
 
     def run(self, review: ReviewState) -> Records:
         rounds = Rounds(self, review)
-        prior = np.log((review.size + 1) / np.arange(1, review.size + 1))
+        weight_of_rank = np.log((review.size + 1) / np.arange(1, review.size + 1))
         chances, draws = [], []
         for scores in rounds:
-            chance = (prior / prior.sum())[np.argsort(-scores, kind='stable').argsort()]
+            chance = (weight_of_rank / weight_of_rank.sum())[np.argsort(-scores, kind='stable').argsort()]
             drawn = np.zeros(review.size, dtype=np.int64)
             while not drawn[~review.ranked].any():
                 drawn += review.rng.multinomial(next(rounds.sizes), chance)
             new = ((drawn > 0) & ~review.ranked).nonzero()[0]
-            new = new[(review.rng.exponential(size=len(new)) / drawn[new]).argsort()]  # the order of first draws
+            new = new[(review.rng.exponential(size=len(new)) / drawn[new]).argsort()]  # This is the order of the draws.
             review.add_round(new)
             review.read(new)
             chances.append(chance.astype(np.float32))
@@ -126,23 +138,28 @@ class AutoStopCAL(CAL):
 
 
 class StratifiedCAL(CAL):
-    """S-CAL: each round ranks a stratum of the best documents, and reads at most ``sample_size`` of them at random.
+    """S-CAL: each round ranks a stratum of the best documents, and reads a random sample of it.
 
     ``in_sample`` marks the documents read, and ``inclusion_probability`` is their share of the stratum.
+
+    Parameters
+    ----------
+    sample_size : int
+        The most documents that are read in a stratum.
     """
 
     sample_size: Count = 30
 
     def run(self, review: ReviewState) -> Records:
-        rounds = Rounds(self, review)
-        inclusion = np.empty(review.size)
+        records, rounds = review.rank_priors(), Rounds(self, review)
+        inclusion = np.ones(review.size)
         for scores in rounds:
             stratum = best(scores, review.ranked, next(rounds.sizes))
             sample = review.rng.choice(stratum, min(self.sample_size, len(stratum)), replace=False)
             inclusion[stratum] = len(sample) / len(stratum)
             review.add_round(stratum)
             review.read(sample)
-        return rounds.records() | {'inclusion_probability': inclusion, 'in_sample': review.known}
+        return records | rounds.records() | {'inclusion_probability': inclusion, 'in_sample': review.known}
 
 
 class CommitteeCAL(CAL):
@@ -150,40 +167,60 @@ class CommitteeCAL(CAL):
 
     A document is read once, whoever picks it, and a round lasts until someone picks a new one. For each round,
     ``capture_count`` is how many members have picked a document so far. ``estimator`` only gives ``round_scores``.
+    Priors only train the members: they are ranked when they are picked, so that they count as no capture.
+
+    Parameters
+    ----------
+    members : list of scikit-learn classifiers, optional
+        The default is logistic regression, Naive Bayes, a linear SVM and a perceptron.
     """
 
     members: Annotated[Any, OrNone(Classifiers(several=True))] = None
 
-    other_records = True
-
     def run(self, review: ReviewState) -> Records:
-        rounds = Rounds(self, review)
-        members = self.members or default_members()
+        self._require_room(review.size)
+        rounds, members = Rounds(self, review), self._members(review)
         picked = np.zeros((len(members) + 1, review.size), dtype=bool)
-        counts = []
+        scores, counts = np.empty(picked.shape), []
         for _ in rounds:
-            scores = [rounds.learner.scores(member, own) for member, own in zip(members, picked, strict=False)]
-            scores.append(review.rng.random(review.size))
+            if self.max_refits is None or len(counts) <= self.max_refits:
+                for number, member in enumerate(members):
+                    scores[number] = member.scores(np.union1d(picked[number].nonzero()[0], review.priors))
+            scores[-1] = review.rng.random(review.size)
             while not (new := (picked.any(axis=0) & ~review.ranked).nonzero()[0]).size:
                 size = next(rounds.sizes)
-                for own_scores, own in zip(scores, picked, strict=True):
-                    own[best(own_scores, own, size)] = True
+                for member_scores, member_picks in zip(scores, picked, strict=True):
+                    member_picks[best(member_scores, member_picks, size)] = True
             review.add_round(review.rng.permutation(new))
             review.read(new)
             counts.append(picked.sum(axis=0, dtype=np.int16))
         return rounds.records() | {'capture_count': np.column_stack(counts), 'committee_size': len(picked)}
 
+    def _members(self, review: ReviewState) -> list[Learner]:
+        """The default members are quick, and rank differently."""
+        sets = TrainingSets(review, self._example_features(review))
+        if self.members is not None:
+            texts = TrainingSets(review, np.array([*review.texts, review.title, ''], dtype=object))
+            return [EstimatorLearner(texts if _has_vectoriser(member) else sets, member) for member in self.members]
+        bayes, linear = require('sklearn.naive_bayes', 'learn'), require('sklearn.linear_model', 'learn')
+        others = [
+            bayes.MultinomialNB() if sparse.issparse(sets.features) else bayes.BernoulliNB(),
+            linear.SGDClassifier(max_iter=5, tol=None),
+            linear.SGDClassifier(loss='perceptron', max_iter=5, tol=None),
+        ]
+        return [LogisticLearner(sets), *(EstimatorLearner(sets, member) for member in others)]
 
-def default_members() -> list[Any]:
-    """Four quick classifiers that rank differently."""
-    bayes, linear = require('sklearn.naive_bayes', 'learn'), require('sklearn.linear_model', 'learn')
-    perceptron = linear.SGDClassifier(loss='perceptron', max_iter=5, tol=None)
-    hinge = linear.SGDClassifier(max_iter=5, tol=None)
-    return [logistic_regression(), bayes.MultinomialNB(), hinge, perceptron]
+
+def _has_vectoriser(estimator: Any) -> bool:
+    """Whether one of scikit-learn's text vectorisers is among an estimator's parts."""
+    parts = estimator.get_params().values() if hasattr(estimator, 'get_params') else ()
+    return any(hasattr(part, 'build_analyzer') for part in parts)
 
 
-SIMULATORS: dict[str, type[Simulator]] = {
+SIMULATORS: dict[str, type[Simulator] | Simulator] = {
     'cal': CAL,
+    'cal-asreview': ASReviewCAL,
+    'cal-asreview-nb': ASReviewCAL(model='nb'),
     'cal-autostop': AutoStopCAL,
     'cal-scal': StratifiedCAL,
     'cal-committee': CommitteeCAL,

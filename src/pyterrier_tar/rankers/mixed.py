@@ -1,6 +1,6 @@
 """Di Nunzio's mixed review: relevance feedback, then Naive Bayes, with a random draw at regular steps."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 from scipy.special import logit
@@ -8,9 +8,10 @@ from scipy.special import logit
 from ..replay.parameters import COUNT, OrNone
 from ..rules.estimation.hypergeometric import Period
 from ..stats.arrays import Floats
-from ..stats.classifier import tfidf
+from .corpus import Corpus, Tfidf
 from .simulation import Records, ReviewState, Simulator
 
+WORDS = Tfidf(stop_words=True)
 K1, B = 1.2, 0.75
 FEEDBACK_PRIOR, BAYES_PRIOR, OTHER_PRIOR = (1.0, 0.01), (0.1, 1.0), (1.0, 1.0)
 """Beta shapes for a term's rate in relevant documents, in each phase, and in the others."""
@@ -23,10 +24,20 @@ class MixedReview(Simulator):
 
     BM25 with relevance feedback chooses for the first half of ``budget`` (default: the pool), and Naive Bayes after
     that, on to the end of the pool. ``sample_order`` numbers the draws; one that was already read counts at no cost.
+
+    Parameters
+    ----------
+    budget : int, optional
+        How many documents the reviewer plans to read.
+    period : int
+        How many steps there are from one random draw to the next.
     """
 
     budget: Annotated[int | None, OrNone(COUNT)] = None
     period: Period = 10
+
+    def vectorise(self, corpus: Corpus) -> Any:
+        return corpus.tfidf(WORDS)
 
     def run(self, review: ReviewState) -> Records:
         if review.size > LARGEST_POOL:
@@ -36,11 +47,13 @@ class MixedReview(Simulator):
         budget = self.budget or review.size
         model, shuffle = Feedback(review), review.rng.permutation(review.size)
         sample_order = np.full(review.size, np.nan)
-        step = 0
-        while len(review.rounds) < review.size:
+        records, step = review.rank_priors(), 0
+        for row in review.priors:
+            model.learn(row, review.labels[row])
+        while not review.finished:
             step += 1
             if step % self.period:
-                row = model.best(step, bayes=2 * len(review.rounds) >= budget)
+                row = model.best(step, bayes=2 * len(review.read_order) >= budget)
             else:
                 draw = step // self.period - 1
                 row = shuffle[draw]
@@ -48,17 +61,14 @@ class MixedReview(Simulator):
             if not review.known[row]:
                 review.add_round(np.array([row]))
                 model.learn(row, review.read(review.rounds[-1])[0])
-        return {'sample_order': sample_order, 'reading_budget': budget}
+        return records | {'sample_order': sample_order, 'reading_budget': budget}
 
 
 class Feedback:
     """Scores from each term's rate in the relevant documents found, against its rate in all the others."""
 
     def __init__(self, review: ReviewState):
-        counts = tfidf([*review.texts, review.title], use_idf=False, norm=None, stop_words='english')
-        pool = counts[: review.size]
-        if not pool.nnz:
-            raise ValueError(f'No document of topic {review.qid!r} has a title or text, so no review can be simulated.')
+        pool = review.corpus.counts(WORDS)[review.documents].astype(float)
         lengths = np.asarray(pool.sum(axis=1)).ravel()
         self._present = pool.sign()
         self._bm25 = pool.tocsc()
@@ -66,7 +76,7 @@ class Feedback:
         self._bm25.data *= (K1 + 1) / (self._bm25.data + damping[self._bm25.indices])
         self._in_pool = np.diff(self._bm25.indptr)
         self._in_relevant = np.zeros_like(self._in_pool)
-        self._query = counts[review.size].toarray().ravel() > 0
+        self._query = review.corpus.tfidf_of(review.title, WORDS).toarray().ravel() > 0
         self._known = review.known
         self._found = self._added = 0
         self._scores = np.zeros(review.size)

@@ -1,53 +1,54 @@
 """The base of simulated reviews: rankers that learn each label only by choosing its document."""
 
 import dataclasses
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from tqdm.auto import tqdm
 from typing_extensions import dataclass_transform
 
 from ..datasets.judgements import Judgements
 from ..datasets.provider import resolve
-from ..pools.columns import as_labels, require_columns, require_distinct, text_id, text_ids
+from ..pools.columns import as_labels, require_columns, text_id, text_ids
 from ..replay.parameters import NATURAL, Natural, constraints
 from ..replay.sample import keyed_rng
 from ..stats.arrays import Array, Bools, Ints
+from .corpus import Corpus, Documents
 from .stages import DatasetStage, topic_lookup
 
-Labeller = Callable[[list[str]], Any]
+Oracle = Callable[[list[str]], Any]
 Records = dict[str, Any]
 
 RANKED = ('qid', 'docno', 'rank', 'round', 'score', 'score_imputed', 'collection_size')
-POOL = {'docno': 'It names each document of the pool.', 'title': 'It may be empty.', 'text': 'It may be empty.'}
+PROGRESS_DELAY_SECONDS = 2
 
 
 class ReviewState:
     """One simulated review in progress. Documents are known by their row, in an order that says nothing about them.
 
-    ``labels`` is false for a document that is not ``known``. ``rounds`` holds the rows that each round ranked.
+    ``labels`` is false for a document that is not ``known``. ``rounds`` holds the rows that each round ranked, and
+    ``documents`` gives each row's place in the ``corpus``. ``title`` is empty if the review starts from ``priors``.
     """
 
-    def __init__(self, qid: str, title: str, documents: pd.DataFrame, oracle: Labeller, seed: int):
-        require_columns(documents, POOL, 'A simulated review')
-        docnos = text_ids(documents['docno'], 'docno')
-        require_distinct(docnos, qid, 'the pool')
-        if not len(docnos):
-            raise ValueError(f'Topic {qid!r} has no documents to review.')
-        if not isinstance(title, str):
-            raise ValueError(f'The title of topic {qid!r} starts the review, so it must be text, not {title!r}.')
-        self.qid, self.title, self.size = qid, title, len(docnos)
+    def __init__(self, qid: str, title: str, corpus: Corpus, oracle: Oracle, seed: int, progress: tqdm):
+        self.qid, self.title, self.corpus, self.size = qid, title, corpus, len(corpus)
         self.rng = keyed_rng('review', qid, seed)
-        shuffle = self.rng.permutation(docnos.argsort())
-        parts = documents[['title', 'text']].take(shuffle).astype('string').fillna('')
-        self.docnos: Array = docnos[shuffle]
-        self.texts: list[str] = (parts['title'] + ' ' + parts['text']).tolist()
+        self.documents: Ints = self.rng.permutation(self.size)
+        self.docnos: Array = corpus.docnos[self.documents]
         self.labels: Bools = np.zeros(self.size, dtype=bool)
         self.known: Bools = np.zeros(self.size, dtype=bool)
         self.ranked: Bools = np.zeros(self.size, dtype=bool)
+        self.priors: Ints = np.empty(0, dtype=np.int64)
+        self.read_order: Ints = np.empty(0, dtype=np.int64)
         self.rounds: list[Ints] = []
-        self._oracle = oracle
+        self._oracle, self._progress = oracle, progress
+
+    @property
+    def texts(self) -> list[str]:
+        """The text of each row."""
+        return [self.corpus.texts[place] for place in self.documents]
 
     @property
     def finished(self) -> bool:
@@ -55,19 +56,43 @@ class ReviewState:
         return bool(self.ranked.all())
 
     def read(self, rows: Ints) -> Bools:
-        """The labels of some distinct documents. The oracle is asked about each document once."""
+        """The labels of some distinct documents. The oracle is asked only about those that are not yet known."""
         new = rows[~self.known[rows]]
         if len(new):
-            answers = as_labels(self._oracle(self.docnos[new].tolist()))
-            if len(answers) != len(new):
-                raise ValueError(f'The oracle was asked for {len(new)} labels and gave {len(answers)}.')
-            self.labels[new], self.known[new] = answers, True
+            self.labels[new], self.known[new] = self._ask(new), True
+            self.read_order = np.concatenate((self.read_order, new))
         return self.labels[rows]
 
     def add_round(self, rows: Ints) -> None:
         """Put some unranked documents next in the ranking."""
         self.ranked[rows] = True
         self.rounds.append(rows)
+        self._progress.update(len(rows))
+
+    def read_priors(self, docnos: Sequence[Any] | None) -> None:
+        """Read the documents known beforehand: those given, or else a random relevant and a random irrelevant one."""
+        if docnos is None:
+            labels = self._ask(np.arange(self.size))
+            rows = [self.rng.choice(kind.nonzero()[0]) for kind in (labels, ~labels) if kind.any()]
+        else:
+            rows = pd.Index(self.docnos).get_indexer(text_ids(docnos, 'prior')).tolist()
+            if not rows or -1 in rows or len(set(rows)) < len(rows):
+                raise ValueError(f'priors must list distinct documents of topic {self.qid!r}, not {docnos!r}.')
+        self.priors = np.array(rows)
+        self.read(self.priors)
+
+    def rank_priors(self) -> Records:
+        """Make the priors, if there are any, the first round, and return the record that marks them."""
+        if not len(self.priors):
+            return {}
+        self.add_round(self.priors)
+        return {'prior': self.ranked.copy()}
+
+    def _ask(self, rows: Ints) -> Bools:
+        answers = as_labels(np.array(list(self._oracle(self.docnos[rows].tolist()))))
+        if len(answers) != len(rows):
+            raise ValueError(f'The oracle was asked for {len(rows)} labels and gave {len(answers)}.')
+        return answers
 
     def frame(self, records: Records) -> pd.DataFrame:
         """The ranking. ``score`` only repeats its order, for PyTerrier's measures, and is marked as imputed."""
@@ -83,8 +108,17 @@ class ReviewState:
 class Simulator(DatasetStage):
     """A ranker that simulates a review. A subclass lists its parameters as annotated fields, and writes ``run``.
 
-    In a pipeline it turns topics into rankings of the pools of ``dataset``, whose qrels, at the level
-    ``variant``, stand in for the reviewer.
+    In a pipeline it turns topics into rankings of their whole pools. A topic with no query starts from one relevant
+    and one irrelevant document, which are marked in a ``prior`` column.
+
+    Parameters
+    ----------
+    dataset : str or dataset, optional
+        Where a pipeline finds the documents, and the qrels that stand in for the reviewer. ``evaluate`` uses its own.
+    variant : str, optional
+        Which of the dataset's qrels to use, such as ``'content'``.
+    seed : int
+        Chooses the priors, the order of tied documents and every random draw.
     """
 
     dataset: Any = dataclasses.field(default=None, repr=False)
@@ -97,19 +131,98 @@ class Simulator(DatasetStage):
         dataclasses.dataclass(cls, eq=False, kw_only=True)
 
     def run(self, review: ReviewState) -> Records:
-        """Add rounds until the review is finished, and return its records by column name.
+        """Add rounds until the review is finished.
 
-        A record is one value, or an array with an entry a row, or a matrix of rows by rounds.
+        Parameters
+        ----------
+        review : ReviewState
+            ``review.read(rows)`` gives labels, and ``review.add_round(rows)`` ranks documents. ``review.rank_priors()``
+            ranks any priors first, and returns their record.
+
+        Returns
+        -------
+        dict
+            Records by column name. Each is one value, an array with an entry a row, or a matrix of rows by rounds.
         """
         raise NotImplementedError(f'{type(self).__name__} must define run(self, review).')
 
-    def review(self, qid: Any, title: str, documents: pd.DataFrame, oracle: Labeller, seed: int = 0) -> pd.DataFrame:
-        """Rank a pool of ``docno``, ``title`` and ``text``. ``oracle(docnos)`` labels the documents just chosen."""
-        state = ReviewState(text_id(qid, 'qid'), title, documents, oracle, NATURAL.check('seed', seed))
-        return state.frame(self.run(state))
+    def vectorise(self, corpus: Corpus) -> Any:
+        """Compute the vectors that this simulator needs, which the corpus keeps. Call it before sharing a corpus.
+
+        Parameters
+        ----------
+        corpus : Corpus
+            The documents.
+
+        Returns
+        -------
+        matrix or None
+            A row for each document, if the simulator uses any.
+        """
+
+    def review(
+        self,
+        qid: Any,
+        title: str | None,
+        documents: Documents | Corpus,
+        oracle: Oracle,
+        seed: int = 0,
+        *,
+        priors: Sequence[str] | None = None,
+        progress: bool = False,
+    ) -> pd.DataFrame:
+        """Simulate the review of one pool, without a dataset.
+
+        Parameters
+        ----------
+        qid : str
+            The topic's id.
+        title : str or None
+            The text that the review starts from. Without one, it starts from priors.
+        documents : DataFrame or Corpus
+            The pool: ``docno``, and text or vectors as ``Corpus`` takes them.
+        oracle : callable
+            Given a list of docnos, returns their labels.
+        seed : int
+            Used in place of the simulator's own seed.
+        priors : list of str, optional
+            The documents known beforehand. If the review needs priors and none are given, the oracle is first asked
+            about the whole pool, only so that one relevant and one irrelevant document can be drawn.
+        progress : bool
+            Whether to show a progress bar once the review has taken two seconds.
+
+        Returns
+        -------
+        DataFrame
+            The pool in review order, with the simulator's records and no labels.
+        """
+        qid, seed, corpus = text_id(qid, 'qid'), NATURAL.check('seed', seed), Corpus.of(documents)
+        if not isinstance(title, str) and pd.isna(title) is not True:
+            raise ValueError(f'The title of topic {qid!r} starts the review, so it must be text, not {title!r}.')
+        title = title.strip() if isinstance(title, str) and self._can_use_title(corpus) else ''
+        shown = {'desc': qid, 'unit': 'doc', 'leave': False, 'delay': PROGRESS_DELAY_SECONDS, 'disable': not progress}
+        with tqdm(total=len(corpus), **shown) as bar:
+            state = ReviewState(qid, title, corpus, oracle, seed, bar)
+            if priors is not None or not title:
+                state.read_priors(priors)
+            return state.frame(self.run(state))
+
+    def _can_use_title(self, corpus: Corpus) -> bool:
+        return True
 
     def transform(self, inp: pd.DataFrame) -> pd.DataFrame:
-        """ReviewState the pool of each topic, starting from its ``title``, or else its ``query``."""
+        """Review the pool of each topic.
+
+        Parameters
+        ----------
+        inp : DataFrame
+            Topics. Each review starts from its ``title``, or else its ``query``.
+
+        Returns
+        -------
+        DataFrame
+            Each pool in review order, with the simulator's records and no labels.
+        """
         name = type(self).__name__
         require_columns(inp, {'qid': '', 'query': 'Pass dataset.get_topics().'}, name)
         if not len(inp):
@@ -122,7 +235,9 @@ class Simulator(DatasetStage):
         judgements, rankings = topic_lookup(dataset, self.variant), []
         for qid, query, title in zip(inp['qid'], inp['query'], inp.get('title', inp['query']), strict=True):
             documents, labels = _pool(dataset.get_corpus_iter(qid=qid), judgements(text_id(qid, 'qid')))
-            rankings.append(self.review(qid, title, documents, labels.reindex, self.seed).assign(query=query))
+            rankings.append(
+                self.review(qid, title, documents, labels.reindex, self.seed, progress=True).assign(query=query)
+            )
         return pd.concat(rankings, ignore_index=True)
 
     def __setattr__(self, name: str, value: Any) -> None:
@@ -138,7 +253,7 @@ def _column(record: Any, order: Ints) -> Any:
 
 def _pool(corpus: Iterable[Any], judged: Judgements) -> tuple[pd.DataFrame, pd.Series]:
     """The union of a corpus and its judgements, with labels by docno. What is unjudged is irrelevant."""
-    documents = pd.DataFrame(list(corpus), columns=list(POOL))
+    documents = pd.DataFrame(list(corpus) or {'docno': []})
     docnos = text_ids(documents['docno'], 'docno')
     if len(docnos):
         judged.places(docnos)  # refuses ids that do not match

@@ -1,0 +1,113 @@
+"""The loop that every active-learning simulator shares: choose a batch, read it, and refit."""
+
+import itertools
+from collections.abc import Iterator
+from typing import Annotated, Any, Literal
+
+import numpy as np
+import pyterrier as pt
+
+from ..replay.parameters import COUNT, NATURAL, Constraint, OrNone
+from ..replay.schedules import growing_batches
+from ..stats.arrays import Floats
+from .corpus import Corpus, Matrix, Tfidf
+from .learners import Learner, best
+from .simulation import Records, ReviewState, Simulator
+
+
+class Encoder(Constraint):
+    """A PyTerrier transformer."""
+
+    def check(self, name: str, value: Any) -> Any:
+        if not isinstance(value, pt.Transformer):
+            raise ValueError(f"{name} must be a PyTerrier transformer that adds a 'doc_vec' column, not {value!r}.")
+        return value
+
+
+class Rounds:
+    """The scores by which each round chooses. The model is refitted once the caller has read and ranked a round."""
+
+    def __init__(self, simulator: 'ActiveLearning', review: ReviewState):
+        self.sizes = simulator._batch_sizes(review.size)
+        self._review, self._learner = review, simulator._learner(review)
+        self._max_refits = simulator.max_refits
+        self._kept_scores: list[Floats] | None = [] if simulator._keeps_scores(review.size) else None
+
+    def __iter__(self) -> Iterator[Floats]:
+        review = self._review
+        for refits in itertools.count():
+            if self._max_refits is None or refits <= self._max_refits:
+                scores = self._learner.scores(review.read_order)
+            if self._kept_scores is not None and review.rounds:
+                self._kept_scores.append(scores.astype(np.float32))
+            if review.finished:
+                return
+            yield scores
+
+    def records(self) -> Records:
+        """``round_scores``, if they were kept."""
+        return {} if self._kept_scores is None else {'round_scores': np.column_stack(self._kept_scores)}
+
+
+class ActiveLearning(Simulator):
+    """Reads the best unread documents, refits a classifier, and repeats.
+
+    Parameters
+    ----------
+    batch_size : int or None
+        How many documents are read between two fits. With ``None``, batches start at 1 and grow by a tenth.
+    max_refits : int, optional
+        After this many rounds the classifier is no longer refitted, as in a tool whose ranking is seldom refreshed.
+    features : {'auto', 'tfidf', 'vectors', 'text'}
+        What the classifier is given. ``'auto'`` is the raw ``'text'`` for a pipeline with a scikit-learn vectoriser in
+        it; else the ``'vectors'`` of ``encoder``, or of a ``features`` or ``doc_vec`` column; else ``'tfidf'``.
+        A column has no vector for the topic's title, so such a review starts from priors.
+    encoder : Transformer, optional
+        A PyTerrier encoder that adds ``doc_vec`` to a frame of ``docno`` and ``text``.
+    """
+
+    batch_size: Annotated[int | None, OrNone(COUNT)] = None
+    max_refits: Annotated[int | None, OrNone(NATURAL)] = None
+    features: Literal['auto', 'tfidf', 'vectors', 'text'] = 'auto'
+    encoder: Annotated[pt.Transformer | None, OrNone(Encoder())] = None
+
+    def run(self, review: ReviewState) -> Records:
+        records, rounds = review.rank_priors(), Rounds(self, review)
+        for scores in rounds:
+            batch = best(scores, review.ranked, next(rounds.sizes))
+            review.add_round(batch)
+            review.read(batch)
+        return records | rounds.records()
+
+    def vectorise(self, corpus: Corpus) -> Matrix:
+        kind = self._feature_kind(corpus)
+        if kind == 'tfidf':
+            return corpus.tfidf(self._tfidf())
+        if kind == 'text':
+            return np.array(corpus.texts, dtype=object)
+        if self.encoder is not None:
+            return corpus.encoded(self.encoder)
+        if corpus.vectors is None:
+            raise ValueError("features='vectors' needs an encoder, or documents with a 'features' or 'doc_vec' column.")
+        return corpus.vectors
+
+    def _feature_kind(self, corpus: Corpus) -> str:
+        if self.features != 'auto':
+            return self.features
+        return 'tfidf' if self.encoder is None and corpus.vectors is None else 'vectors'
+
+    def _batch_sizes(self, size: int) -> Iterator[int]:
+        """The size of each batch. Growing batches double once they pass the pool's size, as only draws can."""
+        if self.batch_size is not None:
+            return itertools.repeat(self.batch_size)
+        sizes = growing_batches(size).tolist()
+        return itertools.chain(sizes, (sizes[-1] << doubling for doubling in itertools.count(1)))
+
+    def _keeps_scores(self, size: int) -> bool:
+        return False
+
+    def _tfidf(self) -> Tfidf:
+        raise NotImplementedError
+
+    def _learner(self, review: ReviewState) -> Learner:
+        raise NotImplementedError

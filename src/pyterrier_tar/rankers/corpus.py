@@ -1,0 +1,193 @@
+"""The documents of a pool as the rankers see them, split into words and vectorised once."""
+
+import collections
+import dataclasses
+import functools
+import hashlib
+import itertools
+import re
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+import pyterrier as pt
+from scipy import sparse
+
+from ..extras import require
+from ..pools.columns import require_columns, text_ids
+from ..stats.arrays import Array, Ints
+
+Documents = pd.DataFrame | Iterable[Mapping[str, Any]]
+Matrix = sparse.csr_matrix | Array
+Result = TypeVar('Result')
+
+TEXT_COLUMNS = ('title', 'abstract', 'text')
+VECTOR_COLUMNS = ('features', 'doc_vec')
+WORD = re.compile(r'\w+')
+
+
+def split_words(text: str) -> list[str]:
+    """The runs of letters, digits and underscores in a text, in lower case."""
+    return WORD.findall(text.lower())
+
+
+@dataclasses.dataclass(frozen=True)
+class Tfidf:
+    """Settings of scikit-learn's ``TfidfVectorizer``. ``word_pairs`` is its ``ngram_range=(1, 2)``."""
+
+    stop_words: bool = False
+    word_pairs: bool = False
+    sublinear_tf: bool = False
+    max_df: float = 1.0
+
+
+class Corpus:
+    """Documents that are vectorised once, however many rankers, seeds and topics use them.
+
+    Pass one in place of a frame to ``Simulator.review`` or ``bm25_ranking``.
+
+    Parameters
+    ----------
+    documents : DataFrame or iterable of dict
+        Each has a ``docno``, and any of ``title``, ``abstract`` and ``text``, which are joined. A ``features`` or
+        ``doc_vec`` column holds a vector for each document.
+    """
+
+    def __init__(self, documents: Documents):
+        frame = documents if isinstance(documents, pd.DataFrame) else pd.DataFrame(list(documents))
+        if not len(frame):
+            raise ValueError('There are no documents to rank.')
+        require_columns(frame, {'docno': 'It names each document.'}, 'A corpus')
+        docnos = text_ids(frame['docno'], 'docno')
+        if (repeated := pd.Index(docnos).duplicated()).any():
+            raise ValueError(f'Document {docnos[repeated][0]!r} appears more than once in the corpus; keep one row.')
+        order = docnos.argsort()  # Sorting makes every result independent of the order of the rows.
+        frame = frame.take(order)
+        self.docnos: Array = docnos[order]
+        self.texts = _joined_texts(frame)
+        self.vectors = next((_stacked(frame[name], name) for name in VECTOR_COLUMNS if name in frame), None)
+        self._results: dict[Hashable, Any] = {}
+
+    @classmethod
+    def of(cls, documents: 'Documents | Corpus') -> 'Corpus':
+        """``documents`` itself if it is a corpus already, and otherwise a new corpus of them."""
+        return documents if isinstance(documents, cls) else cls(documents)
+
+    def __len__(self) -> int:
+        return len(self.docnos)
+
+    @functools.cached_property
+    def digest(self) -> str:
+        """A hash of the ids, texts and vectors."""
+        digest = hashlib.sha256(b'' if self.vectors is None else self.vectors.tobytes())
+        for document in zip(self.docnos, self.texts, strict=True):
+            digest.update(ascii(document).encode())
+        return digest.hexdigest()
+
+    def once(self, key: Hashable, compute: Callable[[], Result]) -> Result:
+        """The result of ``compute``, which is called only the first time that ``key`` is asked for."""
+        if key not in self._results:
+            self._results[key] = compute()
+        return self._results[key]
+
+    @property
+    def vocabulary(self) -> dict[str, int]:
+        """The column of each word."""
+        return self._words[0]
+
+    def counts(self, settings: Tfidf | None = None) -> sparse.csr_matrix:
+        """How often each document holds each word: every word, or the terms that ``settings`` keep.
+
+        This counts what scikit-learn's ``CountVectorizer`` does. It is several times faster with word pairs, which
+        are numbered here without being spelled out, and vectorising would otherwise be half of a simulation's time.
+        """
+        vocabulary, words, bounds = self._words
+        if settings is not None:
+            stop_words = _text_tools().ENGLISH_STOP_WORDS if settings.stop_words else ()
+            wanted = np.array([len(word) > 1 and word not in stop_words for word in vocabulary], dtype=bool)
+            words, bounds = words[wanted[words]], np.flatnonzero(wanted[words]).searchsorted(bounds)
+        counts = _count(words, bounds, len(vocabulary))
+        if settings is not None and settings.word_pairs:
+            counts = sparse.hstack([counts, _count_pairs(words, bounds, len(vocabulary))], format='csr')
+        return counts
+
+    def tfidf(self, settings: Tfidf) -> sparse.csr_matrix:
+        """The TF-IDF vector of each document. Do not write to it."""
+        return self.once(settings, lambda: self._fit_tfidf(settings))[0]
+
+    def tfidf_of(self, text: str, settings: Tfidf) -> sparse.csr_matrix:
+        """The TF-IDF vector of the single words of another text, such as a topic's title."""
+        matrix, transformer = self.once(settings, lambda: self._fit_tfidf(settings))
+        words = np.array([self.vocabulary[word] for word in split_words(text) if word in self.vocabulary], dtype=int)
+        words = words[np.isin(words, matrix.indices)]
+        return transformer.transform(_count(words, np.array([0, len(words)]), matrix.shape[1]))
+
+    def encoded(self, encoder: pt.Transformer) -> Array:
+        """The vectors that a PyTerrier encoder gives to the documents."""
+        return self.once(encoder, lambda: encode(encoder, self.docnos, self.texts))
+
+    @functools.cached_property
+    def _words(self) -> tuple[dict[str, int], Ints, Ints]:
+        """The vocabulary, the column of every word of every text in turn, and where each text begins and ends."""
+        vocabulary: dict[str, int] = collections.defaultdict(itertools.count().__next__)
+        texts = [np.fromiter(map(vocabulary.__getitem__, split_words(text)), np.int32) for text in self.texts]
+        if not vocabulary:
+            raise ValueError("No document has a 'title', 'abstract' or 'text', so there is nothing to rank them by.")
+        return dict(vocabulary), np.concatenate(texts), np.cumsum([0, *map(len, texts)])
+
+    def _fit_tfidf(self, settings: Tfidf) -> tuple[sparse.csr_matrix, Any]:
+        counts = self.counts(settings)
+        too_common = counts.getnnz(axis=0) > settings.max_df * len(self)
+        counts.data[too_common[counts.indices]] = 0
+        counts.eliminate_zeros()
+        transformer = _text_tools().TfidfTransformer(sublinear_tf=settings.sublinear_tf).fit(counts)
+        return transformer.transform(counts, copy=False), transformer
+
+
+def encode(encoder: pt.Transformer, docnos: Iterable[str], texts: list[str]) -> Array:
+    """A row for each text, from an encoder that adds ``doc_vec`` or ``features`` to a frame of documents."""
+    documents = pd.DataFrame({'docno': docnos, 'text': texts})
+    encoded = encoder(documents.copy())
+    name = next((name for name in reversed(VECTOR_COLUMNS) if name in encoded), None)
+    if name is None or 'docno' not in encoded:
+        raise ValueError(f"The encoder {encoder!r} must add a 'doc_vec' column to a frame of docno and text.")
+    return _stacked(encoded.set_index('docno')[name].reindex(documents['docno']), name)
+
+
+def _text_tools() -> Any:
+    return require('sklearn.feature_extraction.text', 'learn')
+
+
+def _joined_texts(frame: pd.DataFrame) -> list[str]:
+    """Each document's title, abstract and text. An abstract that the text repeats is taken once."""
+    parts = frame.reindex(columns=TEXT_COLUMNS).astype('string').fillna('')
+    rows = zip(*(parts[name].tolist() for name in TEXT_COLUMNS), strict=True)
+    return [f'{title} {text}' if abstract in text else f'{title} {abstract} {text}' for title, abstract, text in rows]
+
+
+def _stacked(column: pd.Series, name: str) -> Array:
+    problem = f'{name!r} must hold a vector of finite numbers, all of one length, for every document.'
+    try:
+        vectors = np.array(column.tolist(), dtype=np.float32)
+    except (TypeError, ValueError):
+        raise ValueError(problem) from None
+    if vectors.ndim != 2 or not vectors.size or not np.isfinite(vectors).all():
+        raise ValueError(problem)
+    return vectors
+
+
+def _count(terms: Ints, bounds: Ints, width: int) -> sparse.csr_matrix:
+    """A row of counts for each stretch of ``terms`` between two ``bounds``."""
+    ones = np.ones(len(terms), dtype=np.float32)
+    counts = sparse.csr_matrix((ones, terms, bounds), shape=(len(bounds) - 1, width), copy=True)
+    counts.sum_duplicates()
+    return counts
+
+
+def _count_pairs(words: Ints, bounds: Ints, width: int) -> sparse.csr_matrix:
+    """Counts of the pairs of neighbouring words within each text."""
+    lengths = np.diff(bounds)
+    pairs = np.delete(words.astype(np.int64) * width + np.roll(words, -1), bounds[1:][lengths > 0] - 1)
+    pairs, distinct = pd.factorize(pairs, size_hint=width)
+    return _count(pairs, np.cumsum([0, *(lengths - 1).clip(min=0)]), len(distinct))

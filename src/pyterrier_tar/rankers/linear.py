@@ -1,0 +1,185 @@
+"""Linear classifiers that are refitted from their last solution, which is what makes a simulation fast.
+
+A model's weights are a sum of its examples' vectors, each times a coefficient. One more example hardly moves the
+coefficients, so one Newton step, solved by a few of SciPy's conjugate gradients, usually finds the new optimum.
+"""
+
+from collections.abc import Callable
+from typing import Protocol
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.linalg import LinearOperator, cg
+from scipy.special import expit
+
+from ..stats.arrays import Array, Floats, Ints
+from .corpus import Matrix
+
+Loss = Callable[[Floats], tuple[Floats, Floats]]
+"""From margins to how steeply the loss falls at each, and its second derivative there."""
+
+TOLERANCE = 2e-3
+"""How far the coefficients may be from optimal. It leaves the scores within about 0.0002 of the exact ones."""
+MAX_NEWTON_STEPS = 200
+DENSE_TERM_SHARE = 0.03
+"""A term in more than this share of the documents is multiplied faster as a dense column."""
+
+
+def squared_hinge(margins: Floats) -> tuple[Floats, Floats]:
+    """The loss of ``LinearSVC``."""
+    return 2 * np.maximum(1 - margins, 0), 2.0 * (margins < 1)
+
+
+def logistic(margins: Floats) -> tuple[Floats, Floats]:
+    """The loss of ``LogisticRegression``."""
+    wrong = expit(-margins)
+    return wrong, wrong * (1 - wrong)
+
+
+class Products(Protocol):
+    """The dot products of documents with a weighted sum of some of them, the examples."""
+
+    size: int
+
+    def select(self, rows: Ints) -> None:
+        """Make these rows the examples."""
+
+    def with_examples(self, coefficients: Floats) -> Array:
+        """The product with each example."""
+
+    def with_all(self, coefficients: Floats) -> Array:
+        """The product with each document."""
+
+
+class FeatureProducts:
+    """Products computed from the documents' vectors. Memory and the time of a step grow with the pool's size."""
+
+    def __init__(self, features: Matrix):
+        self.size = features.shape[0]
+        self._features = features
+
+    def select(self, rows: Ints) -> None:
+        self._examples = self._features[rows]
+        self._transposed = self._examples.T
+
+    def with_examples(self, coefficients: Floats) -> Array:
+        return self._examples @ (self._transposed @ coefficients.astype(np.float32))
+
+    def with_all(self, coefficients: Floats) -> Array:
+        return self._features @ (self._transposed @ coefficients.astype(np.float32))
+
+
+class GramProducts:
+    """Products looked up in the Gram matrix, for small pools whose examples are only ever added to.
+
+    The examples' rows are kept in review order, with their columns first, so that every product reads one block.
+    """
+
+    def __init__(self, gram: Array, documents: Ints):
+        self.size = len(documents)
+        self._gram, self._documents = gram, documents
+        self._block = np.empty_like(gram)
+        self._row_of_column = np.arange(self.size)
+        self._count = 0
+
+    def select(self, rows: Ints) -> None:
+        order = self._row_of_column
+        for row in rows[self._count :]:
+            here, there = self._count, (order == row).argmax()
+            order[here], order[there] = row, order[here]
+            self._block[:here, there] = self._block[:here, here]
+            self._block[here] = self._gram[self._documents[row]][self._documents[order]]
+            self._block[:here, here] = self._block[here, :here]
+            self._count += 1
+
+    def with_examples(self, coefficients: Floats) -> Array:
+        return self._block[: self._count, : self._count] @ coefficients.astype(np.float32)
+
+    def with_all(self, coefficients: Floats) -> Array:
+        products = np.empty(self.size)
+        products[self._row_of_column] = coefficients.astype(np.float32) @ self._block[: self._count]
+        return products
+
+
+def gram_matrix(features: Matrix) -> Array:
+    """The dot product of every two documents."""
+    if not sparse.issparse(features):
+        return features @ features.T
+    common = features.getnnz(axis=0) > DENSE_TERM_SHARE * features.shape[0]
+    dense, rare = features[:, common].toarray(), features[:, ~common]
+    return dense @ dense.T + (rare @ rare.T).toarray()
+
+
+class LinearModel:
+    """Minimises ``(|w|² + b² / intercept_scale) / 2 + sum(cost * loss(sign * (w·x + b)))``, starting from the last fit.
+
+    The vectors should be of about unit length. ``intercept_scale`` is 1 in ``LinearSVC``; a large one frees ``b``.
+    """
+
+    def __init__(self, products: Products, loss: Loss, intercept_scale: float):
+        self._products, self._loss, self._intercept_scale = products, loss, intercept_scale
+        self._coefficients, self._scores = np.zeros(products.size), np.zeros(products.size)
+
+    def fit(self, rows: Ints, signs: Floats, costs: Floats | float) -> Floats:
+        """Fit to the examples in ``rows``, whose ``signs`` are 1 or -1, and return every document's ``w·x + b``."""
+        self._products.select(rows)
+        coefficients, scores = self._warm_start(rows)
+
+        def residuals(coefficients: Floats, scores: Floats) -> tuple[Floats, Floats]:
+            """Each loss's slope less its coefficient, which is 0 at the optimum, and each loss's curvature."""
+            slopes, curvatures = self._loss(signs * scores[rows])
+            return costs * signs * slopes - coefficients, costs * curvatures
+
+        residual, curvature = residuals(coefficients, scores)
+        for _ in range(MAX_NEWTON_STEPS):
+            step = self._newton_step(residual, curvature)
+            change = self._all_scores(step)
+            descent = residual @ change[rows]
+            residual, curvature = residuals(coefficients + step, scores + change)
+            while residual @ change[rows] < -descent / 2 < 0:  # The step went far past the lowest point on its line.
+                step, change, descent = step / 2, change / 2, descent / 2
+                residual, curvature = residuals(coefficients + step, scores + change)
+            coefficients, scores = coefficients + step, scores + change
+            if residual @ (residual / (1 + curvature)) < TOLERANCE**2:
+                break
+        else:
+            raise RuntimeError('The classifier did not converge. Give the simulator a scikit-learn estimator instead.')
+        self._coefficients[:] = 0
+        self._coefficients[rows], self._scores = coefficients, scores
+        return scores
+
+    def _warm_start(self, rows: Ints) -> tuple[Floats, Floats]:
+        """The last fit. New examples share the coefficients of those that were dropped, to keep the intercept."""
+        coefficients = self._coefficients[rows]
+        if np.count_nonzero(coefficients) == np.count_nonzero(self._coefficients):
+            return coefficients, self._scores
+        new = coefficients == 0
+        coefficients[new] = (self._coefficients.sum() - coefficients.sum()) / max(new.sum(), 1)
+        return coefficients, self._all_scores(coefficients)
+
+    def _all_scores(self, coefficients: Floats) -> Floats:
+        return self._products.with_all(coefficients) + self._intercept_scale * coefficients.sum()
+
+    def _example_scores(self, coefficients: Floats) -> Floats:
+        return self._products.with_examples(coefficients) + self._intercept_scale * coefficients.sum()
+
+    def _newton_step(self, residual: Floats, curvature: Floats) -> Floats:
+        """Solve ``(I + diag(curvature) K) step = residual``, where ``K`` turns coefficients into the examples' scores.
+
+        Scaling by the root of the curvature makes the system symmetric. An example with no curvature is past the
+        margin, and its step is simply its residual.
+        """
+        root, active = np.sqrt(curvature), curvature > 0
+        inactive_step = np.where(active, 0, residual)
+        target = np.divide(residual, root, out=np.zeros(len(root)), where=active)
+        if inactive_step.any():
+            target -= root * self._example_scores(inactive_step)
+        # The preconditioner inverts the system as it would be if no two documents shared a term (Sherman-Morrison).
+        diagonal = 1 + curvature
+        intercept = root / diagonal
+        intercept /= np.sqrt(1 / self._intercept_scale + root @ intercept)
+        shape = len(root), len(root)
+        system = LinearOperator(shape, lambda x: x + root * self._example_scores(root * x), dtype=float)
+        inverse = LinearOperator(shape, lambda x: x / diagonal - intercept * (intercept @ x), dtype=float)
+        solution, _ = cg(system, target, rtol=0.01, atol=TOLERANCE, M=inverse)
+        return root * solution + inactive_step
