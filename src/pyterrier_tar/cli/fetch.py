@@ -11,7 +11,7 @@ from ..datasets.fetcher import MIRROR, cache_folder, store
 from ..datasets.pins import Pin
 from ..datasets.provider import resolve
 
-PINNED = ['tar:clef2017', 'tar:clef2018', 'tar:clef2019', 'tar:synergy']
+PINNED = ['tar:clef2017', 'tar:clef2018', 'tar:clef2019', 'tar:cohen2006', 'tar:synergy']
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -4,7 +4,7 @@ from typing import Any
 
 import pyterrier as pt
 
-NAMES = ('clef2017', 'clef2018', 'clef2019', 'demo', 'synergy', 'synergy-plus')
+NAMES = ('clef2017', 'clef2018', 'clef2019', 'cohen2006', 'demo', 'synergy', 'synergy-plus')
 
 
 class Provider(pt.datasets.DatasetProvider):
@@ -17,6 +17,10 @@ class Provider(pt.datasets.DatasetProvider):
             from .demo import DemoDataset
 
             return DemoDataset()
+        if name == 'cohen2006':
+            from .cohen import CohenDataset
+
+            return CohenDataset()
         if name.startswith('synergy'):
             from .synergy import SynergyDataset
 
