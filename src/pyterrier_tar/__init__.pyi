@@ -33,12 +33,14 @@ from .metrics.stopping import stopping_frontier as stopping_frontier
 from .metrics.stopping import stopping_metrics as stopping_metrics
 from .metrics.summaries import coverage_summary as coverage_summary
 from .metrics.summaries import reliability_summary as reliability_summary
+from .rankers.asreview import ASReviewCAL as ASReviewCAL
 from .rankers.bm25 import BM25 as BM25
 from .rankers.bm25 import bm25_ranking as bm25_ranking
 from .rankers.cal import CAL as CAL
 from .rankers.cal import AutoStopCAL as AutoStopCAL
 from .rankers.cal import CommitteeCAL as CommitteeCAL
 from .rankers.cal import StratifiedCAL as StratifiedCAL
+from .rankers.corpus import Corpus as Corpus
 from .rankers.mixed import MixedReview as MixedReview
 from .rankers.shuffle import random_ranking as random_ranking
 from .rankers.simulation import Simulator as Simulator
