@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import pyterrier_tar as tar
-from pyterrier_tar.formats import pickles
+from pyterrier_tar.formats import files
 
 DATA = Path(__file__).parents[1] / 'data'
 RECORD = np.array([[1, 0], [np.nan, np.nan], [0, 1], [-1, 1], [1, 1]])
@@ -117,7 +117,7 @@ def test_bad_checkpoints_are_refused(save, settings, message):
 def test_other_and_oversized_files_are_refused(save, monkeypatch):
     with pytest.raises(ValueError, match='Not a gzipped file'):
         tar.read_tarexp(__file__)
-    monkeypatch.setattr(pickles, 'MOST_BYTES', 50)
+    monkeypatch.setattr(files, 'MAX_UNPACKED_BYTES', 50)
     with pytest.raises(ValueError, match='unpacks to more than'):
         tar.read_tarexp(save())
 

@@ -16,14 +16,25 @@ SPELLINGS = {
     RELEVANT: '1, yes, y, true, relevant, include, included',
     MAYBE: 'maybe, unsure, unclear, uncertain, conflict, ?',
     IRRELEVANT: '0, no, n, false, irrelevant, not relevant, exclude, excluded',
-    UNSCREENED: ', na, n/a, nan, null, unscreened, not screened, unseen, not seen',
+    UNSCREENED: ', na, n/a, nan, null, unscreened, not screened, not vetted, unseen, not seen',
 }
 VOTES = {word: vote for vote, words in SPELLINGS.items() for word in words.split(', ')}
 
 _FORMULA = re.compile(r'[\t\r]|\s*[=+@-]')
-_SHORT_DATE = re.compile(r'(\d{1,2})[/.-](\d{1,2})[/.-](\d{4}|\d{2})\b,?(.*)')
-_FORMS = ('ISO8601', '%Y-%m-%d %I:%M:%S %p', '%Y-%m-%d %I:%M %p', '%d %b %Y %H:%M:%S', 'mixed')  # the last is slow
-_SERIAL_DAYS = (20_000, 80_000)  # a spreadsheet's day numbers from 1954 to 2119
+_SHORT_DATE = re.compile(
+    r'(?:[^\W\d]+\.?,? )?(?:(?P<before>\d\d?:[\d:]+(?: ?[AaPp][Mm])?),? )?'  # A weekday and a time may come first.
+    r'(?P<first>\d\d?)[/.-] ?(?P<second>\d\d?|[A-Za-z]{3})[/.-] ?(?P<year>\d{4}|\d\d)\b,?(?P<after>.*)'
+)
+_TIME_FORMATS = ('ISO8601', '%Y-%m-%d %I:%M:%S %p', '%Y-%m-%d %I:%M %p', '%d %b %Y %H:%M:%S', 'mixed')
+"""Tried in turn on the cells that are still unread, since the last is slow."""
+_SERIAL_DAYS = (20_000, 80_000)
+"""A spreadsheet's day numbers from 1954 to 2119."""
+_THOUSANDS = r"[-+]?[1-9]\d{0,2}(?:(?:[X '’]\d\d)*(?:[X '’]\d{3})+)"
+"""A number in groups, Western or Indian. X stands for whichever of the point and the comma is not the decimal mark."""
+
+
+class AmbiguousDates(ValueError):
+    """Dates give one order with the day first, and another with the month first."""
 
 
 def spelling(value: object) -> str:
@@ -41,9 +52,12 @@ def inert(value: object) -> object:
     return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
 
 
-def spelled(values: Iterable[object], vote: float) -> dict[str, float]:
+def vocabulary_of(values: Iterable[object], vote: float) -> dict[str, float]:
     """The entries of a vocabulary in which each of ``values`` means ``vote``."""
     return {spelling(value): vote for value in values}
+
+
+spelled = vocabulary_of
 
 
 def as_votes(column: pd.Series, vocabulary: Mapping[str, float] = VOTES, advice: str = 'Correct the cell.') -> Floats:
@@ -55,17 +69,45 @@ def as_votes(column: pd.Series, vocabulary: Mapping[str, float] = VOTES, advice:
     return np.array([vocabulary[spelling(word)] for word in words], dtype=float)[codes]
 
 
-def as_numbers_or_nan(column: pd.Series) -> Floats:
-    """Each cell's number, or NaN."""
-    numbers = pd.to_numeric(column, errors='coerce').to_numpy(float, copy=True)
-    odd = np.isnan(numbers) & (column != '').to_numpy()
-    numbers[odd] = pd.to_numeric(column[odd].map(spelling), errors='coerce')
+def as_numbers_or_nan(column: pd.Series, whole: bool = False) -> Floats:
+    """Each cell's number, or NaN. The column as a whole shows whether a point or a comma is its decimal mark.
+
+    In a column such as ``5, 7, 1.234`` it does not. That is refused, unless the numbers must be ``whole``.
+    """
+    if not column.str.contains('[^0-9]', na=False).any():
+        return pd.to_numeric(column, errors='coerce').to_numpy(float, copy=True)
+    texts = column.str.normalize('NFKC').str.strip().str.replace('−', '-')
+    point, comma = _with_decimal_mark(texts, '.', ','), _with_decimal_mark(texts, ',', '.')
+    either = np.where(np.isnan(point), comma, point)
+    two_ways = np.abs(point - comma) > 0
+    if not two_ways.any():
+        return either
+    needs_point, needs_comma = (np.isnan(comma) & ~np.isnan(point)).any(), (np.isnan(point) & ~np.isnan(comma)).any()
+    if needs_point != needs_comma:
+        return point if needs_point else comma
+    as_thousands = np.where(np.abs(comma) > np.abs(point), comma, either)
+    # A program that writes 2 without decimals does not write 1.250 with a final zero, so that mark groups thousands.
+    if whole or (texts[two_ways].str.endswith('0').any() and texts.str.fullmatch(r'[-+]?\d+').any()):
+        return as_thousands
+    if (point.argsort(kind='stable') == comma.argsort(kind='stable')).all():
+        return either
+    raise ValueError(
+        f'{_where(column, two_ways)}, where the mark could set off thousands or decimals. '
+        'Save the column without thousands separators, and with the same number of decimals in each row.'
+    )
+
+
+def _with_decimal_mark(texts: pd.Series, decimal: str, separator: str) -> Floats:
+    grouped = texts.str.fullmatch(_THOUSANDS.replace('X', separator) + rf'(?:[{decimal}]\d*)?', na=False)
+    plain = texts.mask(grouped, texts[grouped].str.replace(f"[{separator} '’]", '', regex=True))
+    plain = plain.mask(plain.str.contains(separator, regex=False, na=False), '').str.replace(decimal, '.')
+    numbers = pd.to_numeric(plain, errors='coerce').to_numpy(float)
     return np.where(np.isfinite(numbers), numbers, np.nan)
 
 
 def as_counts(column: pd.Series) -> Floats:
-    """A column of whole numbers from 0, which may have commas between their thousands."""
-    counts = as_numbers_or_nan(column.str.replace(r'(?<=\d)[,\s](?=\d{3}\b)', '', regex=True))
+    """A column of whole numbers from 0, which may have separators between their thousands."""
+    counts = as_numbers_or_nan(column, whole=True)
     wrong = ~(counts >= 0) | (counts % 1 > 0)
     if wrong.any():
         raise ValueError(f'{_where(column, wrong)}, which is not a whole number. Correct the cell.')
@@ -81,7 +123,7 @@ def as_times(column: pd.Series, day_first: bool | None) -> Floats:
     texts = pd.Series(texts, dtype=object)
     blank = texts.str.lower().isin([word for word, vote in VOTES.items() if np.isnan(vote)]).to_numpy()
     if not np.isnan(as_numbers_or_nan(texts[~blank][:1])).any():
-        readings = [_seconds_of_numbers(as_numbers_or_nan(texts))]
+        readings = [_seconds_of_numbers(as_numbers_or_nan(column[~column.duplicated()]))]
     elif day_first is None and any(map(_SHORT_DATE.match, texts)):
         readings = [_seconds_of_dates(texts, True), _seconds_of_dates(texts, False)]
     else:
@@ -94,9 +136,8 @@ def as_times(column: pd.Series, day_first: bool | None) -> Floats:
             'Use the file as it was exported.'
         )
     if not unread[-1].any() and (readings[0].argsort(kind='stable') != readings[-1].argsort(kind='stable')).any():
-        raise ValueError(
-            f'{_where(column, ~blank[codes])}, and the order depends on whether the day or the month comes first. '
-            'Say which with --day-first or --month-first (day_first=True or False).'
+        raise AmbiguousDates(
+            f'{_where(column, ~blank[codes])}, and the order depends on whether the day or the month comes first.'
         )
     return readings[0][codes]
 
@@ -110,13 +151,17 @@ def _seconds_of_numbers(numbers: Floats) -> Floats:
 def _seconds_of_dates(texts: pd.Series, day_first: bool) -> Floats:
     def year_first(text: str) -> str:
         if not (date := _SHORT_DATE.match(text)):
-            return text if re.search(r'\d{4}', text) else ''  # a bare time of day would be given today's date
-        day, month = (date[1], date[2]) if day_first else (date[2], date[1])
-        return f'20{date[3][-2:]}-{month:0>2}-{day:0>2}{date[4]}' if int(month) <= 12 else ''
+            return text if re.search(r'\d{4}', text) else ''  # A bare time of day would be given today's date.
+        year = date['year'] if len(date['year']) == 4 else f'{19 if date["year"] >= "69" else 20}{date["year"]}'
+        time = f' {date["before"]}' if date['before'] else date['after']
+        if date['second'].isalpha():
+            return f'{date["first"]} {date["second"]} {year}{time}'
+        day, month = (date['first'], date['second']) if day_first else (date['second'], date['first'])
+        return f'{year}-{month:0>2}-{day:0>2}{time}' if int(month) <= 12 else ''
 
     full = texts.map(year_first)
     seconds = np.full(len(full), np.nan)
-    for form in _FORMS:
+    for form in _TIME_FORMATS:
         left = np.isnan(seconds) & (full != '').to_numpy()
         if left.any():
             times = pd.to_datetime(full[left], format=form, errors='coerce', utc=True)

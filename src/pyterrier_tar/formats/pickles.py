@@ -2,7 +2,9 @@
 
 import gzip
 import io
+import itertools
 import pickle
+import pickletools
 import zlib
 from pathlib import Path
 from typing import Any
@@ -10,8 +12,10 @@ from typing import Any
 import numpy as np
 
 from ..stats.arrays import Array
+from .files import check_file, unpacked_limit
 
-MOST_BYTES = 1 << 31
+MAX_STEPS = 1_000_000
+MAX_TUPLE_PARTS = 1000
 NUMBERS = frozenset({'b1', 'f2', 'f4', 'f8', 'i1', 'i2', 'i4', 'i8', 'u1', 'u2', 'u4', 'u8'})
 ALLOWED = ('tarexp.', 'numpy.random.', 'numpy.ndarray', 'numpy.dtype', 'numpy.core.multiarray._reconstruct')
 """What a TARexp checkpoint names, by the start of the name. Each is replaced by ``Inert``."""
@@ -30,7 +34,7 @@ class Inert:
         self.state = state
 
 
-class Reader(pickle._Unpickler):  # the C unpickler allocates as much memo as a file asks for
+class Reader(pickle.Unpickler):
     """Refuses names outside the allow-list, or if ``trusted`` makes them inert too."""
 
     def __init__(self, data: bytes, trusted: bool):
@@ -52,15 +56,49 @@ class Reader(pickle._Unpickler):  # the C unpickler allocates as much memo as a 
 
 def read_pickle(path: Path, trusted: bool) -> Any:
     """The file's contents, in which arrays and other objects are ``Inert``."""
+    check_file(path)
+    limit = unpacked_limit(path.stat().st_size)
     try:
         with gzip.open(path) as file:
-            data = file.read(MOST_BYTES + 1)
-        if len(data) > MOST_BYTES:
-            raise ValueError('it unpacks to more than 2 GiB')
+            data = b''.join(itertools.islice(iter(lambda: file.read(10**6), b''), limit // 10**6))
+            if file.read(1):
+                raise ValueError(f'it unpacks to more than the limit for its size, {limit // 10**6:,} MB')
+        _check_steps(data)
         return Reader(data, trusted).load()
     except (gzip.BadGzipFile, zlib.error, EOFError, pickle.UnpicklingError, MemoryError, OverflowError,
             AttributeError, LookupError, TypeError, ValueError) as error:  # fmt: skip
-        raise ValueError(f'{path} cannot be read as a gzipped TARexp pickle: {error or "it is cut short"}.') from error
+        cause = str(error) or 'it is damaged'
+        raise ValueError(f'{path} cannot be read as a gzipped TARexp pickle: {cause}.') from error
+
+
+def _check_steps(data: bytes) -> None:
+    """Go through a pickle without building anything, and refuse what would crash Python or fill its memory.
+
+    Python hashes a tuple by unbounded recursion, so ``stack`` holds the number of nested parts of each value. Python
+    also allocates whatever length a pickle declares, which ``genops`` first checks against the data.
+    """
+    stack: list[int] = []
+    marks: list[int] = []
+    memo: dict[Any, int] = {}
+    for count, (step, argument, _) in enumerate(pickletools.genops(data)):
+        if count > MAX_STEPS:
+            raise ValueError(f'it holds more than the limit of {MAX_STEPS:,} values')
+        if step.name == 'MARK':
+            marks.append(len(stack))
+        elif step.name.endswith(('PUT', 'MEMOIZE')):
+            if argument and argument > MAX_STEPS:  # type: ignore[operator]
+                raise ValueError('it is damaged')
+            memo[len(memo) if argument is None else argument] = stack[-1]
+        elif step.name.endswith('GET'):
+            stack.append(memo[argument])
+        else:
+            takes = [value.name for value in step.stack_before]
+            start = marks.pop() - takes.index('mark') if 'mark' in takes else len(stack) - len(takes)
+            taken, stack[start:] = stack[start:], []
+            parts = 1 + sum(taken) if 'TUPLE' in step.name else taken[0] if taken else 1
+            if parts > MAX_TUPLE_PARTS:
+                raise ValueError(f'it nests more than the limit of {MAX_TUPLE_PARTS:,} values in a tuple')
+            stack += [parts] * len(step.stack_after)
 
 
 def as_array(value: Any, name: str) -> Array:

@@ -1,62 +1,102 @@
-"""RIS files, read as a table and written from one."""
+"""Reference files, RIS and BibTeX, read as a table; and RIS written from one."""
 
 import itertools
+import re
 from collections.abc import Collection, Iterable, Iterator
+from pathlib import PurePath
 
 import pandas as pd
 
 from .files import File, check_records, open_text
 from .tables import Table, read_table
 
-START = 'TY  -'
 TAGS = {
     'title': ('TI', 'T1'),
     'abstract': ('AB', 'N2'),
     'authors': ('AU', 'A1'),
     'year': ('PY', 'Y1'),
+    'journal': ('JF', 'JO', 'T2'),
+    'database': ('DB',),
     'doi': ('DO',),
     'key': ('AN',),
     'id': ('ID',),
     'notes': ('N1',),
 }
+"""The columns of a table of references, each with its RIS tags."""
+
+_COLUMN_OF_TAG = {'TY': 'type'} | {tag: name for name, tags in TAGS.items() for tag in tags}
+_TAG = re.compile(r'[A-Z][A-Z0-9](?=  -)')
+_BIBTEX_FIELD = re.compile(r'^\s*\w+\s*=\s*[{"]', re.MULTILINE)
 
 
 def read_records(file: File, names: Collection[str]) -> Table:
-    """A RIS file, or a table whose header holds some of ``names``."""
-    ris = file.name.lower().endswith('.ris')
-    if file.name.lower().endswith('.txt'):  # as EndNote saves RIS, and Excel saves tab-separated text
+    """A RIS or BibTeX file, or a table whose header holds some of ``names``."""
+    suffix = PurePath(file.name).suffix.lower()
+    if suffix == '.txt':  # EndNote saves RIS under this suffix, and Excel saves tab-separated text.
         with open_text(file) as text:
-            ris = any(line.startswith(START) for line in itertools.islice(text, 5))
-    return read_ris(file) if ris else read_table(file, names)
+            suffix = '.ris' if any(line.startswith('TY  -') for line in itertools.islice(text, 20)) else suffix
+    return read_ris(file) if suffix == '.ris' else read_bibtex(file) if suffix == '.bib' else read_table(file, names)
 
 
 def read_ris(file: File) -> Table:
-    """One row a record, with the columns of ``TAGS``. Repeated tags are joined."""
+    """One row a record, with the columns of ``TAGS``. A record's authors are joined, and so are its notes."""
     import rispy
 
-    mapping = {'TY': 'type'} | {tag: name for name, tags in TAGS.items() for tag in tags}
-    parser = rispy.RisParser(mapping=mapping, list_tags=['AU', 'A1', 'N1'], skip_unknown_tags=True)
-    starts = 0
-
-    def lines(text: Iterable[str]) -> Iterator[str]:
-        nonlocal starts
-        for line in itertools.filterfalse(str.isspace, text):
-            if line.startswith(START):
-                starts += 1
-                check_records(starts, file.name)
-            yield line
-
+    parser = rispy.RisParser(mapping=_COLUMN_OF_TAG, list_tags=['AU', 'A1', 'N1'])
     with open_text(file) as text:
-        try:
-            entries = parser.parse_lines(lines(text))
-        except KeyError as error:
-            raise ValueError(f'Record {starts} of {file.name} has a line without a tag. Export it again.') from error
-    if len(entries) != starts:
-        raise ValueError(f'{file.name} starts {starts} records but ends {len(entries)} with "ER  -". Export it again.')
+        entries = parser.parse_lines(_wanted_lines(text, file.name))
     for entry in entries:
         entry['authors'], entry['notes'] = '; '.join(entry.get('authors', ())), ' '.join(entry.get('notes', ()))
-    rows = [tuple(map(entry.get, TAGS, itertools.repeat(''))) for entry in entries]
-    return Table(file.name, list(TAGS), rows, range(1, len(rows) + 1))
+    return _references(file.name, entries)
+
+
+def _wanted_lines(lines: Iterable[str], name: str) -> Iterator[str]:
+    """The lines of the tags that we read, from whole records.
+
+    rispy 0.9, which ASReview pins, fails on text between records, such as Ovid's links, and adds the further lines of
+    a tag that it skips to the tag before.
+    """
+    tag, records = 'ER', 0
+    for line in lines:
+        line = line.strip('\ufeff\r\n')  # Files that were joined end to end have a byte-order mark in each part.
+        if match := _TAG.match(line):
+            if (match[0] == 'TY') != (tag == 'ER'):
+                missing = f'a TY line after record {records}' if tag == 'ER' else f'an ER line in record {records}'
+                raise ValueError(f'{name} lacks {missing}. Export it again.')
+            tag = match[0]
+            records += tag == 'TY'
+            check_records(records, name)
+        if tag in _COLUMN_OF_TAG or (match and tag == 'ER'):
+            yield f'{line} '
+    if tag != 'ER':
+        raise ValueError(f'{name} starts {records} records but is cut short in the last. Export it again.')
+
+
+def read_bibtex(file: File) -> Table:
+    """One row an entry, with the columns of ``TAGS``. ``key`` is the citation key."""
+    import bibtexparser
+
+    with open_text(file) as text:
+        library = bibtexparser.parse_string(text.read())
+    # A stray closing brace ends an entry early, and its other fields, decisions among them, pass for a comment.
+    broken = [*library.failed_blocks, *(text for text in library.comments if _BIBTEX_FIELD.search(text.comment))]
+    if broken:
+        raise ValueError(
+            f'The entry at line {broken[0].start_line + 1} of {file.name} has an unmatched brace, or a repeated key or '
+            'field. Correct it, or export as CSV or RIS.'
+        )
+    check_records(len(library.entries), file.name)
+    entries = []
+    for entry in library.entries:
+        fields = {field.key.lower(): str(field.value) for field in entry.fields}
+        authors = fields.get('author', '').replace(' and ', '; ')
+        entries.append(fields | {'key': entry.key, 'authors': authors, 'notes': fields.get('note', '')})
+    return _references(file.name, entries)
+
+
+def _references(name: str, entries: list[dict[str, str]]) -> Table:
+    rows = [[entry.get(column, '') for column in TAGS] for entry in entries]
+    return Table(name, list(TAGS), rows, range(1, len(rows) + 1))
 
 
 def ris_text(records: pd.DataFrame) -> str:
@@ -68,5 +108,7 @@ def ris_text(records: pd.DataFrame) -> str:
         entry: dict[str, str | list[str]] = {name: ' '.join(text.split()) for name, text in record.items() if text}
         for name in {'authors', 'notes'} & set(entry):
             entry[name] = str(entry[name]).split('; ')
+        if 'journal' in entry:
+            entry['journal_name'] = entry.pop('journal')
         entries.append(entry)
     return str(rispy.dumps(entries))

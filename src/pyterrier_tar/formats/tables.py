@@ -2,23 +2,28 @@
 
 import csv
 import dataclasses
+import functools
+import importlib.util
 import io
 import itertools
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import PurePath
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from .files import MAX_BYTES, File, check_records, open_archive, open_text
+from .files import MAX_LINE_BYTES, File, check_records, open_archive, open_text
 
 SEPARATORS = ',;\t|'
 WORKBOOKS = ('.xlsx', '.xlsm')
-RULING = ' \t\r\n\xa0`-=_*'  # a row of nothing else is empty
-HEAD_ROWS = 50
-MAX_CELLS = 200_000_000
+BLANKS = ' \t\r\n\xa0`-=_*'
+"""A row that holds nothing else, such as a ruled line, is empty."""
+HEAD_ROWS, HEAD_COLUMNS = 50, 1000
+"""The corner of a table in which its header is looked for."""
+MAX_ROWS = 5_000_000
+MAX_CELLS = 50_000_000
 
 Row = Sequence[Any]
 
@@ -55,7 +60,7 @@ class Table:
 
     def places(self, name: str) -> list[int]:
         """Where the columns of this name stand, from 0."""
-        return [place for place, own in enumerate(self.header) if column_key(own) == column_key(name)]
+        return [place for place, heading in enumerate(self.header) if column_key(heading) == column_key(name)]
 
     def at(self, place: int) -> pd.Series:
         """A column as stripped text, indexed by row number."""
@@ -67,6 +72,11 @@ class Table:
         """The first of these columns that is present, or else empty text."""
         found = next((places[0] for name in names if (places := self.places(name))), None)
         return pd.Series('', index=self._index, dtype=object) if found is None else self.at(found)
+
+    def take(self, offsets: Iterable[int]) -> 'Table':
+        """Some of the rows, counted from 0. They keep their row numbers."""
+        offsets = list(offsets)
+        return Table(self.name, self.header, [self.rows[at] for at in offsets], [self.numbers[at] for at in offsets])
 
     def __post_init__(self) -> None:
         self._index = pd.Index(np.asarray(self.numbers, dtype=np.int64))
@@ -83,23 +93,36 @@ def read_table(file: File, names: Collection[str]) -> Table:
     keys = {column_key(name) for name in names}
     if PurePath(file.name).suffix.lower() in WORKBOOKS:
         return _read_workbook(file, keys)
-    headers = {separator: _find_header(_delimited(file, separator, strict=False), keys) for separator in SEPARATORS}
-    separator = max(headers, key=lambda one: headers[one][:2])
-    return _table(file.name, _delimited(file, separator, strict=True), headers[separator])
-
-
-def _delimited(file: File, separator: str, strict: bool) -> Iterator[Row]:
-    csv.field_size_limit(MAX_BYTES)  # the default is shorter than some lists of authors
     with open_text(file) as text:
-        lines = (line.replace('\0', '') for line in text)
-        done = 0
-        try:
-            for row in csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict):
-                yield row
-                done += 1
-        except csv.Error as error:
+        headers = {mark: _find_header(_delimited(text, file.name, mark, strict=False), keys) for mark in SEPARATORS}
+        separator = max(headers, key=lambda mark: (headers[mark].known, headers[mark].width))
+        return _table(file.name, _delimited(text, file.name, separator, strict=True), headers[separator])
+
+
+@functools.cache
+def _csv_module() -> Any:
+    """The module behind ``csv.reader``, with room for lists of thousands of authors.
+
+    The limit on a cell's length belongs to the module, so we load a copy of our own and leave the program's alone.
+    """
+    spec: Any = importlib.util.find_spec(csv.reader.__module__)
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    module.field_size_limit(MAX_LINE_BYTES)
+    return module
+
+
+def _delimited(text: IO[str], name: str, separator: str, strict: bool) -> Iterator[Row]:
+    text.seek(0)
+    lines, module, done = (line.replace('\0', '') for line in text), _csv_module(), 0
+    try:
+        for row in module.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict):
+            yield row
+            done += 1
+    except module.Error as error:
+        if strict:
             raise ValueError(
-                f'Row {done + 1} of {file.name} has a quotation mark out of place, or the file is cut short ({error}). '
+                f'Row {done + 1} of {name} has a quotation mark out of place, or the file is cut short ({error}). '
                 'Export or save it again.'
             ) from error
 
@@ -111,7 +134,10 @@ def _read_workbook(file: File, keys: set[str]) -> Table:
     _check_cells(content, file.name)
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        sheets = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names}
+        sheets = {
+            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+            for name in book.sheet_names
+        }
     except CalamineError as error:
         raise ValueError(f'{file.name} is not a readable workbook ({error}). Save it again as xlsx or CSV.') from error
     headers = {name: _find_header(rows, keys) for name, rows in sheets.items()}
@@ -136,7 +162,8 @@ def _check_cells(content: bytes, name: str) -> None:
 
 def _find_header(rows: Iterable[Row], keys: set[str]) -> _Header:
     """The first row with the most known names. One name alone may be a value, so it must look like a header too."""
-    head = [[column_key(cell) for cell in row if _filled([cell])] for row in itertools.islice(rows, HEAD_ROWS)]
+    corner = (row[:HEAD_COLUMNS] for row in itertools.islice(rows, HEAD_ROWS))
+    head = [[column_key(cell) for cell in row if _filled([cell])] for row in corner]
     best, widest = _Header(0, 0, 0), 0
     for number, cells in enumerate(head):
         known = len(keys.intersection(cells))
@@ -152,8 +179,11 @@ def _table(name: str, rows: Iterable[Row], found: _Header) -> Table:
         raise ValueError(f'{name} is empty.')
     numbered = itertools.islice(enumerate(rows, 1), found.row, None)
     header = [_text(cell) for cell in next(numbered)[1]]
-    body, numbers = [], []
+    body, numbers, cells = [], [], 0
     for number, row in numbered:
+        cells += len(row)
+        if number > MAX_ROWS or cells > MAX_CELLS:
+            raise ValueError(f'{name} is past the limit of {MAX_ROWS:,} rows or {MAX_CELLS:,} cells, empty or not.')
         if len(row) > len(header) and _filled(row[len(header) :]):
             raise ValueError(f'Row {number} of {name} has more cells than the header. Export or save the file again.')
         if _filled(row):
@@ -165,7 +195,7 @@ def _table(name: str, rows: Iterable[Row], found: _Header) -> Table:
 
 def _filled(row: Row) -> bool:
     for cell in row:  # noqa: SIM110 (a generator here doubles the cost of every row)
-        if not isinstance(cell, str) or cell.strip(RULING):
+        if not isinstance(cell, str) or cell.strip(BLANKS):
             return True
     return False
 

@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 
 from ...formats.cells import as_times
-from ...formats.files import MAX_RECORDS, check_records, open_archive
+from ...formats.files import MAX_RECORDS, check_records, open_archive, read_json
 from ...formats.ris import read_records
 from ...stats.arrays import Bools
 from .screening import DETAILS, Screening, assemble, table_details
@@ -61,7 +61,7 @@ class Project(NamedTuple):
         return pd.DataFrame(rows, columns=columns)
 
     def settings(self, member: str = 'project.json') -> Any:
-        return json.loads(self.archive.read(member))
+        return read_json(zipfile.Path(self.archive, member))
 
 
 def read_project(path: Path) -> Screening:
@@ -69,9 +69,11 @@ def read_project(path: Path) -> Screening:
     with _open(path) as project:
         simulated = project.settings().get('mode') == 'simulate'
         records = project.select(project.layout.records, ['id', 'group'])
+        columns = [name for _, name, *_ in project.database.execute('PRAGMA table_info(results)')]
+        screener = 'user_id' if 'user_id' in columns else 'NULL'
         results = project.select(
-            f'record_id, label, {project.layout.results} FROM results WHERE label IN (0, 1)',
-            ['id', 'vote', 'querier', 'classifier', 'time'],
+            f'record_id, label, {project.layout.results}, {screener} FROM results WHERE label IN (0, 1)',
+            ['id', 'vote', 'querier', 'classifier', 'time', 'screener'],
         )
     results['step'] = np.arange(len(results), dtype=float)
     results['prior'] = results['querier'].isna()
@@ -102,9 +104,18 @@ def _open(path: Path) -> Iterator[Project]:
             with contextlib.closing(sqlite3.connect(_unpack(archive, history, Path(folder, 'history')))) as database:
                 if layout.store:
                     database.execute('ATTACH ? AS store', [_unpack(archive, layout.store, Path(folder, 'store'))])
+                _refuse_views(database, path.name)
                 yield Project(archive, layout, history, database)
-        except (sqlite3.Error, KeyError, json.JSONDecodeError) as error:
+        except (sqlite3.Error, LookupError, FileNotFoundError, json.JSONDecodeError) as error:
             raise ValueError(f'{path.name} is not a readable ASReview project ({error}). Export it again.') from error
+
+
+def _refuse_views(database: sqlite3.Connection, name: str) -> None:
+    """A view in the place of one of ASReview's tables could run for ever."""
+    for _, schema, _ in database.execute('PRAGMA database_list').fetchall():
+        for (view,) in database.execute(f"SELECT lower(name) FROM {schema}.sqlite_master WHERE type = 'view'"):
+            if view in ('record', 'record_table', 'results'):
+                raise ValueError(f'{name} is damaged: its {view} table is a view. Export the project again.')
 
 
 def _layout(archive: zipfile.ZipFile, name: str) -> tuple[Layout, str]:
