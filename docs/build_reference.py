@@ -36,7 +36,7 @@ SECTIONS = {
     'Datasets and files': ('datasets', 'formats', 'pools'),
     'Rankers and stages': ('rankers',),
     'Measures': ('metrics',),
-    'Reports and figures': ('reports', 'plotting'),
+    'Reports and figures': ('reports', 'plots'),
     'Working with rules': ('rules', 'integrations'),
     'Writing a rule': ('replay', 'testing', 'stats'),
     'Verdict stopping': ('verdicts',),
