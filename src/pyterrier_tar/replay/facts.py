@@ -4,7 +4,7 @@ import dataclasses
 import math
 import re
 from collections.abc import Iterator
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 from .stage import Configurable
 
@@ -19,6 +19,12 @@ PROMISES = {
     'offline bound': 'the least possible effort; it reads every label, so no live review can use it',
 }
 """Each kind of promise and its meaning, weakest first."""
+
+BY_ROUND = ('round_scores', 'round_draws', 'sampling_probability', 'capture_count')
+"""The columns in which a ranker may record an array a document, with an entry for each round."""
+
+GUARDS = {'score': 'score_imputed'} | dict.fromkeys(BY_ROUND, 'round')
+"""For a column, the one that the engine reads beside it to tell which of its values a rule may see."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -76,6 +82,9 @@ class Input:
         Whether the column holds nothing derived from later labels, and so may be read past the checkpoint.
     optional : bool
         Whether the rule can do without it.
+    placeholders : {'refuse', 'nan', 'keep'}
+        What to do if the column is ``score`` and ``score_imputed`` marks some of it as made up: raise an error, give
+        NaN for those rows, or give the placeholders, which only repeat the order.
     """
 
     name: str
@@ -83,6 +92,7 @@ class Input:
     parameter: str | None = None
     ahead: bool = False
     optional: bool = False
+    placeholders: Literal['refuse', 'nan', 'keep'] = 'refuse'
 
     def column(self, rule: 'Declaration') -> str | None:
         """Name the column in the frame.
@@ -114,7 +124,9 @@ class Declaration(Configurable):
         iterator of (str, Input)
             Each column's name in the frame, with its declaration.
         """
-        return ((name, declared) for declared in self.inputs if (name := declared.column(self)) is not None)
+        used = [(name, declared) for declared in self.inputs if (name := declared.column(self)) is not None]
+        needed = [GUARDS[name] for name, _ in used if name in GUARDS]
+        return iter([*((name, Input(name, '', optional=True)) for name in needed), *used])
 
     @property
     def aims(self) -> bool:

@@ -15,6 +15,9 @@ class FittedRule(StoppingRule, pt.Estimator):
     folds: ClassVar[int | None] = 5
     """How many folds ``evaluate`` cross-validates over; ``None`` leaves out one topic at a time."""
 
+    fit_survives: ClassVar[tuple[str, ...]] = ()
+    """The parameters that can be changed without discarding the fit."""
+
     def learn(self, topics: list[Topic]) -> Any:
         """Return what the rule keeps from finished reviews."""
         raise NotImplementedError(f'{type(self).__name__} must define learn(self, topics).')
@@ -49,3 +52,8 @@ class FittedRule(StoppingRule, pt.Estimator):
                 'changing a parameter discards the fit.'
             )
         return self.model_
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        kept = {'model_': self.model_} if name in self.fit_survives and self.fitted else {}
+        super().__setattr__(name, value)
+        vars(self).update(kept)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..pools.columns import as_whole_numbers
 from ..stats.arrays import Ints
+from .rounds import read_round_ends
 from .views import Pool
 
 
@@ -32,16 +32,5 @@ def closed_grid(pool: Pool, checkpoints: Ints) -> Ints:
 
 def round_ends(pool: Pool) -> Ints:
     """How many documents had been reviewed at the end of each round."""
-    return pool.once('ends', lambda: _round_ends(pool))
-
-
-def _round_ends(pool: Pool) -> Ints:
-    rounds = as_whole_numbers(pool.column('round'), 'round')
-    ends = np.concatenate(((rounds[1:] != rounds[:-1]).nonzero()[0] + 1, [pool.length]))
-    wrong = rounds[ends - 1] != np.arange(len(ends))
-    if wrong.any():
-        raise ValueError(
-            f'Rounds must run 0, 1, 2, ... in review order, but topic {pool.qid!r} has round '
-            f'{rounds[ends - 1][wrong][0]} where round {wrong.argmax()} is due.'
-        )
-    return ends
+    pool._column_name('round')  # raises with the rule's own advice
+    return pool.once('round ends', lambda: read_round_ends(pool._topic))

@@ -98,6 +98,27 @@ class Topic:
             raise ValueError(f"Topic {self.qid!r} needs a 'docno' column, to match its documents with another frame's.")
         return pd.Index(self.docnos, dtype=object).get_indexer(pd.Index(docnos, dtype=object)) + 1
 
+    def flags(self, name: str) -> Bools:
+        """Read a column of marks, such as ``prior``.
+
+        Parameters
+        ----------
+        name : str
+            The column's name.
+
+        Returns
+        -------
+        array of bool
+            Which documents are marked. None is if the column is absent, and an empty cell is no mark.
+        """
+        values = self.columns.get(name, np.zeros(len(self), dtype=bool))
+        if values.dtype == bool:
+            return values
+        marks = pd.Series(values)
+        if not marks.dropna().isin([0, 1]).all():
+            raise ValueError(f'{name} must be true or false in each row of topic {self.qid!r}; rename any other use.')
+        return marks.isin([1]).to_numpy()
+
     def frame(self) -> pd.DataFrame:
         """Turn the topic back into a frame.
 

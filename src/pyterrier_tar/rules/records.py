@@ -11,8 +11,8 @@ import pandas as pd
 from ..pools.columns import as_numbers, as_whole_numbers, group_rows, require_columns, text_ids
 from ..replay.facts import Input
 from ..replay.parameters import Constraint, OrNone, for_topic
+from ..replay.rounds import Record
 from ..replay.rule import StoppingRule
-from ..replay.schedules import round_ends
 from ..replay.views import Pool, Seen
 from ..stats.arrays import Array, Floats, Ints
 from ..stats.exact import NOISE
@@ -114,22 +114,13 @@ class RecordRule(StoppingRule):
 
 
 def is_by_round(pool: Pool, name: str) -> bool:
-    """Whether a column holds an array a document, not a number."""
-    return np.ndim(pool.column(name)[0]) > 0
+    """Whether an input holds an array a document, not a number."""
+    return np.ndim(pool._topic.columns[pool._column_name(name)][0]) > 0
 
 
-def by_round(pool: Pool, name: str) -> tuple[Ints, Array]:
-    """The ends of the finished rounds, and a record as a matrix of documents by those rounds."""
-    values, ends = pool.column(name), round_ends(pool)
-    advice = f'{name} must hold an array of numbers in every row of topic {pool.qid!r}, with an entry for each round.'
-    try:
-        matrix = values if values.ndim == 2 else np.array(values.tolist())
-    except ValueError:
-        raise ValueError(advice) from None
-    if matrix.ndim != 2 or matrix.dtype.kind not in 'fiu' or matrix.shape[1] < len(ends):
-        raise ValueError(f'{advice} CSV and TREC files do not keep arrays; JSON does.')
-    finished = len(ends) - (pool.truncated or matrix.shape[1] > len(ends))  # a cut ranking may end inside a round
-    return ends[:finished], matrix[:, :finished]
+def by_round(pool: Pool, name: str) -> Record:
+    """All of a record, for a rule that replays a sampling design. ``check_rule`` tests that it reads no later round."""
+    return pool._record(name)
 
 
 def probabilities(values: Array, name: str, advice: str = '') -> Floats:
