@@ -2,15 +2,31 @@
 
 from typing import Any, ClassVar
 
+import pandas as pd
 import pyterrier as pt
 from typing_extensions import Self
 
+from ..pools.qrels import Qrels, label
+from ..pools.rankings import require_whole
 from .rule import StoppingRule, Trajectories
 from .topic import Topic
 
 
 class FittedRule(StoppingRule, pt.Estimator):
-    """A rule that must be fitted first. A subclass writes ``learn`` and reads its result as ``self.model``."""
+    """A rule that must be fitted on finished reviews first. ``evaluate`` cross-validates it.
+
+    A subclass writes ``learn``, and reads its result as ``self.model``.
+
+    Examples
+    --------
+    >>> class UsualShare(tar.FittedRule):
+    ...     def learn(self, topics):
+    ...         return max(topic.hits.max(initial=0) / len(topic) for topic in topics)
+    ...     def judge(self, seen, target):
+    ...         return {'fired': seen.n >= self.model * seen.pool.size}
+    >>> UsualShare().fit(tar.testing.example_reviews()).fitted
+    True
+    """
 
     folds: ClassVar[int | None] = 5
     """How many folds ``evaluate`` cross-validates over; ``None`` leaves out one topic at a time."""
@@ -19,22 +35,51 @@ class FittedRule(StoppingRule, pt.Estimator):
     """The parameters that can be changed without discarding the fit."""
 
     def learn(self, topics: list[Topic]) -> Any:
-        """Return what the rule keeps from finished reviews."""
+        """Learn from finished reviews.
+
+        Parameters
+        ----------
+        topics : list of Topic
+            The reviews, each with every document of its collection.
+
+        Returns
+        -------
+        object
+            What the rule keeps as ``self.model``.
+        """
         raise NotImplementedError(f'{type(self).__name__} must define learn(self, topics).')
 
     def fit(
-        self, topics_or_res_tr: Trajectories, qrels_tr: Any = None, topics_or_res_va: Any = None, qrels_va: Any = None
+        self,
+        topics_or_res_tr: Trajectories,
+        qrels_tr: pd.DataFrame | None = None,
+        topics_or_res_va: pd.DataFrame | None = None,
+        qrels_va: pd.DataFrame | None = None,
     ) -> Self:
-        """Fit on complete rankings, labelled from ``qrels_tr`` if they have no labels. No validation set is read."""
-        if qrels_tr is not None and 'label' not in getattr(topics_or_res_tr, 'columns', ['label']):
-            topics_or_res_tr = pt.tar.Label(qrels_tr)(topics_or_res_tr)
-        topics = self.topics(topics_or_res_tr)
+        """Fit the rule. The arguments have PyTerrier's names, so that a pipeline's ``fit`` reaches it.
+
+        Parameters
+        ----------
+        topics_or_res_tr : DataFrame or list of Topic
+            Complete rankings of finished reviews.
+        qrels_tr : DataFrame, optional
+            The labels, for rankings that have none.
+        topics_or_res_va : DataFrame, optional
+            Not read.
+        qrels_va : DataFrame, optional
+            Not read.
+
+        Returns
+        -------
+        same class
+            The rule itself.
+        """
+        rankings = topics_or_res_tr
+        if qrels_tr is not None and isinstance(rankings, pd.DataFrame) and 'label' not in rankings:
+            rankings = label(rankings, Qrels.from_frame(qrels_tr).judgements)
+        topics, reason = self.topics(rankings), f'{type(self).__name__} is fitted on finished reviews'
         for topic in topics:
-            if len(topic) < (topic.collection_size or 0):
-                raise ValueError(
-                    f'{type(self).__name__} is fitted on finished reviews, but topic {topic.qid!r} ranks only '
-                    f'{len(topic)} of its {topic.collection_size} documents. Put tar.Complete(dataset) before it.'
-                )
+            require_whole(topic.qid, len(topic), topic.collection_size, reason)
         self.model_ = self.learn(topics)
         return self
 

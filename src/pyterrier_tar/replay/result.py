@@ -103,7 +103,8 @@ class Replay:
         if self._frame is None:
             parts = [topic.frame().take(places) for topic, places in pairs]
             return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=['qid', 'rank', 'label'])
-        rows = [np.asarray(topic.rows)[places] for topic, places in pairs]
+        numbers = np.arange(len(self._frame))
+        rows = [numbers[topic.rows][places] for topic, places in pairs]
         frame = self._frame.take(np.concatenate(rows) if rows else [])
         frame.index = pd.RangeIndex(len(frame))
         return frame

@@ -1,13 +1,13 @@
 """Documents screened apart from the ranking, which are charged as review cost."""
 
 import dataclasses
-import hashlib
 from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 from ..stats.arrays import Array, Bools, Ints
+from ..stats.seeds import keyed_rng  # noqa: F401
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -66,9 +66,3 @@ def merge_samples(samples: Iterable[Sample | None], notes: Any = None) -> Sample
     positions, labels, dues = np.array(list(merged.values()), dtype=np.int64).reshape(-1, 3).T
     docnos = np.where(positions > 0, None, np.array(list(merged), dtype=object))
     return Sample(positions, labels > 0, docnos, due=dues)
-
-
-def keyed_rng(*key: Any) -> np.random.Generator:
-    """A generator that depends on ``key`` alone, such as ``(qid, target, seed)``, on any machine."""
-    digest = hashlib.sha256(':'.join(map(str, key)).encode()).digest()
-    return np.random.default_rng(int.from_bytes(digest[:8], 'little'))

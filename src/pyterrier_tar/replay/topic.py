@@ -1,29 +1,18 @@
 """One topic's review as validated arrays, and the single pass that makes them from a frame."""
 
 import dataclasses
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ..pools.columns import (
-    as_labels,
-    as_numbers,
-    as_whole_numbers,
-    group_rows,
-    require_columns,
-    require_distinct,
-    text_ids,
-)
+from ..pools.columns import as_labels, require_columns, require_distinct, text_ids
+from ..pools.rankings import RANKING, check_size, column_size, ranked_rows, size_column  # noqa: F401
 from ..stats.arrays import Array, Bools, Ints
 
-TRAJECTORY = {
-    'qid': 'It names the topic; a single review can use any constant.',
-    'rank': 'It gives the review order; row order is never assumed to be it.',
-    'label': 'Put tar.Label(dataset) before the rule.',
-}
+TRAJECTORY = {'qid': RANKING['qid'], 'rank': RANKING['rank'], 'label': 'Put tar.Label(dataset) before the rule.'}
 
 
 @dataclasses.dataclass(eq=False)
@@ -44,7 +33,7 @@ class Topic:
         The number of documents in the whole pool, ranked or not.
     relevant_total : int, optional
         The number of relevant documents in the whole pool.
-    rows : array of int, optional
+    rows : slice or array of int, optional
         The documents' row numbers in the frame that they came from.
     """
 
@@ -54,7 +43,7 @@ class Topic:
     columns: dict[str, Array] = dataclasses.field(default_factory=dict)
     collection_size: int | None = None
     relevant_total: int | None = None
-    rows: Ints | None = None
+    rows: slice | Ints | None = None
     memo: dict[Any, Any] = dataclasses.field(default_factory=dict, init=False, repr=False)
     """Values derived from the topic that several replays share."""
 
@@ -134,21 +123,6 @@ class Topic:
         return pd.DataFrame({'qid': self.qid, **known, **ranked, **extra})
 
 
-def ranked_rows(frame: pd.DataFrame) -> Iterator[tuple[str, Ints]]:
-    """Each qid with its row numbers in rank order."""
-    ranks, numbers = as_numbers(frame['rank'], 'rank'), np.arange(len(frame))
-    for qid, group in group_rows(frame['qid']).items():
-        rows = numbers[group][ranks[group].argsort(kind='stable')]
-        ordered = ranks[rows]
-        tied = ordered[1:][ordered[1:] == ordered[:-1]]
-        if len(tied):
-            raise ValueError(
-                f'Rank {tied[0]:g} appears more than once in topic {qid!r}, so the review order is unknown. '
-                'Drop repeated rows, and give each document its own rank.'
-            )
-        yield qid, rows
-
-
 def read_topics(frame: pd.DataFrame, columns: Iterable[str] | None = None) -> list[Topic]:
     """Check a trajectory and split it by topic. Any rule replays the result without checking it again.
 
@@ -178,7 +152,7 @@ def read_topics(frame: pd.DataFrame, columns: Iterable[str] | None = None) -> li
     extra = {name: frame[name].to_numpy() for name in columns if name in frame}
     labels = as_labels(frame['label'])
     docnos = text_ids(frame['docno'], 'docno') if 'docno' in frame else None
-    sizes = as_whole_numbers(frame['collection_size'], 'collection_size') if 'collection_size' in frame else None
+    sizes = size_column(frame)
     topics = []
     for qid, rows in ranked_rows(frame):
         topic = Topic(qid, labels[rows], columns={name: values[rows] for name, values in extra.items()}, rows=rows)
@@ -189,17 +163,3 @@ def read_topics(frame: pd.DataFrame, columns: Iterable[str] | None = None) -> li
             topic.collection_size = column_size(sizes[rows], qid)
         topics.append(topic)
     return topics
-
-
-def column_size(sizes: Ints, qid: str) -> int:
-    """The one value in a topic's ``collection_size`` column."""
-    if (sizes != sizes[0]).any():
-        raise ValueError(f'The collection_size column holds more than one value for topic {qid!r}.')
-    return check_size(int(sizes[0]), len(sizes), qid)
-
-
-def check_size(size: int, length: int, qid: str) -> int:
-    """Refuse a collection that is smaller than its ranking."""
-    if size < length:
-        raise ValueError(f'collection_size is {size} for topic {qid!r}, but its ranking holds {length} documents.')
-    return size

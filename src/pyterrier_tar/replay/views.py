@@ -6,12 +6,13 @@ from typing import Any, TypeVar
 import numpy as np
 
 from ..pools.columns import as_numbers
+from ..pools.rankings import check_size, is_whole
 from ..stats.arrays import Array, Bools, Ints
 from .facts import BY_ROUND, Declaration, Input
 from .parameters import for_topic
 from .rounds import Record, read_record
 from .sample import Sample
-from .topic import Topic, check_size
+from .topic import Topic
 
 T = TypeVar('T')
 
@@ -63,7 +64,7 @@ class Pool:
     @property
     def truncated(self) -> bool:
         """Whether the collection is known to hold documents that the ranking lacks."""
-        return self.length < (self._size or 0)
+        return not is_whole(self.length, self._size)
 
     @property
     def docnos(self) -> Array | None:
