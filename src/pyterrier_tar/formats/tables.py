@@ -134,10 +134,7 @@ def _read_workbook(file: File, keys: set[str]) -> Table:
     _check_cells(content, file.name)
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        sheets = {
-            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
-            for name in book.sheet_names
-        }
+        sheets = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names}
     except CalamineError as error:
         raise ValueError(f'{file.name} is not a readable workbook ({error}). Save it again as xlsx or CSV.') from error
     headers = {name: _find_header(rows, keys) for name, rows in sheets.items()}
