@@ -8,7 +8,6 @@ import pytest
 from scipy.stats import chisquare
 
 import pyterrier_tar as tar
-from pyterrier_tar.rankers import bm25
 
 PIECES = [
     'a',
@@ -49,8 +48,7 @@ def literal_bm25(documents, query, k1, b):
 
 
 @pytest.mark.parametrize('seed', range(40))
-def test_bm25_equals_its_definition(seed, monkeypatch):
-    monkeypatch.setattr(bm25, 'BATCH', 7)
+def test_bm25_equals_its_definition(seed):
     rng = np.random.default_rng(seed)
 
     def text(longest):
@@ -78,9 +76,9 @@ def test_bm25_takes_a_frame_with_gaps_and_reads_no_labels():
         ([{'docno': 1, 'text': 'a'}], '?!', {}, 'at least one word'),
         ([{'docno': 1, 'text': 'a'}], None, {}, 'at least one word'),
         ([{'docno': 1, 'text': 'a'}], 'a', {'b': 2}, 'b must be'),
-        ([{'docno': 1, 'abstract': 'a'}], 'a', {}, "has a 'title' or 'text'"),
-        ([], 'a', {}, "has a 'title' or 'text'"),
-        ([{'text': 'a'}], 'a', {}, 'docno is missing'),
+        ([{'docno': 1, 'body': 'a'}], 'a', {}, 'nothing to rank them by'),
+        ([], 'a', {}, 'no documents'),
+        ([{'text': 'a'}], 'a', {}, "'docno' column"),
         ([{'docno': 1, 'text': 'a'}, {'docno': '1'}], 'a', {}, 'more than once in the corpus'),
     ],
 )

@@ -174,13 +174,16 @@ def test_a_pipeline_equals_evaluate():
 
 def test_a_users_dataset_is_the_union_of_corpus_and_qrels():
     class Own:
+        def get_topics(self):
+            return pd.DataFrame({'qid': [1], 'query': TITLE})
+
         def get_qrels(self):
             return pd.DataFrame({'qid': 1, 'docno': ['d3', 'no text'], 'label': 1})
 
         def get_corpus_iter(self, qid):
             return pool(6)[0].to_dict('records')
 
-    ranking = tar.CAL(Own())(pd.DataFrame({'qid': [1], 'query': TITLE}))
+    ranking = tar.CAL(Own())(Own().get_topics())
     assert sorted(ranking['docno']) == [*(f'd{row}' for row in range(6)), 'no text']
 
 

@@ -50,21 +50,7 @@ class Rounds:
 
 
 class ActiveLearning(Simulator):
-    """Reads the best unread documents, refits a classifier, and repeats.
-
-    Parameters
-    ----------
-    batch_size : int or None
-        How many documents are read between two fits. With ``None``, batches start at 1 and grow by a tenth.
-    max_refits : int, optional
-        After this many rounds the classifier is no longer refitted, as in a tool whose ranking is seldom refreshed.
-    features : {'auto', 'tfidf', 'vectors', 'text'}
-        What the classifier is given. ``'auto'`` is the raw ``'text'`` for a pipeline with a scikit-learn vectoriser in
-        it; else the ``'vectors'`` of ``encoder``, or of a ``features`` or ``doc_vec`` column; else ``'tfidf'``.
-        A column has no vector for the topic's title, so such a review starts from priors.
-    encoder : Transformer, optional
-        A PyTerrier encoder that adds ``doc_vec`` to a frame of ``docno`` and ``text``.
-    """
+    """Reads the best unread documents, refits a classifier, and repeats. ``CAL`` describes the parameters."""
 
     batch_size: Annotated[int | None, OrNone(COUNT)] = None
     max_refits: Annotated[int | None, OrNone(NATURAL)] = None

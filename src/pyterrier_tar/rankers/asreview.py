@@ -23,6 +23,14 @@ class ASReviewCAL(ActiveLearning):
 
     Parameters
     ----------
+    dataset : str, dataset or DataFrame, optional
+        Where a pipeline finds documents and labels: anything that ``tar.read_collection`` takes.
+    variant, seed
+        As in ``Simulator``.
+    batch_size : int or None
+        How many documents are read between two fits. With ``None``, batches start at 1 and grow by a tenth.
+    max_refits, features, encoder
+        As in ``CAL``. Dense vectors are scaled to length 1.
     model : {'svm', 'nb'}
         ``'svm'`` is ASReview's default, ELAS u4: a linear SVM on the TF-IDF of words and word pairs. ``'nb'`` is the
         older ELAS u3: Naive Bayes on the TF-IDF of words, which takes no other ``features``.

@@ -9,6 +9,7 @@ from scipy import sparse
 
 from ..extras import require
 from ..replay.parameters import Constraint, Count, OrNone
+from ..stats.arrays import Array
 from .active import ActiveLearning, Rounds
 from .asreview import ASReviewCAL
 from .corpus import Corpus, Matrix, Tfidf, encode
@@ -46,6 +47,20 @@ class CAL(ActiveLearning):
 
     Parameters
     ----------
+    dataset : str, dataset or DataFrame, optional
+        Where a pipeline finds documents and labels: anything that ``tar.read_collection`` takes.
+    variant, seed
+        As in ``Simulator``.
+    batch_size : int or None
+        How many documents are read between two fits. With ``None``, batches start at 1 and grow by a tenth.
+    max_refits : int, optional
+        After this many rounds the classifier is no longer refitted, as in a tool whose ranking is seldom refreshed.
+    features : {'auto', 'tfidf', 'vectors', 'text'}
+        What the classifier is given. ``'auto'`` is the raw ``'text'`` for a pipeline with a scikit-learn vectoriser in
+        it; else the ``'vectors'`` of ``encoder``, or of a ``features`` or ``doc_vec`` column; else ``'tfidf'``.
+        A column has no vector for the topic's title, so such a review starts from priors.
+    encoder : Transformer, optional
+        A PyTerrier encoder that adds ``doc_vec`` to a frame of ``docno`` and ``text``.
     estimator : scikit-learn classifier, optional
         Fitted anew in each round. The default is logistic regression with ``C=10``, refitted from its last solution.
     keep_scores : bool or None
@@ -114,6 +129,11 @@ class AutoStopCAL(CAL):
     A round draws batches until one holds a new document. For each round, ``sampling_probability`` is a document's
     chance in one draw, and ``round_draws`` is how often it was drawn. Batches always grow, so that the draws reach the
     whole pool. Priors only train the classifier: they are ranked when they are drawn, which keeps the sample random.
+
+    Parameters
+    ----------
+    dataset, variant, seed, max_refits, features, encoder, estimator, keep_scores
+        As in ``CAL``.
     """
 
     batch_size: None = dataclasses.field(default=None, init=False, repr=False)
@@ -144,6 +164,8 @@ class StratifiedCAL(CAL):
 
     Parameters
     ----------
+    dataset, variant, seed, batch_size, max_refits, features, encoder, estimator, keep_scores
+        As in ``CAL``.
     sample_size : int
         The most documents that are read in a stratum.
     """
@@ -171,6 +193,8 @@ class CommitteeCAL(CAL):
 
     Parameters
     ----------
+    dataset, variant, seed, batch_size, max_refits, features, encoder, estimator, keep_scores
+        As in ``CAL``.
     members : list of scikit-learn classifiers, optional
         The default is logistic regression, Naive Bayes, a linear SVM and a perceptron.
     """
@@ -181,7 +205,8 @@ class CommitteeCAL(CAL):
         self._require_room(review.size)
         rounds, members = Rounds(self, review), self._members(review)
         picked = np.zeros((len(members) + 1, review.size), dtype=bool)
-        scores, counts = np.empty(picked.shape), []
+        scores = np.empty(picked.shape)
+        counts: list[Array] = []
         for _ in rounds:
             if self.max_refits is None or len(counts) <= self.max_refits:
                 for number, member in enumerate(members):

@@ -7,19 +7,21 @@ import hashlib
 import itertools
 import re
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 import pandas as pd
 import pyterrier as pt
 from scipy import sparse
 
+from ..datasets.base import ReviewDataset
+from ..datasets.sources import open_dataset
 from ..extras import require
 from ..pools.columns import require_columns, text_ids
 from ..stats.arrays import Array, Ints
 
-Documents = pd.DataFrame | Iterable[Mapping[str, Any]]
-Matrix = sparse.csr_matrix | Array
+Documents: TypeAlias = pd.DataFrame | Iterable[Mapping[str, Any]]
+Matrix: TypeAlias = sparse.csr_matrix | Array
 Result = TypeVar('Result')
 
 TEXT_COLUMNS = ('title', 'abstract', 'text')
@@ -71,7 +73,17 @@ class Corpus:
 
     @classmethod
     def of(cls, documents: 'Documents | Corpus') -> 'Corpus':
-        """``documents`` itself if it is a corpus already, and otherwise a new corpus of them."""
+        """Make a corpus of some documents, unless they are one already.
+
+        Parameters
+        ----------
+        documents : DataFrame, iterable of dict or Corpus
+            The documents.
+
+        Returns
+        -------
+        Corpus
+        """
         return documents if isinstance(documents, cls) else cls(documents)
 
     def __len__(self) -> int:
@@ -86,7 +98,19 @@ class Corpus:
         return digest.hexdigest()
 
     def once(self, key: Hashable, compute: Callable[[], Result]) -> Result:
-        """The result of ``compute``, which is called only the first time that ``key`` is asked for."""
+        """Compute something from the corpus the first time that it is asked for, and keep it.
+
+        Parameters
+        ----------
+        key : hashable
+            Names the result.
+        compute : callable
+            Gives the result.
+
+        Returns
+        -------
+        object
+        """
         if key not in self._results:
             self._results[key] = compute()
         return self._results[key]
@@ -97,11 +121,19 @@ class Corpus:
         return self._words[0]
 
     def counts(self, settings: Tfidf | None = None) -> sparse.csr_matrix:
-        """How often each document holds each word: every word, or the terms that ``settings`` keep.
+        """Count how often each document holds each term.
 
-        This counts what scikit-learn's ``CountVectorizer`` does. It is several times faster with word pairs, which
-        are numbered here without being spelled out, and vectorising would otherwise be half of a simulation's time.
+        Parameters
+        ----------
+        settings : Tfidf, optional
+            Which terms count. The default is every single word.
+
+        Returns
+        -------
+        sparse matrix
         """
+        # This counts what scikit-learn's CountVectorizer does, in a third of the time, as word pairs are numbered
+        # without being spelled out. Vectorising would otherwise be half of a simulation's time.
         vocabulary, words, bounds = self._words
         if settings is not None:
             stop_words = _text_tools().ENGLISH_STOP_WORDS if settings.stop_words else ()
@@ -113,18 +145,50 @@ class Corpus:
         return counts
 
     def tfidf(self, settings: Tfidf) -> sparse.csr_matrix:
-        """The TF-IDF vector of each document. Do not write to it."""
+        """Give the TF-IDF vector of each document. Do not change the matrix.
+
+        Parameters
+        ----------
+        settings : Tfidf
+            Which terms count, and how they are weighted.
+
+        Returns
+        -------
+        sparse matrix
+        """
         return self.once(settings, lambda: self._fit_tfidf(settings))[0]
 
     def tfidf_of(self, text: str, settings: Tfidf) -> sparse.csr_matrix:
-        """The TF-IDF vector of the single words of another text, such as a topic's title."""
+        """Give the TF-IDF vector of another text's single words.
+
+        Parameters
+        ----------
+        text : str
+            The text, such as a topic's title.
+        settings : Tfidf
+            Which terms count, and how they are weighted.
+
+        Returns
+        -------
+        sparse matrix
+        """
         matrix, transformer = self.once(settings, lambda: self._fit_tfidf(settings))
         words = np.array([self.vocabulary[word] for word in split_words(text) if word in self.vocabulary], dtype=int)
         words = words[np.isin(words, matrix.indices)]
         return transformer.transform(_count(words, np.array([0, len(words)]), matrix.shape[1]))
 
     def encoded(self, encoder: pt.Transformer) -> Array:
-        """The vectors that a PyTerrier encoder gives to the documents."""
+        """Give the vectors of the documents under an encoder.
+
+        Parameters
+        ----------
+        encoder : Transformer
+            Adds ``doc_vec`` to a frame of ``docno`` and ``text``.
+
+        Returns
+        -------
+        array
+        """
         return self.once(encoder, lambda: encode(encoder, self.docnos, self.texts))
 
     @functools.cached_property
@@ -143,6 +207,24 @@ class Corpus:
         counts.eliminate_zeros()
         transformer = _text_tools().TfidfTransformer(sublinear_tf=settings.sublinear_tf).fit(counts)
         return transformer.transform(counts, copy=False), transformer
+
+
+class DatasetCorpora:
+    """The corpus of each topic of a dataset, which is opened when first needed. Topics with one pool share one."""
+
+    def __init__(self, source: Any):
+        self._source = source
+        self._last_documents: pd.DataFrame | None = None
+
+    @functools.cached_property
+    def dataset(self) -> ReviewDataset:
+        return open_dataset(self._source)
+
+    def corpus(self, qid: str, variant: str | None = None) -> Corpus:
+        documents = self.dataset.documents(qid, variant)
+        if documents is not self._last_documents:
+            self._last_corpus, self._last_documents = Corpus(documents), documents
+        return self._last_corpus
 
 
 def encode(encoder: pt.Transformer, docnos: Iterable[str], texts: list[str]) -> Array:

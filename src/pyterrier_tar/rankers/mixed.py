@@ -27,6 +27,10 @@ class MixedReview(Simulator):
 
     Parameters
     ----------
+    dataset : str, dataset or DataFrame, optional
+        Where a pipeline finds documents and labels: anything that ``tar.read_collection`` takes.
+    variant, seed
+        As in ``Simulator``.
     budget : int, optional
         How many documents the reviewer plans to read.
     period : int

@@ -3,21 +3,27 @@
 import numpy as np
 import pandas as pd
 
-from ..datasets.completion import ranked_columns
-from ..datasets.judgements import FrameJudgements
+from ..pools.qrels import Qrels
+from ..pools.rankings import ranked_columns
 from ..replay.parameters import NATURAL
-from ..replay.sample import keyed_rng
+from ..stats.seeds import keyed_rng
 
 
 def random_ranking(pool: pd.DataFrame, seed: int = 0) -> pd.DataFrame:
-    """Each topic of ``pool`` (``qid``, ``docno``) in random order, as ``qid, docno, rank``.
+    """Put each topic's documents in random order.
 
-    A topic's order depends only on its qid, its set of documents and ``seed``.
+    Parameters
+    ----------
+    pool : DataFrame
+        The ``qid`` and ``docno`` of every candidate.
+    seed : int
+        A topic's order depends only on this, its qid and its set of documents.
+
+    Returns
+    -------
+    DataFrame
+        ``qid``, ``docno`` and ``rank``.
     """
-    seed = NATURAL.check('seed', seed)
-    topics = FrameJudgements.of_pool(pool).topics
-    rankings = [
-        keyed_rng('random ranking', qid, seed).permutation(np.array(sorted(topic.docnos.tolist()), dtype=object))
-        for qid, topic in topics.items()
-    ]
-    return pd.DataFrame(ranked_columns(list(topics), rankings))
+    seed, topics = NATURAL.check('seed', seed), Qrels.from_pool(pool).topics
+    orders = [keyed_rng('random ranking', qid, seed).permutation(np.sort(one.docnos)) for qid, one in topics.items()]
+    return pd.DataFrame(ranked_columns(list(topics), orders))

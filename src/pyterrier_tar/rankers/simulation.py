@@ -1,7 +1,8 @@
 """The base of simulated reviews: rankers that learn each label only by choosing its document."""
 
 import dataclasses
-from collections.abc import Callable, Iterable, Sequence
+import functools
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,14 +10,12 @@ import pandas as pd
 from tqdm.auto import tqdm
 from typing_extensions import dataclass_transform
 
-from ..datasets.judgements import Judgements
-from ..datasets.provider import resolve
 from ..pools.columns import as_labels, require_columns, text_id, text_ids
-from ..replay.parameters import NATURAL, Natural, constraints
-from ..replay.sample import keyed_rng
+from ..replay.parameters import NATURAL, Natural
+from ..replay.stage import Configurable
 from ..stats.arrays import Array, Bools, Ints
-from .corpus import Corpus, Documents
-from .stages import DatasetStage, topic_lookup
+from ..stats.seeds import keyed_rng
+from .corpus import Corpus, DatasetCorpora, Documents
 
 Oracle = Callable[[list[str]], Any]
 Records = dict[str, Any]
@@ -104,8 +103,7 @@ class ReviewState:
 
 
 @dataclass_transform(eq_default=False, kw_only_default=True)
-@dataclasses.dataclass(eq=False)
-class Simulator(DatasetStage):
+class Simulator(Configurable):
     """A ranker that simulates a review. A subclass lists its parameters as annotated fields, and writes ``run``.
 
     In a pipeline it turns topics into rankings of their whole pools. A topic with no query starts from one relevant
@@ -121,14 +119,11 @@ class Simulator(DatasetStage):
         Chooses the priors, the order of tied documents and every random draw.
     """
 
-    dataset: Any = dataclasses.field(default=None, repr=False)
-    _: dataclasses.KW_ONLY
+    keyword_only = True
+
+    dataset: Any = dataclasses.field(default=None, repr=False, kw_only=False)
     variant: str | None = dataclasses.field(default=None, repr=False)
     seed: Natural = 0
-
-    def __init_subclass__(cls, **kwargs: Any) -> None:
-        super().__init_subclass__(**kwargs)
-        dataclasses.dataclass(cls, eq=False, kw_only=True)
 
     def run(self, review: ReviewState) -> Records:
         """Add rounds until the review is finished.
@@ -164,7 +159,7 @@ class Simulator(DatasetStage):
         self,
         qid: Any,
         title: str | None,
-        documents: Documents | Corpus,
+        documents: 'Documents | Corpus',
         oracle: Oracle,
         seed: int = 0,
         *,
@@ -227,36 +222,26 @@ class Simulator(DatasetStage):
         require_columns(inp, {'qid': '', 'query': 'Pass dataset.get_topics().'}, name)
         if not len(inp):
             return pd.DataFrame(columns=[*RANKED, 'query'])
-        dataset = resolve(self.dataset)
-        if not hasattr(dataset, 'get_corpus_iter'):
-            raise ValueError(
-                f"In a pipeline, {name} needs a dataset for its text and labels, as in {name}('tar:demo')."
-            )
-        judgements, rankings = topic_lookup(dataset, self.variant), []
-        for qid, query, title in zip(inp['qid'], inp['query'], inp.get('title', inp['query']), strict=True):
-            documents, labels = _pool(dataset.get_corpus_iter(qid=qid), judgements(text_id(qid, 'qid')))
-            rankings.append(
-                self.review(qid, title, documents, labels.reindex, self.seed, progress=True).assign(query=query)
-            )
+        if self.dataset is None:
+            raise ValueError(f"In a pipeline, {name} needs a dataset for text and labels, as in {name}('tar:demo').")
+        topics = zip(text_ids(inp['qid'], 'qid'), inp.get('title', inp['query']), inp['query'], strict=True)
+        rankings = [self._review_topic(qid, title).assign(query=query) for qid, title, query in topics]
         return pd.concat(rankings, ignore_index=True)
 
-    def __setattr__(self, name: str, value: Any) -> None:
-        constraint = constraints(type(self)).get(name)
-        super().__setattr__(name, value if constraint is None else constraint.check(name, value))
+    @functools.cached_property
+    def _corpora(self) -> DatasetCorpora:
+        return DatasetCorpora(self.dataset)
+
+    def _review_topic(self, qid: str, title: str) -> pd.DataFrame:
+        corpus, judgements = (
+            self._corpora.corpus(qid, self.variant),
+            self._corpora.dataset.judgements(qid, self.variant),
+        )
+        labels = dict(zip(judgements.docnos, judgements.relevant, strict=True))
+        return self.review(qid, title, corpus, lambda docnos: map(labels.get, docnos), self.seed, progress=True)
 
 
 def _column(record: Any, order: Ints) -> Any:
     if np.ndim(record) == 0:
         return record
     return record[order] if record.ndim == 1 else np.fromiter(record[order], dtype=object, count=len(order))
-
-
-def _pool(corpus: Iterable[Any], judged: Judgements) -> tuple[pd.DataFrame, pd.Series]:
-    """The union of a corpus and its judgements, with labels by docno. What is unjudged is irrelevant."""
-    documents = pd.DataFrame(list(corpus) or {'docno': []})
-    docnos = text_ids(documents['docno'], 'docno')
-    if len(docnos):
-        judged.places(docnos)  # refuses ids that do not match
-    documents = documents.assign(docno=docnos).merge(pd.DataFrame({'docno': judged.docnos}), how='outer')
-    labels = pd.Series(judged.relevant, judged.docnos).reindex(documents['docno'], fill_value=False)
-    return documents, labels
