@@ -125,7 +125,7 @@ class Declaration(Configurable):
             Each column's name in the frame, with its declaration.
         """
         used = [(name, declared) for declared in self.inputs if (name := declared.column(self)) is not None]
-        needed = [GUARDS[name] for name, _ in used if name in GUARDS]
+        needed = ['prior', 'doubtful', *(GUARDS[name] for name, _ in used if name in GUARDS)]
         return iter([*((name, Input(name, '', optional=True)) for name in needed), *used])
 
     @property

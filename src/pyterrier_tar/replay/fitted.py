@@ -8,6 +8,7 @@ from typing_extensions import Self
 
 from ..pools.qrels import Qrels, label
 from ..pools.rankings import require_whole
+from .priors import evidence
 from .rule import StoppingRule, Trajectories
 from .topic import Topic
 
@@ -80,7 +81,7 @@ class FittedRule(StoppingRule, pt.Estimator):
         topics, reason = self.topics(rankings), f'{type(self).__name__} is fitted on finished reviews'
         for topic in topics:
             require_whole(topic.qid, len(topic), topic.collection_size, reason)
-        self.model_ = self.learn(topics)
+        self.model_ = self.learn([evidence(topic) for topic in topics])
         return self
 
     @property

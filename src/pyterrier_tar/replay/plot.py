@@ -80,7 +80,7 @@ def _draw_gain(axes: Any, topic: Topic, outcome: Outcome) -> None:
 def _trace(topic: Topic, outcome: Outcome, target: float) -> dict[str, Array]:
     """The calculation trace up to the last checkpoint judged."""
     looks = np.linspace(0, outcome.look, min(outcome.look + 1, MOST_CHECKPOINTS)).round().astype(np.int64)
-    depths = outcome.walk.schedule[looks]
+    depths = outcome.walk.checkpoints(looks)
     return {'index': depths, 'relevant_seen': topic.found(depths)} | outcome.walk.explain(looks, target)
 
 

@@ -1,7 +1,7 @@
 """The methods that a rule's author writes, and the engine calls."""
 
 from collections.abc import Mapping
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 from ..stats.arrays import Floats, Ints
 from .facts import Declaration
@@ -26,6 +26,9 @@ class Procedure(Declaration):
     monotone: ClassVar[bool] = False
     """Whether more irrelevant documents, or an earlier ``look``, can never withdraw a firing. The engine then judges a
     dry stretch at its end, and looks inside only if that fires."""
+
+    look_every = cast(int | None, None)
+    """How many documents lie between looks, if ``every`` has set that."""
 
     def judge(self, seen: Seen, target: Floats) -> Judgement:
         """Say whether to stop at each of a block of checkpoints.

@@ -178,15 +178,16 @@ class Replay:
         if not min(outcome.stop, 1) <= depth <= len(topic):
             raise ValueError(f'index must be from 1 to {len(topic)}, the length of topic {topic.qid!r}, not {index}.')
         walk = outcome.walk
-        looks = np.arange(min(outcome.look + 1, int(walk.schedule.searchsorted(depth, 'right'))))
+        looks = np.arange(outcome.look + 1)
+        looks = looks[walk.checkpoints(looks) <= depth]
         columns = self._key(topic, target) | {'requested_index': depth}
         if len(looks):
-            depths = walk.schedule[looks]
+            depths = walk.checkpoints(looks)
             columns |= {'index': depths, 'evaluated': True, 'relevant_seen': topic.found(depths)}
             columns |= walk.explain(looks, target)
         else:
-            upcoming = walk.planned[0] if len(walk.planned) else np.nan
-            columns |= {'index': depth, 'evaluated': False, 'next_checkpoint': upcoming, 'fired': False}
+            upcoming = [*walk.checkpoints(np.arange(len(walk.stops))[:1]), *walk.planned[len(walk.schedule) :], np.nan]
+            columns |= {'index': depth, 'evaluated': False, 'next_checkpoint': upcoming[0], 'fired': False}
         columns['equation'] = self.rule.equation(target)
         return {name: spread(values, max(len(looks), 1)) for name, values in columns.items()}
 
@@ -195,9 +196,9 @@ def last_figures(outcome: Outcome, target: float) -> dict[str, Any]:
     """The depth of the last checkpoint judged and the rule's figures there; nothing if none was judged."""
     if outcome.look < 0:
         return {}
-    figures = outcome.walk.explain(np.array([outcome.look]), target)
-    depth = outcome.walk.schedule.item(outcome.look)
-    return {'evaluated_checkpoint': depth} | {name: values.item() for name, values in figures.items()}
+    look = np.array([outcome.look])
+    figures = {'evaluated_checkpoint': outcome.walk.checkpoints(look)} | outcome.walk.explain(look, target)
+    return {name: values.item() for name, values in figures.items()}
 
 
 def reason(outcome: Outcome, stated: str | None) -> str:

@@ -22,6 +22,8 @@ class Record(NamedTuple):
 
 def read_round_ends(topic: Topic) -> Ints:
     """How many documents had been reviewed at the end of each round."""
+    if topic.origin is not None:
+        return topic.origin.to_evidence(read_round_ends(topic.origin.topic))
     if 'round' not in topic.columns:
         raise ValueError(f"Topic {topic.qid!r} needs a 'round' column. Every simulated ranker records it.")
     rounds = as_whole_numbers(topic.columns['round'], 'round')

@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Iterable
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,29 @@ from ..pools.rankings import RANKING, check_size, column_size, ranked_rows, size
 from ..stats.arrays import Array, Bools, Ints
 
 TRAJECTORY = {'qid': RANKING['qid'], 'rank': RANKING['rank'], 'label': 'Put tar.Label(dataset) before the rule.'}
+
+
+class Origin(NamedTuple):
+    """How a topic's evidence relates to the ``topic`` that the user gave, which has priors.
+
+    ``positions`` gives each document's place there. The first ``opening`` rows were left out, and the first
+    ``in_order`` documents of the evidence keep their order.
+    """
+
+    topic: 'Topic'
+    positions: Ints
+    opening: int
+    in_order: int
+
+    def to_ranking(self, depths: Any) -> Any:
+        """How many rows of the ranking have been screened at these depths of the evidence."""
+        ends = np.concatenate(([self.opening], self.positions[: self.in_order], [len(self.topic)]))
+        return ends[np.minimum(depths, self.in_order + 1)]
+
+    def to_evidence(self, depths: Ints) -> Ints:
+        """How many documents of the evidence lie within these depths of the ranking."""
+        within = self.positions[: self.in_order].searchsorted(depths, 'right')
+        return np.where(depths < len(self.topic), within, depths - self.opening)
 
 
 @dataclasses.dataclass(eq=False)
@@ -35,6 +58,8 @@ class Topic:
         The number of relevant documents in the whole pool.
     rows : slice or array of int, optional
         The documents' row numbers in the frame that they came from.
+    origin : Origin, optional
+        Set by the engine on a topic from which it has taken the priors.
     """
 
     qid: str
@@ -44,6 +69,7 @@ class Topic:
     collection_size: int | None = None
     relevant_total: int | None = None
     rows: slice | Ints | None = None
+    origin: Origin | None = dataclasses.field(default=None, kw_only=True, repr=False)
     memo: dict[Any, Any] = dataclasses.field(default_factory=dict, init=False, repr=False)
     """Values derived from the topic that several replays share."""
 
@@ -54,6 +80,11 @@ class Topic:
     def hits(self) -> Ints:
         """The positions of the relevant documents."""
         return self.labels.nonzero()[0] + 1
+
+    @cached_property
+    def doubts(self) -> Ints:
+        """The positions of the relevant documents that are marked ``doubtful``."""
+        return self.hits[self.flags('doubtful')[self.hits - 1]] if 'doubtful' in self.columns else self.hits[:0]
 
     def found(self, depth: Any) -> Any:
         """Count the relevant documents within a depth.

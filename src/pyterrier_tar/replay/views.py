@@ -19,6 +19,9 @@ T = TypeVar('T')
 
 def collection_size(rule: Declaration | None, topic: Topic) -> int | None:
     """A topic's size from the rule's argument, else from the frame's column; ``None`` if neither gives it."""
+    if topic.origin is not None:
+        size = collection_size(rule, topic.origin.topic)
+        return size and size - topic.origin.opening
     given = for_topic(getattr(rule, 'collection_size', None), topic.qid, 'collection_size')
     if given is None:
         return topic.collection_size
@@ -33,7 +36,8 @@ def collection_size(rule: Declaration | None, topic: Topic) -> int | None:
 class Pool:
     """A topic without its labels: all that a rule knows before the review starts. The engine makes it.
 
-    It has the topic's ``qid``, the ``length`` of its ranking, and the rule's ``sample``.
+    It has the topic's ``qid``, the ``length`` of its ranking, and the rule's ``sample``. The priors that open a
+    review are no part of the ranking or the collection here; ``prior_hits`` counts the relevant ones.
 
     Parameters
     ----------
@@ -49,6 +53,10 @@ class Pool:
         self.qid, self.length, self.sample = topic.qid, len(topic), sample
         self._rule, self._topic, self._size = rule, topic, collection_size(rule, topic)
         self._memo: dict[Hashable, Any] = {}
+        self.prior_hits = self._prior_doubts = 0
+        if origin := topic.origin:
+            self.prior_hits = int(origin.topic.found(origin.opening))
+            self._prior_doubts = int(origin.topic.doubts.searchsorted(origin.opening, 'right'))
 
     @property
     def size(self) -> int:
@@ -72,12 +80,20 @@ class Pool:
         return self._topic.docnos
 
     @property
+    def prior_docnos(self) -> Array:
+        """The ids of the relevant priors that opened the review."""
+        origin = self._topic.origin
+        if origin is None or origin.topic.docnos is None:
+            return np.empty(0, dtype=object)
+        return origin.topic.docnos[origin.topic.hits[: self.prior_hits] - 1]
+
+    @property
     def relevant_total(self) -> int | None:
         """The number of relevant documents, if the labels settle it. Only an offline bound may ask."""
         if self._rule.facts.promise != 'offline bound':
             raise ValueError("Only a rule whose promise is 'offline bound' may read the number of relevant documents.")
         if self._topic.relevant_total is None and not self.truncated:
-            return len(self._topic.hits)
+            return len(self._topic.hits) + self.prior_hits
         return self._topic.relevant_total
 
     def positions(self, docnos: Array) -> Ints:
@@ -196,7 +212,7 @@ class Seen:
     """The review at a block of checkpoints; nothing after the last of them is in it. The engine makes it.
 
     Running columns have one entry a checkpoint: ``n``, ``look``, ``found`` (the relevant documents reviewed),
-    ``doubtful`` (those of them marked so) and ``dry_run``. ``hits`` (the positions of the relevant documents),
+    ``credited`` and ``dry_run``. ``hits`` (the positions of the relevant documents),
     ``labels`` and ``column`` cover the first ``last`` documents.
 
     Parameters
@@ -220,9 +236,11 @@ class Seen:
         self.hits: Ints = pool._topic.hits[: self.found[-1]].copy()
 
     @property
-    def doubtful(self) -> Ints:
-        """How many of the documents ``found`` are marked ``doubtful``."""
-        return np.zeros_like(self.n)
+    def credited(self) -> Ints:
+        """The relevant documents that a claim about recall may count: with the priors, and without the doubtful."""
+        pool = self.pool
+        doubts = pool._topic.doubts.searchsorted(self.n, 'right') + pool._prior_doubts
+        return self.found + pool.prior_hits - doubts
 
     @property
     def labels(self) -> Bools:

@@ -7,9 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..stats.arrays import Array, Bools, Floats, Ints
+from .priors import evidence, placed_in_ranking, without_doubtful
 from .procedure import Judgement, Procedure
 from .sample import Sample, merge_samples
-from .topic import Topic
+from .schedules import grid
+from .topic import Origin, Topic
 from .views import Pool, Seen
 
 BRANCHES = 16
@@ -19,7 +21,7 @@ BRANCHES = 16
 class Outcome(NamedTuple):
     """Where a rule stopped on one topic for one target.
 
-    ``look`` numbers the last checkpoint judged in ``walk``, and is -1 for none. ``sample`` holds the controls charged.
+    ``look`` is the last look of ``walk`` that was judged, or -1 for none. ``sample`` holds the controls charged.
     """
 
     stop: int
@@ -40,15 +42,33 @@ class Outcome(NamedTuple):
 
 def outcomes(rule: Procedure, topic: Topic, targets: list[float], horizon: int | None = None) -> list[Outcome]:
     """Replay one topic, as far as ``horizon``. Targets that share a sample, or need none, share one walk."""
+    counted = evidence(topic)
+    origin = None if counted is topic else counted.origin
+    if origin is not None and horizon is not None:
+        horizon = int(origin.to_evidence(np.array(horizon)))
     results: list[Outcome] = []
-    samples = [rule.sample(topic, target) for target in targets]
+    samples = [rule.sample(counted, target) for target in targets]
     for sample, pairs in itertools.groupby(zip(samples, targets, strict=True), key=lambda pair: pair[0]):
-        results += Walk(rule, topic, sample).outcomes(np.array([target for _, target in pairs]), horizon)
-    return results
+        results += Walk(rule, counted, sample).outcomes(np.array([target for _, target in pairs]), horizon)
+    return [_in_ranking(result, origin) for result in results] if origin else results
+
+
+def _in_ranking(outcome: Outcome, origin: Origin) -> Outcome:
+    """An outcome on a topic's evidence, counted in the topic's own ranking."""
+    counted = outcome.walk.topic
+    ran_out = outcome.stop == len(counted) and not outcome.fired
+    stop = len(origin.topic) if ran_out else int(origin.to_ranking(outcome.stop))
+    return outcome._replace(stop=stop, sample=placed_in_ranking(outcome.sample, counted))
 
 
 class Walk:
-    """One rule on one topic. ``planned`` is all the rule's checkpoints, and ``schedule`` those within the ranking."""
+    """One rule on one topic's evidence.
+
+    ``planned`` is all the rule's checkpoints, and ``schedule`` those within the ranking. A review cannot stop on a
+    prior, or between the looks that ``rule.every`` sets, so a checkpoint's verdict may have to wait; if a later
+    checkpoint comes first, it is never judged. The rest are the walk's looks: ``judged`` holds their places in
+    ``schedule``, and ``stops`` the depths at which their verdicts are read.
+    """
 
     def __init__(self, rule: Procedure, topic: Topic, sample: Sample | None):
         self.rule, self.topic = rule, topic
@@ -57,6 +77,9 @@ class Walk:
         if (self.planned[1:] < self.planned[:-1]).any():
             raise ValueError(f'The checkpoints of {type(rule).__name__} must be in rising order.')
         self.schedule = self.planned[: self.planned.searchsorted(len(topic), 'right')]
+        self.judged, self.stops = self._looks()
+        doubted = len(topic.doubts) and rule.facts.promise != 'offline bound'
+        self._sceptical_pool = Pool(rule, without_doubtful(topic), sample) if doubted else None
 
     @classmethod
     def beside(cls, pool: Pool, rule: Procedure, sample: Sample | None) -> 'Walk':
@@ -64,22 +87,31 @@ class Walk:
         return cls(rule, pool._topic, sample)
 
     def outcomes(self, targets: Floats, horizon: int | None = None) -> list[Outcome]:
-        """The stop for each target. Checkpoints past ``horizon`` are not judged."""
-        count = len(self.schedule) if horizon is None else int(self.schedule.searchsorted(horizon, 'right'))
-        if self.rule.monotone and count > BRANCHES:
-            first = np.diff(self.topic.found(self.schedule[:count]), prepend=-1).nonzero()[0]
-            last = np.append(first[1:], count) - 1
-        else:
-            first = last = np.arange(count)
+        """The stop for each target. Looks past ``horizon`` are not judged."""
+        count = len(self.stops) if horizon is None else int(self.stops.searchsorted(horizon, 'right'))
         return [
-            Outcome(int(self.schedule[look]), True, look, self, self.pool.sample)
+            Outcome(int(self.stops[look]), True, look, self, self.pool.sample)
             if look >= 0
             else Outcome(self.rule.unfired_stop(self.pool, self.schedule), False, count - 1, self, self.pool.sample)
-            for look in self._first_firing(first, last, targets)
+            for look in self.first_firing(0, count, targets)
         ]
 
+    def first_firing(self, start: int, end: int, targets: Floats) -> list[int]:
+        """For each target, the first look from ``start`` up to ``end`` that fires, or -1."""
+        first = last = np.arange(start, end)
+        if self.rule.monotone and end - start > BRANCHES:
+            found = self.topic.found(self.schedule[self.judged[start:end]])
+            first = start + np.diff(found, prepend=-1).nonzero()[0]
+            last = np.append(first[1:], end) - 1
+        return self._first_firing(first, last, targets)
+
+    def checkpoints(self, looks: Ints) -> Ints:
+        """The depth of the checkpoint judged at each look, counted in the ranking that the user gave."""
+        depths = self.schedule[self.judged[looks]]
+        return depths if self.topic.origin is None else self.topic.origin.to_ranking(depths)
+
     def explain(self, looks: Ints, target: float) -> dict[str, Array]:
-        """The rule's columns at some checkpoints."""
+        """The rule's columns at some looks."""
         parts = []
         for block in self._blocks(looks):
             judged = self._judge(block, block, np.array([target]), explaining=True)
@@ -88,10 +120,21 @@ class Walk:
 
     def latest(self, depths: Ints, target: float) -> Bools:
         """Whether the rule fired at the latest depth that it checked, as of each of ``depths``."""
-        checked = np.append(-1, self.schedule)[self.schedule.searchsorted(depths, 'right')]
-        looks = np.arange(self.schedule.searchsorted(checked[0]), self.schedule.searchsorted(checked[-1], 'right'))
+        checked = np.append(-1, self.stops)[self.stops.searchsorted(depths, 'right')]
+        looks = np.arange(self.stops.searchsorted(checked[0]), self.stops.searchsorted(checked[-1], 'right'))
         firings = [block[self._fired(block, block, np.array([target]))[0]] for block in self._blocks(looks)]
-        return np.isin(checked, self.schedule[np.concatenate([looks[:0], *firings])])
+        return np.isin(checked, self.stops[np.concatenate([looks[:0], *firings])])
+
+    def _looks(self) -> tuple[Ints, Ints]:
+        prior = self.topic.flags('prior')
+        if not (self.topic.origin or self.rule.look_every or prior.any()):
+            return np.arange(len(self.schedule)), self.schedule
+        allowed = grid(len(self.topic), 1, self.rule.look_every or 1)
+        allowed = allowed[~prior[allowed - 1]]
+        turns = allowed.searchsorted(self.schedule)
+        newest = self.schedule[turns.searchsorted(turns, 'right') - 1]
+        judged = ((turns < len(allowed)) & (self.schedule == newest)).nonzero()[0]
+        return judged, allowed[turns[judged]]
 
     def _first_firing(self, first: Ints, last: Ints, targets: Floats) -> list[int]:
         """For each target, the first look that fires in the spans from ``first`` to ``last``, or -1.
@@ -126,10 +169,17 @@ class Walk:
         return fired
 
     def _judge(self, first: Ints, last: Ints, targets: Floats, explaining: bool) -> Judgement:
-        """Judge each span at its most favourable: at the depth of its ``last`` look, counted as its ``first``."""
-        seen = Seen(self.pool, self.schedule, self.schedule[last], first, explaining)
+        """Judge each span at its most favourable: at the depth of its ``last`` look, numbered as its ``first``.
+
+        With doubtful records, the rule must fire both if they are all relevant and if none is.
+        """
+        block = self.schedule, self.schedule[self.judged[last]], self.judged[first]
         with np.errstate(all='ignore'):  # NaN is how a rule says "no estimate"
-            return self.rule.judge(seen, targets[:, None])
+            judged = self.rule.judge(Seen(self.pool, *block, explaining), targets[:, None])
+            if self._sceptical_pool is None:
+                return judged
+            holds = self.rule.judge(Seen(self._sceptical_pool, *block, False), targets[:, None])['fired']
+        return {**judged, 'fired_without_doubtful': holds, 'fired': np.logical_and(judged['fired'], holds)}
 
 
 def stack(parts: list[dict[str, Array]]) -> dict[str, Array]:

@@ -58,7 +58,9 @@ class Combination(StoppingRule):
         return JointSample(**vars(merge_samples(parts)), parts=parts)
 
     def checkpoints(self, pool: Pool) -> Ints:
-        return np.unique(np.concatenate([walk.planned for walk in self._walks(pool)]))
+        walks = self._walks(pool)
+        beyond = [walk.planned[len(walk.schedule) :] for walk in walks]
+        return np.unique(np.concatenate([walk.stops for walk in walks] + beyond))
 
     def judge(self, seen: Seen, target: Floats) -> Judgement:
         verdicts = {

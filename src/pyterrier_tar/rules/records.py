@@ -84,7 +84,8 @@ class RecordRule(StoppingRule):
 
     def given_checkpoints(self, pool: Pool) -> Ints | None:
         """The topic's ``review_checkpoints``, if there are any."""
-        return for_topic(self._checkpoint_table, pool.qid, 'review_checkpoints')
+        depths = for_topic(self._checkpoint_table, pool.qid, 'review_checkpoints')
+        return None if depths is None else _without_priors(pool, depths)
 
     def _read_snapshots(self, pool: Pool) -> Snapshots:
         if self._snapshot_table is not None:
@@ -153,6 +154,11 @@ def _depths(frame: pd.DataFrame, name: str, least: int) -> Ints:
     return indices
 
 
+def _without_priors(pool: Pool, depths: Ints) -> Ints:
+    """Depths that the user counted in the whole ranking, as a rule counts them."""
+    return depths if pool._topic.origin is None else pool._topic.origin.to_evidence(depths)
+
+
 def _pivot(pool: Pool, docnos: Array, depths: Ints, scores: Floats) -> Snapshots:
     columns, indices = pd.factorize(depths, sort=True)
     listed = docnos[: len(docnos) // len(indices)]
@@ -166,7 +172,7 @@ def _pivot(pool: Pool, docnos: Array, depths: Ints, scores: Floats) -> Snapshots
         matrix = np.full(shape, np.nan)
         matrix[columns, np.resize(rows, len(docnos))] = scores
         if not np.isnan(matrix).any():
-            return Snapshots(indices, matrix.T)
+            return Snapshots(_without_priors(pool, indices), matrix.T)
     raise ValueError(f'Each of the score_snapshots of topic {pool.qid!r} must score every document exactly once.')
 
 

@@ -131,7 +131,7 @@ def inspection(rule: StoppingRule, frame: pd.DataFrame) -> None:
 
 
 def _relabelled(topic: Topic, outcome: Outcome, depth: int, later: Any) -> Topic:
-    known = np.arange(len(topic)) < depth
+    known = (np.arange(len(topic)) < depth) | topic.flags('prior')
     if outcome.sample is not None:
         known[outcome.sample.positions[outcome.sample.positions > 0] - 1] = True
     return dataclasses.replace(topic, labels=np.where(known, topic.labels, later))
