@@ -1,5 +1,6 @@
 import json
 import math
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -11,11 +12,13 @@ from reviews import trajectory
 import pyterrier_tar as tar
 from pyterrier_tar.testing import check_rule
 
+VERSION_1 = Path(__file__).with_name('calibration-v1.json')
+
 
 def reviews(count, seed=0, prefix='past'):
     rng = np.random.default_rng(seed)
     chances = (0.6 * np.exp(-np.arange(200) / rng.uniform(10, 60)) for _ in range(count))
-    frames = [trajectory(rng.random(200) < own, f'{prefix}{number}') for number, own in enumerate(chances)]
+    frames = [trajectory(rng.random(200) < chance, f'{prefix}{number}') for number, chance in enumerate(chances)]
     return pd.concat(frames, ignore_index=True).assign(collection_size=200)
 
 
@@ -103,8 +106,35 @@ def test_refusals(fitted):
         tar.Calibrated(0.9, collection_size=300).fit(reviews(19))
     with pytest.raises(ValueError, match='one number, not ndarray'):
         tar.Calibrated(0.9, score=lambda labels, *_: labels).fit(reviews(19)).threshold()
-    with pytest.raises(ValueError, match='not fitted'):
-        fitted.clone(confidence=0.9).threshold()
+    with pytest.raises(ValueError, match='at least 99 finished topics'):
+        fitted.clone(confidence=0.99).threshold()
+
+
+def test_topics_with_nothing_relevant_are_no_evidence():
+    empty = reviews(30, prefix='empty').assign(label=0)
+    rule = tar.Calibrated(0.9, 0.8)
+    assert rule.clone().fit(pd.concat([reviews(10), empty])).threshold() == rule.clone().fit(reviews(10)).threshold()
+    with pytest.raises(ValueError, match='got 1'):
+        rule.fit(pd.concat([reviews(1), empty]))
+
+
+def test_a_grid_search_keeps_the_calibration_topics(fitted):
+    rule, new = fitted.clone(), reviews(3, 1, 'new')
+    topics = new[['qid']].drop_duplicates().assign(query='any')
+    pipeline = pt.Transformer.from_df(new.assign(score=-new['rank'])) >> rule
+    grid = {rule: {'target_recall': [0.5, 0.99], 'confidence': [0.6, 0.9]}}
+    pt.GridSearch(pipeline, grid, topics, new[['qid', 'docno', 'label']], 'recall_1000')
+    assert rule.target_recall == 0.99
+    assert rule.threshold() == tar.Calibrated(0.99, rule.confidence).fit(reviews(19)).threshold()
+
+
+def test_saving_replaces_only_an_earlier_calibration(fitted, tmp_path):
+    fitted.save(shutil.copy(VERSION_1, tmp_path))
+    assert tar.Calibrated.load(tmp_path / VERSION_1.name).target_recall == 0.9
+    (tmp_path / 'review.csv').write_text('title,label')
+    with pytest.raises(ValueError, match='not an earlier calibration'):
+        fitted.save(tmp_path / 'review.csv')
+    assert (tmp_path / 'review.csv').read_text() == 'title,label'
 
 
 @pytest.mark.parametrize('score', [None, depth])
@@ -122,9 +152,9 @@ def test_a_saved_rule_stops_in_the_same_places(tmp_path, score):
     [
         ({'version': 2}, 'version 2'),
         ({'own_score': True}, 'score of your own'),
-        ({'topics': []}, 'not a file'),
+        ({'topics': []}, 'cannot be loaded'),
         ({'topics': {}}, 'at least 19'),
-        ({'topics': {'q': {'size': 3, 'hits': [4]}}}, 'beyond its topic'),
+        ({'topics': {'q': {'size': 3, 'hits': [4]}}}, 'at most 3'),
         ({'topics': {'q': {'size': 10**15, 'hits': []}}}, 'size must be'),
     ],
 )
@@ -133,7 +163,7 @@ def test_a_file_that_cannot_be_trusted_is_refused(tmp_path, fitted, change, caus
     fitted.save(path)
     path.write_text(json.dumps(json.loads(path.read_text()) | change))
     with pytest.raises(ValueError, match=cause):
-        tar.Calibrated.load(path)
+        tar.Calibrated.load(path).threshold()
 
 
 def test_cost_on_a_real_review_order(waterloo):
@@ -143,6 +173,6 @@ def test_cost_on_a_real_review_order(waterloo):
 
 
 def test_a_version_1_calibration_opens():
-    stored = tar.Calibrated.load(Path(__file__).with_name('calibration-v1.json'))
+    stored = tar.Calibrated.load(VERSION_1)
     fresh, new = tar.Calibrated(0.8, 0.9, looks=40).fit(reviews(12)), reviews(3, 1, 'new')
     pd.testing.assert_frame_equal(stored.stop_trace(new), fresh.stop_trace(new))

@@ -16,7 +16,7 @@ from pyterrier_tar.stats.episodes import Episodes
     ],
 )
 def test_rewards_are_the_published_ones(rule, expected):
-    third, last = rule.rewards(np.array([3, 5]))
+    third, last = rule._rewards(np.array([[3], [5]]))
     assert third == pytest.approx(expected, abs=1e-6)
     assert (last >= 0).all()
 
@@ -38,10 +38,13 @@ def test_each_window_read_is_paid_once():
 
 
 def test_runs_are_in_order_of_target_then_difficulty():
-    topics = {'hard': [1, 0, 0, 1], 'easy': [1, 1, 0, 0], 'barren': [0] * 4, 'small': [1]}
-    frame = pd.concat(trajectory(labels, qid, score=-np.arange(len(labels))) for qid, labels in topics.items())
+    topics = {'hard': [1, 0, 0, 1], 'easy': [1, 1, 0, 0], 'nothing relevant': [0] * 4, 'small': [1]}
+    frame = pd.concat(
+        trajectory(labels, qid, score=-np.arange(len(labels)), collection_size=len(labels))
+        for qid, labels in topics.items()
+    )
     rule = tar.GRLStop(1, [0.5], n_windows=4)
-    episodes = rule.episodes(rule.topics(frame))
+    episodes = rule._episodes(rule.topics(frame))
     assert episodes.states[:, 1].tolist() == [
         [1, 1, 1, 1, 1, 0.5],
         [1, 0, 0, 0, 1, 0.5],
@@ -52,22 +55,23 @@ def test_runs_are_in_order_of_target_then_difficulty():
     assert totals[0] == pytest.approx([2 / 3, 2 / 3, 1, 1 / 2])
     assert totals[2] == [0, 0, 0, 1]
     with pytest.raises(ValueError, match='lower n_windows'):
-        rule.episodes(rule.topics(frame)[2:])
+        rule._episodes(rule.topics(frame)[2:])
 
 
-def first_halt(stopping, returns):
+def first_halt(rule, returns):
+    stopping = rule._training(runs=2)['stopping']
     halts = [stopping.halts(np.array(step), np.ones(2, dtype=bool)) for step in returns]
     return halts.index(True) + 1 if any(halts) else None
 
 
 def test_released_early_stopping_watches_the_last_run_alone():
     rule = tar.GRLStop(0.9, n_steps=2)
-    assert first_halt(rule.halting(2), [(step, min(step, 5)) for step in range(1, 99)]) == 5 + 10 * 2 * 2 + 1
-    assert first_halt(rule.halting(2), [(0, step) for step in range(99)]) is None
+    assert first_halt(rule, [(step, min(step, 5)) for step in range(1, 99)]) == 5 + 10 * 2 * 2 + 1
+    assert first_halt(rule, [(0, step) for step in range(99)]) is None
 
 
 def test_rollout_early_stopping_watches_the_mean_after_each_rollout():
     rule = tar.GRLStop(0.9, n_steps=5, early_stopping='rollout', early_stopping_patience=3)
-    assert first_halt(rule.halting(2), [(1, 1)] * 99) == 5 * (1 + 3 + 1)
-    assert first_halt(rule.halting(2), [(step, 0) for step in range(99)]) is None
-    assert first_halt(rule.clone(early_stopping=None).halting(2), [(1, 1)] * 999) is None
+    assert first_halt(rule, [(1, 1)] * 99) == 5 * (1 + 3 + 1)
+    assert first_halt(rule, [(step, 0) for step in range(99)]) is None
+    assert first_halt(rule.clone(early_stopping=None), [(1, 1)] * 999) is None

@@ -9,21 +9,23 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from reviews import random_labels, trajectory
+import reviews
 from scipy import sparse
 
 import pyterrier_tar as tar
-from pyterrier_tar.rules.learned import policy
-from pyterrier_tar.stats.classifier import tail_probabilities
-from pyterrier_tar.stats.logistic import tail_predictions
+from pyterrier_tar.rules.learned import policy, saved
 
 SAVED = Path(__file__).parent / 'policy-v1'
 """Weights set directly: it stops once the second window is read and empty, or else after the third."""
 
 
+def trajectory(labels, qid='q', **columns):
+    return reviews.trajectory(labels, qid, **{'collection_size': len(labels)} | columns)
+
+
 def constant(rule, logit):
     width = rule.n_windows + 2 * isinstance(rule, tar.GRLStop)
-    rule.model_ = policy.Policy([(np.zeros((2, width)), np.array([0.0, logit]))], rule.training_targets())
+    rule.model_ = policy.Policy([np.column_stack((np.zeros((2, width)), [0, logit]))], rule._training_targets())
     return rule
 
 
@@ -43,7 +45,7 @@ def test_grlstop_sees_the_forecast_of_a_weighted_logistic_regression(form):
     values = rng.normal(labels[:, None], size=(203, 1 if form == 'score' else 3))
     rows = {'score': None, 'dense': list(values), 'sparse': list(sparse.csr_matrix(values))}[form]
     frame = trajectory(labels, score=values[:, 0], **({} if rows is None else {'features': pd.Series(rows)}))
-    trace = constant(tar.GRLStop(0.8, n_windows=5), -1).calculation_trace(frame)
+    trace = constant(tar.GRLStop(0.8, n_windows=5, fixed_ranking=True), -1).calculation_trace(frame)
     assert len(trace) == 4
     for look, (n, state) in enumerate(zip(trace['index'], trace['state'], strict=True)):
         weights = labels[:n].sum() / np.bincount(labels[:n])[labels[:n].astype(int)]
@@ -52,22 +54,36 @@ def test_grlstop_sees_the_forecast_of_a_weighted_logistic_regression(form):
         assert state == pytest.approx([*map(np.mean, windows), look, 0.8])
 
 
-@pytest.mark.parametrize('seed', range(40))
-def test_the_direct_solver_predicts_as_scikit_learn_does(seed):
-    rng = np.random.default_rng(seed)
-    labels = random_labels(seed)
-    values = rng.normal(labels[:, None] * rng.choice([0, 1, 50]), size=(len(labels), rng.choice([1, 5])))
-    n = rng.integers(1, len(labels) + 1)
-    expected = tail_probabilities(values, labels[:n])
-    clear = abs(expected - 0.5) > 0.01
-    assert (tail_predictions(values, labels[:n]) == (expected >= 0.5))[clear].all()
-    assert (tail_predictions(values + 1e6, labels[:n]) == (expected >= 0.5))[clear].all()
+def test_grlstop_cannot_learn_from_the_order_of_the_unread_documents():
+    rng = np.random.default_rng(0)
+    labels = rng.random(200) < 0.3
+    features = rng.normal(2 * labels[:, None], size=(200, 3))
+    as_found = np.arange(200)
+    relevant_next = np.concatenate((as_found[:40], 40 + np.argsort(~labels[40:], kind='stable')))
+
+    def first_state(order, **settings):
+        rule = constant(tar.GRLStop(0.9, n_windows=5, **settings), -1)
+        return rule.calculation_trace(trajectory(labels[order], features=list(features[order])), 40)['state'].item()
+
+    assert first_state(as_found) == first_state(relevant_next)
+    assert first_state(as_found, fixed_ranking=True) != first_state(relevant_next, fixed_ranking=True)
 
 
-def test_the_direct_solver_separates_scores_of_any_size():
-    values = np.array([9.0, 8, 2, 1, 7, 3])[:, None]
-    for scale in (1e-3, 1, 1e9):
-        assert tail_predictions(values * scale, np.array([True, True, False, False])).tolist() == [True, False]
+@pytest.mark.parametrize('cls', [tar.RLStop, tar.GRLStop])
+def test_a_policy_never_guesses_the_size_of_the_pool(cls):
+    half_screened = reviews.trajectory([1] * 50, score=1.0)
+    with pytest.raises(ValueError, match='needs the size of the collection'):
+        constant(cls(0.9, n_windows=10), 9)(half_screened)
+
+
+def test_saving_replaces_only_an_earlier_policy(tmp_path):
+    rule = constant(tar.RLStop(0.9, n_windows=4), 1)
+    rule.save(shutil.copytree(SAVED, tmp_path / 'earlier'))
+    assert tar.RLStop(0.9, n_windows=4).load(tmp_path / 'earlier').reward == 'paper'
+    (tmp_path / 'policy.json').write_text('{"retention": "ten years"}')
+    with pytest.raises(ValueError, match='not an earlier policy'):
+        rule.save(tmp_path)
+    assert (tmp_path / 'policy.json').read_text() == '{"retention": "ten years"}'
 
 
 def test_later_models_of_a_simulated_review_are_not_read():
@@ -90,7 +106,7 @@ def test_later_models_of_a_simulated_review_are_not_read():
 
 @pytest.mark.parametrize('cls', [tar.RLStop, tar.GRLStop])
 def test_an_eager_policy_waits_for_a_relevant_document_and_reads_a_small_pool_in_full(cls):
-    topics = {'late': [0] * 5 + [1] + [0] * 14, 'barren': [0] * 20, 'small': [1] + [0] * 8}
+    topics = {'late': [0] * 5 + [1] + [0] * 14, 'nothing relevant': [0] * 20, 'small': [1] + [0] * 8}
     frame = pd.concat(trajectory(labels, qid, score=1.0) for qid, labels in topics.items())
     report = constant(cls(0.9, n_windows=10), 9).stop_report(frame)
     assert report[['stop', 'fired']].to_numpy().tolist() == [[6, True], [20, False], [9, False]]
@@ -114,6 +130,7 @@ def test_sampled_actions_stop_as_often_as_the_policy_says():
     [
         ({}, "needs a 'score' column"),
         ({'score': [1, np.nan]}, 'score must be a number'),
+        ({'score': [1, 2]}, 'saw later labels'),
         ({'features': [[1, 2], [1]]}, 'vectors of one length'),
         ({'features': [[1, 2], [1, np.inf]]}, 'finite vectors'),
         ({'features': ['some', 'text']}, 'finite vectors'),
@@ -142,13 +159,13 @@ import sys
 sys.modules.update(dict.fromkeys(['torch', 'stable_baselines3', 'gymnasium', 'sklearn']))
 sys.addaudithook(lambda event, _: sys.exit('unpickled') if event.startswith('pickle') else None)
 import pandas as pd, pyterrier_tar as tar
-rule = tar.RLStop(0.9, n_windows=4).load({str(SAVED)!r})
+rule = tar.RLStop(0.9, n_windows=4, collection_size=8).load({str(SAVED)!r})
 frame = pd.DataFrame({{'qid': [1] * 8 + [2] * 8, 'rank': range(16), 'label': [*'11001100', *'11100000']}})
 print(rule, *rule.stop_report(frame)['stop'])
 rule.fit(frame)
 """
     done = subprocess.run([sys.executable, '-c', code], capture_output=True, text=True)
-    assert done.stdout.strip() == "RLStop(target_recall=0.9, n_windows=4, reward='released') 4 6"
+    assert done.stdout.strip() == "RLStop(target_recall=0.9, n_windows=4, reward='released', collection_size=8) 4 6"
     assert "'grl' extra" in done.stderr
 
 
@@ -157,11 +174,11 @@ rule.fit(frame)
     [
         ('weights.f32', lambda data: data[:-1], 'damaged'),
         ('weights.f32', lambda data: data[::-1], 'damaged'),
-        ('weights.f32', lambda data: data + bytes(policy.LARGEST), 'larger than'),
-        ('policy.json', lambda data: data[:40], 'not JSON'),
+        ('weights.f32', lambda data: data + bytes(saved.MAX_BYTES), 'larger than'),
+        ('policy.json', lambda data: data[:40], 'damaged'),
         ('policy.json', lambda data: data.replace(b'0.9', b'0.8'), 'damaged'),
-        ('policy.json', lambda data: json.dumps(json.loads(data) | {'version': 2}).encode(), 'format version 2'),
-        ('policy.json', lambda data: b'[]', 'does not describe a policy'),
+        ('policy.json', lambda data: json.dumps(json.loads(data) | {'version': 2}).encode(), 'is version 2'),
+        ('policy.json', lambda data: b'[]', 'not a file that save wrote'),
     ],
 )
 def test_a_damaged_policy_is_refused(name, damage, message, tmp_path):
@@ -176,5 +193,5 @@ def test_a_policy_for_another_rule_or_no_policy_is_refused(tmp_path):
     for rule in (tar.RLStop(0.9), tar.GRLStop(0.9, n_windows=4)):
         with pytest.raises(ValueError, match=r'with RLStop\(\.\.\., n_windows=4\)'):
             rule.load(SAVED)
-    with pytest.raises(ValueError, match=r'has no policy\.json'):
+    with pytest.raises(ValueError, match=r'lacks policy\.json'):
         tar.RLStop(0.9).load(tmp_path)

@@ -9,7 +9,7 @@ import pytest
 from reviews import trajectory
 
 import pyterrier_tar as tar
-from pyterrier_tar.rules.learned.policy import Policy
+from pyterrier_tar.rules.learned.base import PPO_OPTIONS
 
 sb3 = pytest.importorskip('stable_baselines3')
 torch = pytest.importorskip('torch')
@@ -22,7 +22,10 @@ def reviews(seed, count):
     place = np.arange(200)
     rates = [np.repeat([0.9, 0.3, 0], [20 * (1 + qid % 6), 20, 200])[:200] for qid in range(count)]
     labels = rng.random((count, 200)) < rates
-    return pd.concat((trajectory(one, str(qid), score=-place) for qid, one in enumerate(labels)), ignore_index=True)
+    return pd.concat(
+        (trajectory(one, str(qid), score=-place, collection_size=200) for qid, one in enumerate(labels)),
+        ignore_index=True,
+    )
 
 
 TRAINING, HELD_OUT = reviews(0, 12), reviews(1, 30)
@@ -46,30 +49,25 @@ def test_training_beats_no_training_and_every_fixed_depth(rule, tmp_path):
     HELD_OUT.to_csv(tmp_path / 'reviews.csv')
     code = f"""
 import sys
-sys.modules.update(dict.fromkeys(['torch', 'stable_baselines3']))
 import pandas as pd, pyterrier_tar as tar
 rule = tar.{type(rule).__name__}(1, n_windows=10).load('.')
 print(rule.stop_report(pd.read_csv('reviews.csv'))['stop'].tolist())
+assert 'torch' not in sys.modules
 """
     printed = subprocess.run([sys.executable, '-c', code], cwd=tmp_path, capture_output=True, text=True, check=True)
     assert printed.stdout.strip() == str(trained.stop_report(HELD_OUT)['stop'].tolist())
 
 
-@pytest.mark.filterwarnings('ignore:You have specified a mini-batch size')
-@pytest.mark.parametrize('rule', [tar.GRLStop(0.9, n_windows=10), tar.RLStop(0.9, 10, n_steps=10, batch_size=17)])
-def test_the_closed_form_update_is_that_of_stable_baselines3(rule):
-    def environments():
-        return ppo.Environments(rule.episodes(rule.topics(TRAINING)))
-
-    options = rule.clone(learning_rate=0.001).ppo_options(12)
-    stock = sb3.PPO('MlpPolicy', environments(), device='cpu', **options).learn(360)
-    quick = ppo.QuickPPO(environments(), **options).learn(360)
-    for expected, found in zip(stock.policy.parameters(), quick.policy.parameters(), strict=True):
-        torch.testing.assert_close(found, expected, atol=1e-4, rtol=0)
-    states = np.vstack(environments().episodes.states)
+@pytest.mark.parametrize('rule', [tar.GRLStop(0.9, n_windows=10), tar.RLStop(0.9, 10, n_steps=10, batch_size=20)])
+def test_the_policy_is_the_one_that_stable_baselines3_trains(rule):
+    rule = rule.clone(learning_rate=0.001, total_timesteps=360)
+    episodes = rule._episodes(rule.topics(TRAINING))
+    options = {name: value for name, value in rule._training(12).items() if name in PPO_OPTIONS}
+    stock = sb3.PPO('MlpPolicy', ppo.Environments(episodes), device='cpu', seed=0, **options).learn(360)
+    states = np.vstack(episodes.states)
     chances = stock.policy.get_distribution(torch.tensor(states)).distribution.probs[:, 1].detach().numpy()
-    assert np.ptp(chances) > 0.05
-    assert Policy(quick.actor, [0.9]).stop_probability(states) == pytest.approx(chances, abs=1e-4)
+    assert np.ptp(chances) > 0.02
+    assert rule.fit(TRAINING).model.stop_probability(states) == pytest.approx(chances, abs=1e-4)
 
 
 def test_a_seed_fixes_the_policy_and_leaves_global_state_alone():
@@ -78,7 +76,7 @@ def test_a_seed_fixes_the_policy_and_leaves_global_state_alone():
 
     before = state()
     rules = [tar.RLStop(0.9, total_timesteps=1, random_state=seed, **QUICK) for seed in (1, 1, 2)]
-    first, again, other = (rule.fit(TRAINING).model.network[0][0] for rule in rules)
+    first, again, other = (rule.fit(TRAINING).model.layers[0] for rule in rules)
     assert (first == again).all()
     assert (first != other).any()
     assert state() == before

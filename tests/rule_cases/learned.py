@@ -10,7 +10,7 @@ TARGETS = [0.8, 0.9]
 
 def with_weights(rule, weights, bias):
     """A policy with one hidden unit, which stops when that unit is positive."""
-    rule.model_ = Policy([(np.array([weights]), np.array([bias])), (np.array([[0.0], [4.0]]), np.zeros(2))], TARGETS)
+    rule.model_ = Policy([np.array([[*weights, bias]]), np.array([[0.0, 0], [4, 0]])], TARGETS)
     return rule
 
 

@@ -1,115 +1,101 @@
-"""What RLStop and GRLStop share: windows of the ranking, a trained policy, and its folder."""
+"""What RLStop and GRLStop share: windows of the pool, a trained policy, and its folder."""
 
-import os
-from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
 from typing_extensions import Self
 
 from ...extras import require
-from ...replay.fitted import FittedRule
-from ...replay.parameters import Number, OrNone
-from ...replay.rule import Judgement
-from ...replay.sample import keyed_rng
-from ...replay.topic import Topic
-from ...replay.views import Pool, Seen
-from ...stats.arrays import Floats, Ints
+from ...formats.saving import AnyPath
+from ...replay import Facts, FittedRule, Floats, Ints, Judgement, Number, OrNone, Pool, Seen, Target, Topic
 from ...stats.episodes import EarlyStopping, Episodes
 from ...stats.exact import ceil
 from ...stats.point_process import window_edges
+from ...stats.seeds import keyed_rng
 from .policy import Policy, read_policy, write_policy
-
-STOPS_WHEN = 'something relevant has been found and the policy chooses to stop'
-ASSUMPTION = 'New reviews and their ranker resemble those that the policy was trained on.'
-STATISTIC = ('stop_probability', 'stop_threshold')
 
 Windows = Annotated[int, Number(2, 1000, whole=True)]
 Steps = Annotated[int, Number(2, whole=True)]
-Minibatch = Annotated[int | None, OrNone(Number(2, whole=True))]
 Seed = Annotated[int | None, OrNone(Number(0, 2**32 - 1, whole=True))]
 
 PPO_OPTIONS = ('n_steps', 'batch_size', 'learning_rate', 'ent_coef', 'gamma', 'gae_lambda', 'clip_range', 'n_epochs')
-REPLAY_OPTIONS = ('target_recall', 'deterministic', 'random_state', 'verbose')
+REPLAY_OPTIONS = ('deterministic', 'verbose', 'collection_size', 'fixed_ranking')
 
 
-class Settings:
-    """The parameters that the base reads. Each rule declares them, in its own order and with its own defaults."""
-
-    target_recall: float
-    n_windows: int
-    total_timesteps: int
-    random_state: int | None
-    deterministic: bool
-    verbose: bool
+def policy_facts(state: str, source: str, url: str) -> Facts:
+    """The catalogue entry of a policy that sees ``state``."""
+    stops_when = 'something relevant has been found and the policy chooses to stop'
+    equation = f'state = ({state}); r_n > 0 and P(stop | state) > threshold'
+    assumption = 'New reviews and their ranker resemble those that the policy was trained on.'
+    statistic = 'stop_probability', 'stop_threshold'
+    return Facts('learned', 'policy', stops_when, equation, source, url, assumption, statistic)
 
 
-class PolicyRule(FittedRule, Settings):
-    """Cuts the pool into ``n_windows``, and asks a policy after each but the last. A smaller pool is read in full."""
+class PolicyRule(FittedRule):
+    """Cuts the pool into ``n_windows``, and asks a policy after each but the last. A smaller pool is read in full.
+
+    The two rules list their parameters in different orders, so this class reads those that they share by name.
+    """
+
+    target_recall: Target
+
+    fit_survives = REPLAY_OPTIONS
 
     # What a rule writes
 
-    def rates(self, seen: Seen) -> Floats:
-        """For each checkpoint, a figure for every window."""
-        raise NotImplementedError
+    def _rates(self, seen: Seen) -> Floats:
+        """For each checkpoint, the share of each window read that is relevant, and -1 for the rest."""
+        edges = self._edges(seen.pool)
+        rates = np.diff(seen.found_at(edges)) / np.diff(edges)
+        return np.where(edges[1:] <= seen.n[:, None], rates, -1).astype(np.float32)
 
-    def states(self, rates: Floats, looks: Ints, target: float) -> Floats:
+    def _states(self, rates: Floats, looks: Ints, target: float) -> Floats:
         """What the policy sees at each checkpoint."""
         return rates
 
-    def rewards(self, reached: Ints) -> Floats:
-        """The reward for each window, given the window at which each training review reaches its target."""
+    def _rewards(self, reached: Ints) -> Floats:
+        """The reward for each window, given a column of the windows at which the runs reach their targets."""
         raise NotImplementedError
 
-    def training_targets(self) -> list[float]:
-        """The targets that one policy learns."""
+    def _training_targets(self) -> list[float]:
         return [self.target_recall]
 
-    def ppo_options(self, runs: int) -> dict[str, Any]:
-        """PPO's arguments for ``runs`` parallel episodes."""
-        return {name: getattr(self, name) for name in PPO_OPTIONS} | {'seed': self.random_state}
-
-    def halting(self, runs: int) -> EarlyStopping:
-        """The test that ends training before ``total_timesteps``."""
-        return EarlyStopping()
+    def _training(self, runs: int) -> dict[str, Any]:
+        """The arguments of ``train`` for ``runs`` parallel episodes."""
+        options = {name: self.get_parameter(name) for name in ('total_timesteps', 'verbose', *PPO_OPTIONS)}
+        return options | {'stopping': EarlyStopping(), 'seed': self.get_parameter('random_state')}
 
     # Replay
 
-    def edges(self, pool: Pool) -> Ints:
+    def _edges(self, pool: Pool) -> Ints:
         """The depth at which each window ends, after a leading 0."""
-        size = pool.size if pool.truncated else pool.length
-        return pool.once('edges', lambda: window_edges(np.array([size]), self.n_windows)[0])
+        return window_edges(np.array([pool.size]), self.get_parameter('n_windows'))[0]
 
     def checkpoints(self, pool: Pool) -> Ints:
-        edges = self.edges(pool)
-        return edges[1 : -1 if edges[-1] >= self.n_windows else 1]
-
-    def read_rates(self, seen: Seen) -> Floats:
-        """For each checkpoint, the share of each window read that is relevant, and -1 for the rest."""
-        edges = self.edges(seen.pool)
-        rates = np.diff(seen.found_at(edges)) / np.diff(edges)
-        return np.where(np.arange(self.n_windows) <= seen.look[:, None], rates, -1).astype(np.float32)
+        edges = self._edges(pool)
+        return edges[1:-1] if np.diff(edges).all() else edges[:0]
 
     def judge(self, seen: Seen, target: Floats) -> Judgement:
-        targets = target[:, 0].tolist()
-        self._require_targets(self.model, targets)
-        rates = seen.pool.once((*seen.look.tolist(),), lambda: self.rates(seen))
-        states = np.stack([self.states(rates, seen.look, one) for one in targets])
-        chance, threshold = self.model.stop_probability(states), self._thresholds(seen)
+        self._require_targets(self.model, target[:, 0].tolist())
+        rates = self._rates(seen)
+        states = np.stack([self._states(rates, seen.look, one) for one in target[:, 0]])
+        chance, threshold = self.model.stop_probability(states), self._threshold(seen)
         judged = {'fired': (chance > threshold) & (seen.found > 0)}
         if seen.explaining:
             judged |= {
                 'window': seen.look + 1,
                 'state': np.fromiter(map(tuple, states[0].tolist()), object),
-                **dict(zip(STATISTIC, (chance, threshold), strict=True)),
+                'stop_probability': chance,
+                'stop_threshold': threshold,
                 'action': np.where(chance > threshold, 'stop', 'continue'),
             }
         return judged
 
-    def _thresholds(self, seen: Seen) -> Any:
-        if self.deterministic:
+    def _threshold(self, seen: Seen) -> float | Floats:
+        if self.get_parameter('deterministic'):
             return 0.5
-        return keyed_rng('actions', seen.pool.qid, self.random_state).random(self.n_windows)[seen.look]
+        rng = keyed_rng('actions', seen.pool.qid, self.get_parameter('random_state'))
+        return rng.random(seen.look[-1] + 1)[seen.look]
 
     def _require_targets(self, policy: Policy, targets: list[float]) -> None:
         for target in targets:
@@ -125,41 +111,57 @@ class PolicyRule(FittedRule, Settings):
         require('stable_baselines3', 'grl')
         from ...stats.ppo import train
 
-        episodes, label = self.episodes(topics), type(self).__name__ if self.verbose else None
-        runs = len(episodes.states)
-        actor, steps = train(episodes, self.halting(runs), self.total_timesteps, label, **self.ppo_options(runs))
-        return Policy(actor, self.training_targets(), steps)
+        episodes = self._episodes(topics)
+        layers, steps = train(episodes, **self._training(len(episodes.states)))
+        return Policy(layers, self._training_targets(), steps)
 
-    def episodes(self, topics: list[Topic]) -> Episodes:
+    def _episodes(self, topics: list[Topic]) -> Episodes:
         """A run for each target and usable topic, in order of target and then of the window that reaches it."""
-        usable = [topic for topic in topics if len(topic) >= self.n_windows and len(topic.hits)]
-        if not usable:
-            raise ValueError(
-                f'{type(self).__name__} needs a training topic with a relevant document and at least '
-                f'{self.n_windows} documents, one for each window. Give larger topics, or lower n_windows.'
-            )
-        runs, looks = [], np.arange(self.n_windows - 1)
-        for topic in usable:
+        runs = []
+        for topic in topics:
             pool = Pool(self, topic)
-            depths = self.checkpoints(pool)
-            rates = self.rates(Seen(pool, depths, depths, looks, explaining=False))
-            for target in self.training_targets():
-                reached = topic.found(depths).searchsorted(ceil(target * len(topic.hits))) + 1
-                runs.append((target, reached, topic.qid, self.states(rates, looks, target)))
+            if len(depths := self.checkpoints(pool)) and len(topic.hits):
+                looks = np.arange(len(depths))
+                rates = self._rates(Seen(pool, depths, depths, looks, explaining=False))
+                for target in self._training_targets():
+                    reached = topic.found(depths).searchsorted(ceil(target * len(topic.hits))) + 1
+                    runs.append((target, reached, topic.qid, self._states(rates, looks, target)))
+        if not runs:
+            raise ValueError(
+                f'{type(self).__name__} needs a training topic with a relevant document and at least one document for '
+                'each window. Give larger topics, or lower n_windows.'
+            )
         _, windows, _, states = zip(*sorted(runs, key=lambda run: run[:3]), strict=True)
-        return Episodes(np.array(states), self.rewards(np.array(windows)))
+        return Episodes(np.array(states), self._rewards(np.array(windows)[:, None]))
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the policy to a folder, as plain weights and JSON."""
-        write_policy(Path(path), self.model, type(self).__name__, self.parameters())
+    def save(self, path: AnyPath) -> None:
+        """Write the policy to a folder, as plain weights and JSON.
 
-    def load(self, path: str | os.PathLike[str]) -> Self:
-        """Take the policy in a folder that ``save`` wrote, and the settings that it was trained with."""
-        policy, name, saved = read_policy(Path(path))
-        if (name, saved['n_windows']) != (type(self).__name__, self.n_windows):
+        Parameters
+        ----------
+        path : str or path
+            The folder. An earlier policy there is replaced in one step, and no other file ever is.
+        """
+        write_policy(path, self.model, type(self).__name__, self.parameters())
+
+    def load(self, path: AnyPath) -> Self:
+        """Take a saved policy, and the settings that it was trained with.
+
+        Parameters
+        ----------
+        path : str or path
+            A folder that ``save`` wrote, for a rule of this class with the same ``n_windows``.
+
+        Returns
+        -------
+        rule
+            This rule, now fitted.
+        """
+        policy, name, saved = read_policy(path)
+        if (name, saved['n_windows']) != (type(self).__name__, self.get_parameter('n_windows')):
             raise ValueError(f'Load the policy in {path} with {name}(..., n_windows={saved["n_windows"]}), not {self}.')
         self._require_targets(policy, [self.target_recall])
-        trained = {name: value for name, value in saved.items() if name not in REPLAY_OPTIONS}
-        self.__dict__ = self.clone(**trained).__dict__
+        for name in saved.keys() - {'target_recall', 'random_state', *REPLAY_OPTIONS}:
+            self.set_parameter(name, saved[name])
         self.model_ = policy
         return self

@@ -3,7 +3,6 @@
 import functools
 import json
 import numbers
-import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
@@ -11,49 +10,68 @@ from typing import Annotated, Any, NamedTuple
 import numpy as np
 from typing_extensions import Self
 
-from ...replay.facts import Facts
-from ...replay.fitted import FittedRule
-from ...replay.parameters import TARGET, Constraint, Count, Number, OrNone, Probability, Size, Target
-from ...replay.rule import Judgement
-from ...replay.topic import Topic
-from ...replay.views import Pool, Seen, collection_size
-from ...stats.arrays import Bools, Floats, Ints
-from ...stats.conformal import shortfall_risk, threshold_rank, yield_score
-from ...stats.exact import NOISE, ceil
+from ...formats.saving import AnyPath, Kind, save
+from ...pools.rankings import require_whole
+from ...replay import Bools, Count, Facts, FittedRule, Floats, Ints, Judgement, Pool, Seen, Size, Topic
+from ...replay.parameters import TARGET, Constraint, Number, OrNone, Probability, Target, for_topic
+from ...stats.conformal import below_target, conformal_threshold, even_depths, passes, shortfall_risk, yield_score
+from ...stats.exact import ceil
+from .saved import read_settings
 
 Score = Callable[[Bools, int, float], float]
 
 FORMAT = {'format': 'pyterrier_tar.Calibrated', 'version': 1}
-SAVED = ('target_recall', 'confidence', 'looks')
-POSITION = Number(1, 10**7, whole=True)
-"""A size or position in a saved file. The limit keeps a damaged one from exhausting memory."""
+CALIBRATION = Kind('calibration', rb'\s*\{\s*"format": "pyterrier_tar\.Calibrated"')
+SAVED_SETTINGS = ('target_recall', 'confidence', 'looks')
+MAX_SAVED_SIZE = 10**7
+"""The largest pool that ``load`` accepts, which keeps a damaged file from exhausting memory."""
 
 
 class ScoreFunction(Constraint):
     """Anything that can be called."""
 
-    def check(self, name: str, value: Any) -> Any:
+    def check(self, name: str, value: Any) -> Score:
         if not callable(value):
             raise ValueError(f'{name} must be a function of (labels, collection_size, target), not {value!r}.')
         return value
 
-    def refused(self) -> list[Any]:
-        return ['cmh']
 
-
-class Finished(NamedTuple):
-    """All that calibration needs of a finished review."""
+class PastReview(NamedTuple):
+    """All that calibration needs of a finished review: its size, and the positions of its relevant documents."""
 
     size: int
     hits: tuple[int, ...]
 
 
 class Calibrated(FittedRule):
-    """Stops once a score passes nearly every score at which stopping would have failed in past reviews.
+    """Stops once a score passes nearly every score at which stopping would have failed in your past reviews.
 
-    ``score(labels, collection_size, target)`` gets the labels reviewed so far, and returns a number that rises with
-    safety, or NaN for no opinion. If it is learned, train it on topics apart from those passed to ``fit``. The rule is
-    asked at ``looks`` evenly spaced shares of the collection. One fit serves every target.
+    If a new review and its ranker are exchangeable with the past ones, it reaches the target with probability at least
+    ``confidence``, on average over calibrations. That holds for any score, even a random one; a good score lowers the
+    cost. Past reviews with nothing relevant are not counted. One fit serves every value of every parameter.
+
+    Parameters
+    ----------
+    target_recall : float
+        The recall to reach.
+    confidence : float
+        The least share of reviews that reach it. At 0.95, ``fit`` needs 19 reviews with something relevant.
+    score : function or None
+        ``score(labels, collection_size, target)`` gets the labels reviewed so far, and returns a number that rises with
+        safety, or NaN for no opinion. It must be chosen without the topics that are passed to ``fit``. The default was
+        tuned on rankings of the CLEF 2017 and 2019 topics, so on those topics the proof does not apply to it.
+    looks : int
+        At how many evenly spaced shares of the pool the rule is asked.
+    collection_size : int, mapping from qid to int, or None
+        The size of the pool, if the frame has no ``collection_size`` column.
+
+    Examples
+    --------
+    >>> dataset = pt.get_dataset('tar:demo')
+    >>> reviews = (tar.Complete(dataset) >> tar.Label(dataset))(dataset.get_results('synthetic-review'))
+    >>> rule = tar.Calibrated(0.9).fit(reviews[reviews['qid'] != 'demo-01'])
+    >>> rule.stop_report(reviews[reviews['qid'] == 'demo-01'])['fired'].item()
+    True
     """
 
     target_recall: Target
@@ -63,43 +81,53 @@ class Calibrated(FittedRule):
     collection_size: Size = None
 
     folds = None
+    fit_survives = (*SAVED_SETTINGS, 'score', 'collection_size')
     block = 50
     facts = Facts(
         'learned',
         'calibrated',
         'the score is above the threshold calibrated on past reviews',
-        'w_t = highest score of calibration topic t while below target; '
-        'threshold = the ceil((T + 1) confidence)-th smallest of w_1, ..., w_T; score > threshold',
+        'w_t = highest score of calibration topic t while recall < target; '
+        'threshold = the ceil((T + 1) * confidence)-th smallest of w_1, ..., w_T; score > threshold',
         'This package, after split conformal prediction',
-        assumption='The new topic and its ranker are exchangeable with the calibration topics and theirs.',
+        assumption='The new topic and its ranker are exchangeable with the calibration topics and theirs, '
+        'and the score was chosen without them.',
         statistic=('calibrated_score', 'calibrated_threshold'),
     )
 
-    def learn(self, topics: list[Topic]) -> dict[str, Finished]:
-        reviews = {topic.qid: Finished(len(topic), tuple(topic.hits.tolist())) for topic in topics}
+    def learn(self, topics: list[Topic]) -> dict[str, PastReview]:
+        reviews = {topic.qid: PastReview(len(topic), tuple(topic.hits.tolist())) for topic in topics}
         if len(reviews) < len(topics):
             raise ValueError('A topic appears twice among the calibration topics. Keep one ranking of each.')
         for topic in topics:
-            if (size := collection_size(self, topic) or 0) > len(topic):
-                raise ValueError(
-                    f'Calibrated is fitted on finished reviews, but topic {topic.qid!r} ranks only {len(topic)} of its '
-                    f'{size} documents. Complete its ranking, or give collection_size for each topic.'
-                )
-        return self._accept(reviews)
+            size = for_topic(self.collection_size, topic.qid, 'collection_size')
+            require_whole(topic.qid, len(topic), size, 'Calibrated is fitted on finished reviews')
+        self._counted(reviews)
+        self._thresholds.clear()
+        return reviews
 
     @property
     def shortfall_risk(self) -> float:
         """At most the chance that this many calibration topics gave a threshold whose own coverage is too low."""
-        return shortfall_risk(len(self.model), self.confidence)
+        return shortfall_risk(len(self._counted(self.model)), self.confidence)
 
     def threshold(self, target: float | None = None) -> float:
-        """The score to pass, for the rule's own target or another."""
-        reviews = self.model.values()
+        """The score to pass.
+
+        Parameters
+        ----------
+        target : float or None
+            A recall target; by default the rule's own.
+
+        Returns
+        -------
+        float
+        """
         target = self.target_recall if target is None else TARGET.check('target', target)
         if target not in self._thresholds:
-            worst = _cached_worst if self.score is None else _worst
-            scores = sorted(worst(self.score, review, self.looks, target) for review in reviews)
-            self._thresholds[target] = scores[threshold_rank(len(scores), self.confidence) - 1]
+            highest = _cached_highest_failing if self.score is None else _highest_failing
+            scores = np.array([highest(self.score, one, self.looks, target) for one in self._counted(self.model)])
+            self._thresholds[target] = conformal_threshold(scores, np.ones(len(scores)), self.confidence)
         return self._thresholds[target]
 
     def checkpoints(self, pool: Pool) -> Ints:
@@ -108,7 +136,7 @@ class Calibrated(FittedRule):
                 f'Calibrated was fitted on topic {pool.qid!r}, so it promises nothing there, under any ranker. Fit it '
                 'on the other topics, as tar.evaluate does; if this is a different review, give it its own qid.'
             )
-        return _schedule(pool.size, self.looks)
+        return even_depths(pool.size, self.looks)
 
     def judge(self, seen: Seen, target: Floats) -> Judgement:
         targets = target.ravel().tolist()
@@ -117,59 +145,71 @@ class Calibrated(FittedRule):
         return {
             'calibrated_score': scores,
             'calibrated_threshold': thresholds,
-            'calibration_topics': len(self.model),
+            'calibration_topics': len(self._counted(self.model)),
             'shortfall_risk': self.shortfall_risk,
-            'fired': (scores > thresholds) & ~np.isclose(scores, thresholds, NOISE, 0),  # a tie must not fire
+            'fired': passes(scores, thresholds),
         }
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the settings, and each calibration topic's size and relevant positions, as JSON."""
+    def save(self, path: AnyPath) -> None:
+        """Write the settings, and each calibration topic's size and relevant positions, as JSON.
+
+        Parameters
+        ----------
+        path : str or path
+            The file. An earlier calibration there is replaced, and no other file ever is.
+        """
         topics = {qid: review._asdict() for qid, review in self.model.items()}
-        settings = {name: getattr(self, name) for name in SAVED}
-        saved = FORMAT | settings | {'own_score': self.score is not None, 'topics': topics}
-        Path(path).write_text(json.dumps(saved), encoding='utf-8')
+        settings = {name: getattr(self, name) for name in SAVED_SETTINGS}
+        save(path, json.dumps(FORMAT | settings | {'own_score': self.score is not None, 'topics': topics}), CALIBRATION)
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str], score: Score | None = None, collection_size: Size = None) -> Self:
-        """Read what ``save`` wrote. The threshold is derived afresh, so it always matches the ``score`` in use."""
+    def load(cls, path: AnyPath, score: Score | None = None, collection_size: Size = None) -> Self:
+        """Read what ``save`` wrote. The threshold is derived afresh, so it always matches the ``score`` in use.
+
+        Parameters
+        ----------
+        path : str or path
+            The file.
+        score : function or None
+            Your own score, if the rule was saved with one.
+        collection_size : int, mapping from qid to int, or None
+            As for the constructor.
+
+        Returns
+        -------
+        Calibrated
+            A fitted rule.
+        """
+        saved = read_settings(Path(path).expanduser(), FORMAT)
         try:
-            saved = json.loads(Path(path).read_bytes())
-            if {key: saved[key] for key in FORMAT} != FORMAT:
-                raise ValueError(f'it is version {saved["version"]} of {saved["format"]}')
-            settings, own_score = {name: saved[name] for name in SAVED}, saved['own_score']
-            reviews = {qid: _finished(**review) for qid, review in saved['topics'].items()}
-        except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
-            raise ValueError(
-                f'{path} is not a file that Calibrated.save writes ({error}). Fit and save again.'
-            ) from None
-        if own_score and score is None:
+            rule = cls(score=score, collection_size=collection_size, **{name: saved[name] for name in SAVED_SETTINGS})
+            rule.model_ = {qid: _checked_review(**review) for qid, review in saved['topics'].items()}
+        except (ValueError, KeyError, TypeError, AttributeError) as error:
+            raise ValueError(f'The calibration in {path} cannot be loaded: {error}') from None
+        if saved.get('own_score', True) and score is None:
             raise ValueError(f'{path} was saved with a score of your own. Pass that function as score.')
-        rule = cls(score=score, collection_size=collection_size, **settings)
-        rule.model_ = rule._accept(reviews)
         return rule
 
-    def _accept(self, reviews: dict[str, Finished]) -> dict[str, Finished]:
-        """Refuse too few reviews, and forget the thresholds of any earlier fit."""
-        if threshold_rank(len(reviews), self.confidence) > len(reviews):
-            fewest = max(ceil(self.confidence / (1 - self.confidence)), 1)
+    @functools.cached_property
+    def _thresholds(self) -> dict[float, float]:
+        """The thresholds found so far, by target. Changing a parameter drops them."""
+        return {}
+
+    def _counted(self, reviews: dict[str, PastReview]) -> list[PastReview]:
+        """The reviews with something relevant, if they are enough. The rest cannot fail, so they are no evidence."""
+        counted = [review for review in reviews.values() if review.hits]
+        if len(counted) < (fewest := max(ceil(self.confidence / (1 - self.confidence)), 1)):
             raise ValueError(
-                f'Calibrated needs at least {fewest} finished topics for confidence {self.confidence:g}, but got '
-                f'{len(reviews)}. Give more topics or lower confidence; AnytimeRecall and FiniteTarget need none.'
+                f'Calibrated needs at least {fewest} finished topics with something relevant for confidence '
+                f'{self.confidence:g}, but got {len(counted)}. Give more topics or lower confidence; TrackRecord, '
+                'AnytimeRecall and FiniteTarget need none.'
             )
-        self._thresholds: dict[float, float] = {}
-        return reviews
+        return counted
 
 
-def _finished(size: Any, hits: Any) -> Finished:
-    review = Finished(POSITION.check('size', size), tuple(sorted({POSITION.check('hits', hit) for hit in hits})))
-    if max(review.hits, default=0) > review.size:
-        raise ValueError('a relevant position lies beyond its topic')
-    return review
-
-
-def _schedule(size: int, looks: int) -> Ints:
-    looks = min(looks, size)
-    return -(-size * np.arange(1, looks + 1, dtype=np.int64) // looks)
+def _checked_review(size: int, hits: list[int]) -> PastReview:
+    position = Number(1, Number(1, MAX_SAVED_SIZE, whole=True).check('size', size), whole=True)
+    return PastReview(int(size), tuple(sorted({position.check('a relevant position', hit) for hit in hits})))
 
 
 def _scores(score: Score | None, hits: Ints, n: Ints, size: int, target: float) -> Floats:
@@ -184,13 +224,14 @@ def _scores(score: Score | None, hits: Ints, n: Ints, size: int, target: float) 
     return np.array(values, dtype=float)
 
 
-def _worst(score: Score | None, review: Finished, looks: int, target: float) -> float:
+def _highest_failing(score: Score | None, review: PastReview, looks: int, target: float) -> float:
     """The highest score at a checkpoint where recall was below target; minus infinity if there is none."""
-    hits, n = np.array(review.hits, dtype=np.int64), _schedule(review.size, looks)
-    failing = n[hits.searchsorted(n, 'right') < ceil(target * len(hits))]
+    hits, n = np.array(review.hits, dtype=np.int64), even_depths(review.size, looks)
+    failing = n[below_target(hits, n, target)]
     blocks = [failing[start : start + Calibrated.block] for start in range(0, len(failing), Calibrated.block)]
     scores = [_scores(score, hits, block, review.size, target) for block in blocks]
     return float(np.fmax.reduce(np.concatenate([[-np.inf], *scores])))
 
 
-_cached_worst = functools.lru_cache(maxsize=1 << 14)(_worst)  # leaving one topic out asks for each many times
+# Leaving one topic out asks for the same figure once for each of the other topics.
+_cached_highest_failing = functools.lru_cache(maxsize=1 << 14)(_highest_failing)

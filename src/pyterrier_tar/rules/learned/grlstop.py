@@ -6,44 +6,91 @@ from typing import Annotated, Any, Literal
 import numpy as np
 
 from ...pools.columns import as_numbers
-from ...replay.facts import Facts, Input
-from ...replay.parameters import Constraint, Count, NonNegative, OrNone, Positive, Share, Target, check_targets
-from ...replay.views import Pool, Seen
-from ...stats.arrays import Floats, Ints
-from ...stats.episodes import EarlyStopping, LastRun, RecentMean
-from ...stats.logistic import tail_predictions
-from ...stats.rewards import grlstop_rewards
+from ...pools.rankings import require_whole
+from ...replay import Constraint, Count, Floats, Input, Ints, NonNegative, OrNone, Pool, Positive, Seen, Share, Size
+from ...replay.parameters import Number, check_targets
+from ...stats.classifier import tail_probabilities
+from ...stats.episodes import EarlyStopping
+from ...stats.exact import at_least
 from ..records import feature_matrix
-from .base import ASSUMPTION, STATISTIC, STOPS_WHEN, Minibatch, PolicyRule, Seed, Steps, Windows
+from .base import PolicyRule, Seed, Steps, Windows, policy_facts
 
 
 class Targets(Constraint):
     """One recall target or several, kept as a rising tuple."""
 
-    def check(self, name: str, value: Any) -> Any:
+    def check(self, name: str, value: Any) -> tuple[float, ...]:
         try:
             return tuple(sorted(check_targets(value)))
         except ValueError as error:
             raise ValueError(f'{name}: {error}') from None
 
-    def refused(self) -> list[Any]:
-        return [[], [0.8, 90]]
-
 
 class GRLStop(PolicyRule):
     """A policy that also sees a classifier's forecast for each unread window, the window's number and the target.
 
-    The classifier is refitted after each window on ``features``, else on ``score``; either must be known before the
-    review starts. One policy learns ``target_recall`` and all of ``train_target_recalls``. ``recall_power`` and
-    ``cost_power`` of 4 and 0.25 favour recall, and the reverse favours cost. Training needs the ``grl`` extra.
+    After each window, a logistic regression is refitted on the ``features`` column, else on ``score``. The rule
+    promises no recall. Training needs the ``grl`` extra, and replay the ``learn`` extra, which that includes.
+
+    Parameters
+    ----------
+    target_recall : float
+        The recall that the policy is trained to reach.
+    train_target_recalls : list of float, or None
+        More targets for the same policy to learn.
+    n_windows : int
+        How many equal windows the pool is cut into. A pool with fewer documents is read in full.
+    total_timesteps : int
+        The most steps to train for.
+    n_steps : int
+        The steps of each training review in one of PPO's rollouts.
+    batch_size : int or None
+        The size of PPO's minibatch; by default a quarter of a rollout.
+    learning_rate : float
+        PPO's learning rate.
+    ent_coef : float
+        The weight of PPO's entropy bonus.
+    gamma : float
+        The discount on later rewards.
+    gae_lambda : float
+        The decay in PPO's estimate of advantage.
+    clip_range : float
+        How far one update may move the policy.
+    n_epochs : int
+        The passes over each rollout.
+    recall_power, cost_power : float
+        The shape of the reward before and after the target is reached. 4 and 0.25 favour recall, and the reverse
+        favours cost.
+    random_state : int or None
+        The seed of the training, and of sampled actions.
+    deterministic : bool
+        Whether to take the likelier action. Otherwise the action is sampled.
+    early_stopping : {'released', 'rollout', None}
+        Training halts when the hardest review's return stops improving, when the mean return does, or never.
+    early_stopping_patience : int
+        With ``'rollout'``, how many rollouts may pass without an improvement.
+    verbose : bool
+        Whether to show a progress bar while training.
+    collection_size : int, mapping from qid to int, or None
+        The size of the pool, if the frame has no ``collection_size`` column.
+    fixed_ranking : bool
+        Whether the order and the scores were fixed before the review began, as the paper assumes. In an
+        active-learning review, later labels shaped the order of the unread documents. So by default they are taken in
+        the classifier's order, and scores that do not follow the ranking are refused.
+
+    Examples
+    --------
+    >>> reviews = tar.testing.example_reviews()
+    >>> rule = tar.GRLStop(0.9, train_target_recalls=[0.8], n_windows=10, total_timesteps=100).fit(reviews)
+    >>> rule.model.targets
+    [0.8, 0.9]
     """
 
-    target_recall: Target
     train_target_recalls: Annotated[Sequence[float] | None, OrNone(Targets())] = None
     n_windows: Windows = 100
     total_timesteps: Count = 20_000_000
     n_steps: Steps = 10
-    batch_size: Minibatch = None
+    batch_size: Annotated[int | None, OrNone(Number(2, whole=True))] = None
     learning_rate: Positive = 0.0003
     ent_coef: NonNegative = 0.1
     gamma: Share = 0.99
@@ -57,57 +104,58 @@ class GRLStop(PolicyRule):
     early_stopping: Literal['released', 'rollout', None] = 'released'
     early_stopping_patience: Count = 100
     verbose: bool = True
+    collection_size: Size = None
+    fixed_ranking: bool = False
 
     inputs = (
         Input('features', 'Give each document a vector of the same length.', ahead=True, optional=True),
-        Input('score', "Give each document its ranker's score, or a vector in 'features'.", ahead=True, optional=True),
+        Input('score', "Give each document a score, or 'features'.", ahead=True, optional=True, placeholders='keep'),
     )
-    facts = Facts(
-        'learned',
-        'policy',
-        STOPS_WHEN,
-        'state = (relevance rate of each window read, predicted rate of the rest, window - 1, target); '
-        'r_n > 0 and P(stop | state) > threshold',
+    facts = policy_facts(
+        'relevance rate of each window read, predicted rate of the rest, window - 1, target',
         'Bin-Hezam and Stevenson (2025)',
         'https://doi.org/10.1145/3726302.3729879',
-        ASSUMPTION,
-        STATISTIC,
     )
 
-    def rates(self, seen: Seen) -> Floats:
-        features = seen.pool.once('features', lambda: _features(seen.pool))
-        rates, edges, labels = self.read_rates(seen), self.edges(seen.pool), seen.labels
-        for row, (look, n) in enumerate(zip(seen.look, seen.n, strict=True)):
-            unread = edges[look + 1 :] - n
-            predicted = unread.searchsorted(tail_predictions(features, labels[:n]).nonzero()[0], 'right')
-            rates[row, look + 1 :] = np.bincount(predicted, minlength=len(unread))[1:] / np.diff(unread)
-        return rates
+    def _rates(self, seen: Seen) -> Floats:
+        features = seen.pool.once('features', lambda: self._features(seen.pool))
+        edges, rates = self._edges(seen.pool), []
+        for n in seen.n:
+            predicted = at_least(tail_probabilities(features, seen.labels[:n]), 0.5)
+            unread = predicted if self.fixed_ranking else np.sort(predicted)[::-1]
+            rates.append(np.add.reduceat(np.concatenate((seen.labels[:n], unread)), edges[:-1]) / np.diff(edges))
+        return np.array(rates)
 
-    def states(self, rates: Floats, looks: Ints, target: float) -> Floats:
+    def _features(self, pool: Pool) -> Any:
+        """The feature vectors, or else the scores, with one row a document."""
+        require_whole(pool.qid, pool.length, pool.size, 'GRLStop forecasts the unread documents')
+        if pool.has('features'):
+            return feature_matrix(pool)
+        scores = as_numbers(pool.column('score'), 'score').astype(float)
+        if not self.fixed_ranking and (np.diff(scores) > 0).any():
+            raise ValueError(
+                f'The scores of topic {pool.qid!r} do not fall along its ranking, so they may come from models that '
+                "saw later labels. Give 'features', or pass fixed_ranking=True if both were set before the review."
+            )
+        return scores[:, None] - scores[0]  # The solver converges slowly far from zero.
+
+    def _states(self, rates: Floats, looks: Ints, target: float) -> Floats:
         return np.column_stack((rates, looks, np.full(len(looks), target))).astype(np.float32)
 
-    def rewards(self, reached: Ints) -> Floats:
-        return grlstop_rewards(reached, self.n_windows, self.recall_power, self.cost_power)
+    def _rewards(self, reached: Ints) -> Floats:
+        """The steps of a total that rises to 1 at the window that reaches the target, and falls to 0 at the last."""
+        read = np.arange(self.n_windows + 1)
+        rising = np.minimum(read / reached, 1) ** self.recall_power
+        falling = np.minimum((self.n_windows - read) / np.maximum(self.n_windows - reached, 1), 1) ** self.cost_power
+        return np.diff(np.where(read <= reached, rising, falling))
 
-    def training_targets(self) -> list[float]:
+    def _training_targets(self) -> list[float]:
         return sorted({self.target_recall, *(self.train_target_recalls or ())})
 
-    def ppo_options(self, runs: int) -> dict[str, Any]:
-        return super().ppo_options(runs) | {'batch_size': self.batch_size or max(runs * self.n_steps // 4, 2)}
-
-    def halting(self, runs: int) -> EarlyStopping:
+    def _training(self, runs: int) -> dict[str, Any]:
+        options = super()._training(runs) | {'batch_size': self.batch_size or max(runs * self.n_steps // 4, 2)}
         if self.early_stopping == 'rollout':
-            return RecentMean(self.early_stopping_patience, self.n_steps)
-        return LastRun(10 * self.n_steps * runs) if self.early_stopping else EarlyStopping()
-
-
-def _features(pool: Pool) -> Any:
-    """The feature vectors, or else the scores, with one row a document."""
-    if pool.truncated:
-        raise ValueError(
-            f'GRLStop forecasts the unread documents, but topic {pool.qid!r} ranks only {pool.length} of its '
-            f'{pool.size}. Put tar.Complete(dataset) before it.'
-        )
-    if not pool.has('features'):
-        return as_numbers(pool.column('score'), 'score').astype(float)[:, None]
-    return feature_matrix(pool)
+            options['stopping'] = EarlyStopping(self.early_stopping_patience, self.n_steps)
+        elif self.early_stopping == 'released':
+            options['stopping'] = EarlyStopping(10 * self.n_steps * runs)
+        return options

@@ -2,23 +2,62 @@
 
 from typing import Any, Literal
 
-from ...replay.facts import Facts
-from ...replay.parameters import Count, NonNegative, Positive, Share, Target
-from ...replay.rule import ARRAYS
-from ...replay.views import Seen
-from ...stats.arrays import Floats, Ints
-from ...stats.rewards import rlstop_rewards
-from .base import ASSUMPTION, STATISTIC, STOPS_WHEN, PolicyRule, Seed, Steps, Windows
+import numpy as np
+
+from ...replay import ARRAY_BLOCK, Count, Floats, Ints, NonNegative, Positive, Share, Size
+from .base import PolicyRule, Seed, Steps, Windows, policy_facts
 
 
 class RLStop(PolicyRule):
     """A policy, trained for one target, that sees the share of relevant documents in each window read.
 
-    Up to the window ``T`` that reaches the target, window ``i`` earns ``1 - i / T``, or ``1 - (i - 1) / T`` with
-    ``reward='released'``. The learning rate falls in a line to 0. Training needs the ``grl`` extra; replay does not.
+    It promises no recall. Training needs the ``grl`` extra; replaying a saved policy does not.
+
+    Parameters
+    ----------
+    target_recall : float
+        The recall that the policy is trained to reach.
+    n_windows : int
+        How many equal windows the pool is cut into. A pool with fewer documents is read in full.
+    reward : {'paper', 'released'}
+        Up to the window ``T`` that reaches the target, window ``i`` earns ``1 - i / T`` in the paper, and
+        ``1 - (i - 1) / T`` in the authors' released code.
+    total_timesteps : int
+        The steps to train for.
+    n_steps : int
+        The steps of each training review in one of PPO's rollouts.
+    batch_size : int
+        The size of PPO's minibatch.
+    learning_rate : float
+        The first learning rate, which falls in a line to 0.
+    ent_coef : float
+        The weight of PPO's entropy bonus.
+    gamma : float
+        The discount on later rewards.
+    gae_lambda : float
+        The decay in PPO's estimate of advantage.
+    clip_range : float
+        How far one update may move the policy.
+    n_epochs : int
+        The passes over each rollout.
+    random_state : int or None
+        The seed of the training, and of sampled actions.
+    deterministic : bool
+        Whether to take the likelier action. Otherwise the action is sampled.
+    verbose : bool
+        Whether to show a progress bar while training.
+    collection_size : int, mapping from qid to int, or None
+        The size of the pool, if the frame has no ``collection_size`` column.
+
+    Examples
+    --------
+    >>> reviews = tar.testing.example_reviews()
+    >>> rule = tar.RLStop(0.9, n_windows=10, total_timesteps=200).fit(reviews)
+    >>> rule.save('policy')
+    >>> tar.RLStop(0.9, n_windows=10).load('policy').stop_report(reviews).equals(rule.stop_report(reviews))
+    True
     """
 
-    target_recall: Target
     n_windows: Windows = 100
     reward: Literal['paper', 'released'] = 'paper'
     total_timesteps: Count = 100_000
@@ -33,24 +72,20 @@ class RLStop(PolicyRule):
     random_state: Seed = 0
     deterministic: bool = True
     verbose: bool = True
+    collection_size: Size = None
 
-    block = ARRAYS
-    facts = Facts(
-        'learned',
-        'policy',
-        STOPS_WHEN,
-        'state = (relevance rate of each window read, -1 for the rest); r_n > 0 and P(stop | state) > threshold',
+    block = ARRAY_BLOCK
+    facts = policy_facts(
+        'relevance rate of each window read, -1 for the rest',
         'Bin-Hezam and Stevenson (2024)',
         'https://doi.org/10.1145/3626772.3657911',
-        ASSUMPTION,
-        STATISTIC,
     )
 
-    def rates(self, seen: Seen) -> Floats:
-        return self.read_rates(seen)
+    def _rewards(self, reached: Ints) -> Floats:
+        """Rewards that fall in a line to the window that reaches the target, and on to -1 at the last."""
+        window = np.arange(1, self.n_windows + 1)
+        before = 1 - (window - (self.reward == 'released')) / reached
+        return np.where(window <= reached, before, (reached - window) / np.maximum(self.n_windows - reached, 1))
 
-    def rewards(self, reached: Ints) -> Floats:
-        return rlstop_rewards(reached, self.n_windows, self.reward == 'released')
-
-    def ppo_options(self, runs: int) -> dict[str, Any]:
-        return super().ppo_options(runs) | {'learning_rate': lambda left: self.learning_rate * max(left, 0)}
+    def _training(self, runs: int) -> dict[str, Any]:
+        return super()._training(runs) | {'learning_rate': lambda left: self.learning_rate * max(left, 0)}
