@@ -110,7 +110,7 @@ def reviews(year: int, run: str) -> pd.DataFrame:
     dataset = clef(year)
     with warnings.catch_warnings():
         warnings.simplefilter('ignore', UserWarning)  # real runs repeat documents, and stray outside the pool
-        return (tar.Complete(dataset) >> tar.Label(dataset))(dataset.get_results(run))
+        return (tar.Complete(dataset, tail='docno') >> tar.Label(dataset))(dataset.get_results(run))
 
 
 def topic_means(rule: tar.StoppingRule, ranked: pd.DataFrame, targets: Iterable[float]) -> pd.DataFrame:

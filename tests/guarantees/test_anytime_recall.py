@@ -5,11 +5,11 @@ from fractions import Fraction
 import numpy as np
 import pytest
 from reviews import random_labels, trajectory
-from scipy.stats import hypergeom
+from scipy.stats import hypergeom, mannwhitneyu
 
 import pyterrier_tar as tar
 from pyterrier_tar.replay.topic import Topic
-from pyterrier_tar.stats.anytime import Windows, anytime_evidence, latest_hits
+from pyterrier_tar.stats.anytime import Windows, anytime_evidence
 
 
 def hits_of(labels):
@@ -91,15 +91,11 @@ def test_the_answers_agree_with_each_other(seed):
 @pytest.mark.parametrize('seed', range(25))
 def test_batch_counts_never_claim_more_than_the_true_order(seed):
     labels = random_labels(seed)
-    n, starts = len(labels), np.arange(0, len(labels), 25)
-    unordered = latest_hits(np.append(starts[1:], n), np.add.reduceat(labels.astype(int), starts))
+    n = len(labels)
+    unordered = hits_of(np.concatenate([np.sort(labels[start : start + 25]) for start in range(0, n, 25)]))
     known, counted = (anytime_evidence(hits, n, n + 150, 0.8, 0.05) for hits in (hits_of(labels), unordered))
     assert counted.recall <= known.recall
     assert counted.needed >= known.needed
-
-
-def test_latest_hits_close_each_batch():
-    assert latest_hits([10, 20, 30], [2, 0, 1]).tolist() == [9, 10, 30]
 
 
 def test_priors_count_as_found_but_are_no_dry_run():
@@ -113,9 +109,17 @@ def test_a_pool_with_too_few_left_to_miss_the_target_stops():
     assert tar.AnytimeRecall(0.9, 100).stop_report(trajectory([1] * 100))['stop'].item() == 90
 
 
-def test_the_promise_ends_when_relevant_documents_are_hidden_at_the_end():
-    labels = np.r_[np.ones(40), np.zeros(940), np.ones(20)]
-    assert tar.AnytimeRecall(0.9, 1000).stop_report(trajectory(labels))['stop'].item() < 980
+def test_a_ranking_with_a_high_auc_can_break_the_assumption():
+    """Of 50 relevant documents, 44 come early and 6 that the ranker cannot recognise are among the last hundred."""
+    rng = np.random.default_rng(0)
+    for _ in range(20):
+        labels = np.isin(
+            np.arange(2000), [*rng.choice(50, 44, replace=False), *1900 + rng.choice(100, 6, replace=False)]
+        )
+        auc = mannwhitneyu(np.flatnonzero(~labels), np.flatnonzero(labels)).statistic / (50 * 1950)
+        [row] = tar.AnytimeRecall(0.9, 2000).stop_trace(trajectory(labels)).itertuples()
+        assert auc >= 0.88
+        assert (row.fired, row.relevant_seen / 50) == (True, 0.88)
 
 
 def test_cost_on_a_real_review_order(waterloo):

@@ -48,7 +48,7 @@ def test_replay_follows_the_definition(seed):
     labels, target = random_labels(seed, 150), [0.5, 0.8, 0.95][seed % 3]
     rule = tar.FiniteTarget(target, seed=seed)
     [(topic, _, outcome)] = rule.replay(complete(labels))
-    stop, screened = literal_review(labels, random_order(rule, topic, target).tolist(), target, 0.05)
+    stop, screened = literal_review(labels, random_order(rule, topic, target, seed).tolist(), target, 0.05)
     assert (outcome.fired, outcome.stop, outcome.stop + outcome.outside_controls) == (True, stop, len(screened))
 
 
@@ -92,10 +92,10 @@ def test_a_live_review_screens_what_the_replay_charges(seed):
         truth.set_index('docno').label,
     )
     done = []
-    while len(waiting := rule.next_records(ranking, truth[truth.docno.isin(done)]).docno):
+    while len(waiting := rule.next_records(ranking, truth[truth.docno.isin(done)])):
         assert not rule.progress(ranking, truth[truth.docno.isin(done)])['certified'].item()
-        relevant = labels[waiting].to_numpy()
-        done += waiting.tolist()[: relevant.argmax() + 1 if relevant.any() else None]
+        relevant = labels[waiting.docno].to_numpy() & waiting.sampled.to_numpy()
+        done += waiting.docno.tolist()[: relevant.argmax() + 1 if relevant.any() else None]
     assert rule.progress(ranking, truth[truth.docno.isin(done)])['certified'].item()
     [(_, _, outcome)] = rule.replay(truth)
     charged = truth.docno[np.union1d(np.arange(outcome.stop), outcome.sample.positions - 1)]

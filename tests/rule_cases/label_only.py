@@ -13,7 +13,9 @@ def point_process(cls):
 
 
 def safe():
-    keys = pd.DataFrame({'qid': ['steep', 'shallow'], 'docno': ['steep-0', 'absent']})
+    keys = pd.DataFrame(
+        {'qid': tar.testing.example_reviews()['qid'].unique(), 'docno': ['steep-0', 'absent', None, None]}
+    )
     return on_examples(tar.SAFE(estimated_relevant=40, key_papers=keys), tar.SAFE(1, initial_reviewed=20))
 
 

@@ -8,6 +8,7 @@ from reviews import trajectory
 from rule_cases.simulator import simulated
 
 import pyterrier_tar as tar
+from pyterrier_tar.stats import horvitz_thompson
 from pyterrier_tar.stats.horvitz_thompson import inverse_inclusion, pairwise_variance
 
 CONDITIONS = ('loose', 'strict_v1', 'strict_v2')
@@ -50,7 +51,7 @@ def test_estimate_and_variance_are_unbiased_over_every_sample():
     for sample in itertools.product(range(6), repeat=4):
         chances, draws = p[sorted(relevant.intersection(sample)), None], np.array([[4.0]])
         weights = inverse_inclusion(chances, draws, np.array([len(chances)]))
-        figures = weights.sum(), (weights.sum() - 3) ** 2, pairwise_variance(chances, draws, weights)[0]
+        figures = weights.sum(), (weights.sum() - 3) ** 2, pairwise_variance(chances, draws[0], weights[:, 0])
         moments += p[list(sample)].prod() * np.array(figures)
     assert moments == pytest.approx([3, 1.938793, 1.938793], abs=1e-6)
 
@@ -107,3 +108,15 @@ def test_an_adaptive_design_is_checked_only_between_rounds():
 def test_an_impossible_design_is_refused(chances, draws, message):
     with pytest.raises(ValueError, match=message):
         tar.AutoStop(0.9, draw_column='draw').stop_report(trajectory([1, 0], sampling_probability=chances, draw=draws))
+
+
+@pytest.mark.parametrize('draws', [[30], [3000], [20_000], [5, 50, 500, 5000]])
+def test_the_series_for_large_samples_agrees_with_the_sum_over_pairs(draws, monkeypatch):
+    rng, draws = np.random.default_rng(0), np.array(draws, dtype=float)
+    chances = np.log(5001 / rng.integers(1, 5000, (300, len(draws)))) / 5000
+    weights = inverse_inclusion(chances, draws[:, None], np.array([300]))[:, 0]
+    variance = pairwise_variance(chances, draws, weights)
+    monkeypatch.setattr(horvitz_thompson, 'SERIES_ERROR', 0)
+    exact = pairwise_variance(chances, draws, weights)
+    assert variance == pytest.approx(exact, rel=1e-6)
+    assert (variance == exact) == (draws.sum() == 30)  # A small sample is summed pair by pair.

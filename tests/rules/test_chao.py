@@ -101,11 +101,13 @@ def test_nothing_found_never_fires(estimator):
         ([1, 0], {}, 'at least 1'),
         ([1, 1.5], {}, 'whole number'),
         ([[2, 1], [0, 1]], {}, 'cannot fall'),
-        ([[1], []], {'capture_history_column': 'capture_count'}, 'list of the depths'),
+        ([[1], []], {'capture_history_column': 'history'}, 'list of the depths'),
         ([1, 1], {'estimator': 'rivest'}, 'pass committee_size'),
         ([4, 1], {'estimator': 'rivest', 'committee_size': 3}, 'more captures than'),
     ],
 )
 def test_impossible_captures_are_refused(counts, settings, message):
     with pytest.raises(ValueError, match=message):
-        tar.Chao(0.9, 1, 1, **settings).stop_report(trajectory([1, 0], capture_count=counts, round=[0, 1]))
+        tar.Chao(0.9, 1, 1, **settings).stop_report(
+            trajectory([1, 0], capture_count=counts, history=counts, round=[0, 1])
+        )

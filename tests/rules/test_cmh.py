@@ -7,6 +7,7 @@ from reviews import quick_start, random_labels, trajectory
 from scipy.stats import hypergeom, nchypergeom_wallenius
 
 import pyterrier_tar as tar
+from pyterrier_tar.stats.search import least_in_ranges
 from pyterrier_tar.stats.urns import hypergeom_cdf
 
 
@@ -99,3 +100,23 @@ def test_biased_stops_against_every_urn(bias):
                 expected = n
                 break
         assert tar.CMHHeuristic(0.6, size, 0.1, bias, 12).stop_report(trajectory(labels))['stop'].item() == expected
+
+
+@pytest.mark.parametrize('decay', [400, 1500, 10**6])
+def test_the_pruned_search_finds_the_least_of_hundreds_of_windows(decay):
+    labels = np.random.default_rng(decay).random(3000) < 0.5 * np.exp(-np.arange(3000) / decay)
+    trace = tar.CMHHeuristic(0.97, 4000, alpha=1e-300, batch_size=170).calculation_trace(trajectory(labels))
+    expected = [literal_pvalue(labels[:n], 4000, 0.97) for n in trace['index']]
+    assert trace['cmh_pvalue'].tolist() == pytest.approx(expected, rel=1e-8)
+
+
+def test_least_in_ranges_gives_the_minimum_or_the_ceiling():
+    rng = np.random.default_rng(0)
+    values, last, ceiling = rng.random((200, 700)), rng.integers(0, 700, 200), rng.random(200) / 50
+
+    def bound(rows, lows, highs):
+        loose = [values[row, low : high + 1].min() for row, low, high in zip(rows, lows, highs, strict=True)]
+        return np.array(loose) / (1 + highs - lows)
+
+    expected = [min(values[row, : last[row] + 1].min(), ceiling[row]) for row in range(200)]
+    assert least_in_ranges(bound, last, ceiling).tolist() == expected

@@ -289,3 +289,10 @@ def test_with_controls_takes_any_configured_rule():
     assert 'WithControls' in pt.schematic.draw(stage)
     with pytest.raises(ValueError, match='configured rule'):
         tar.WithControls(tar.QBCB)
+
+
+@pytest.mark.parametrize('cls', [*DRAWING, tar.SDSampling])
+def test_controls_under_another_qid_are_refused(cls):
+    frame = quick_start().assign(collection_size=6000, score=-np.arange(6000))
+    with pytest.raises(ValueError, match=r"no row for topic 'CD008081'.*cd008081"):
+        cls(screen(frame, 900).assign(qid='cd008081'), 0.8).stop_report(frame)

@@ -6,7 +6,6 @@ from reviews import random_labels, trajectory
 from scipy.stats import betabinom
 
 import pyterrier_tar as tar
-from pyterrier_tar.stats import counts
 
 
 @pytest.mark.parametrize(('size', 'expected'), [(50, 0.632762), (45, 0.919616)])
@@ -22,8 +21,7 @@ def test_beta_binomial_fires_on_an_exact_tie():
 
 
 @pytest.mark.parametrize('seed', range(25))
-def test_beta_binomial_definition(seed, monkeypatch):
-    monkeypatch.setattr(counts, 'CELLS', 64)
+def test_beta_binomial_definition(seed):
     labels = random_labels(seed, 150)
     size, r = len(labels), np.cumsum(labels).tolist()
     firings = (

@@ -131,7 +131,9 @@ def disagreements(mirror):
     runs = {'B-rank-normal.txt': 'Waterloo/B-rank-normal', 'clef2017_training_autotar_ranking.txt': 'autotar-train'}
     rows = []
     for name, variant in runs.items():
-        topics = tar.read_topics((tar.Complete(dataset) >> tar.Label(dataset))(dataset.get_results(variant)))
+        topics = tar.read_topics(
+            (tar.Complete(dataset, tail='docno') >> tar.Label(dataset))(dataset.get_results(variant))
+        )
         for method, expected in golden[golden['run'] == name].groupby('method'):
             rule = RULES[method[-1]](0.9, tail='released', process='cox' if method[0] == 'C' else 'poisson')
             stops = expected.set_index(['qid', 'target'])['stop']

@@ -151,7 +151,7 @@ def test_sal_tau_follows_the_definition(cal):
 
 def test_sal_tau_margin_raises_the_target(cal):
     margin, raised = tar.SALTau(0.8, margin=True, min_documents=60), tar.SALTau(0.96, min_documents=60)
-    pd.testing.assert_frame_equal(margin.calculation_trace(cal), raised.calculation_trace(cal))
+    pd.testing.assert_frame_equal(*(rule.calculation_trace(cal).drop(columns='equation') for rule in (margin, raised)))
 
 
 def test_sal_tau_keeps_the_scores_of_a_batch_of_zeros_and_waits_for_a_relevant_document():

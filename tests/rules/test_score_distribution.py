@@ -94,7 +94,7 @@ def test_no_usable_cutoff_is_a_full_review(rule, frame):
     [
         (EXAMPLE.drop(columns='score'), 'scores the whole pool'),
         (EXAMPLE.assign(score_imputed=EXAMPLE['rank'] > 7), 'placeholders'),
-        (EXAMPLE.assign(score=EXAMPLE['score'].where(EXAMPLE['rank'] < 7)), 'holds nothing'),
+        (EXAMPLE.assign(score=EXAMPLE['score'].where(EXAMPLE['rank'] < 7)), '3 of the 10 scores'),
         (EXAMPLE.assign(score=EXAMPLE['rank']), 'rises at position 2'),
         (EXAMPLE.assign(collection_size=11), 'only 10 of its 11'),
     ],
@@ -118,3 +118,18 @@ def test_unusable_scores_are_refused(frame, message):
 def test_misuse_is_refused(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+def test_a_few_unranked_documents_are_left_out_of_the_fit_and_fall_below_the_cutoff():
+    whole = trajectory(np.arange(100) % 7 == 0, score=np.linspace(5, 1, 100))
+    qrels = pd.concat([whole, trajectory([1, 0]).assign(docno=['left out', 'also left out'])])[
+        ['qid', 'docno', 'label']
+    ]
+    padded = tar.Label(qrels)(tar.Complete(qrels)(whole.drop(columns='label')))
+    assert len(padded) == 102
+    for target, stop in ((0.7, 65), (0.999, 100)):
+        expected, result = (
+            tar.SDTraining(target).fit(frame.assign(qid='past')).stop_trace(frame).iloc[0] for frame in (whole, padded)
+        )
+        assert result['score_cutoff'] == pytest.approx(expected['score_cutoff'])
+        assert result['stop'] == expected['stop'] == stop

@@ -75,10 +75,10 @@ def test_kneedle_matches_sneyd_and_stevenson(mirror):
     assert tar.Kneedle().stop_report(run)['stop'].sum() == 88698
 
 
-@pytest.mark.parametrize('cells', [8, knees.CELLS])
+@pytest.mark.parametrize('cells', [8, knees.MAX_PAIRS])
 @pytest.mark.parametrize('distance', ['absolute', 'signed'])
 def test_knee_ratio_after_every_document(distance, cells, monkeypatch):
-    monkeypatch.setattr(knees, 'CELLS', cells)
+    monkeypatch.setattr(knees, 'MAX_PAIRS', cells)
     for seed in range(25):
         labels = random_labels(seed, 200)
         r = [0, *np.cumsum(labels).tolist()]
@@ -195,3 +195,11 @@ def test_decisions_match_tarexp():
             assert stop(ours, labels, round=rounds) == theirs.get(ours, (len(labels), False)), (seed, ours)
         fired += pairs[0][0] in theirs
     assert fired > 3
+
+
+def test_key_papers_under_another_qid_do_not_let_safe_stop():
+    frame, keys = trajectory([0] * 200 + [1], collection_size=201), pd.DataFrame({'qid': ['Q'], 'docno': ['d200']})
+    with pytest.raises(ValueError, match="key_papers has no entry for topic 'q'"):
+        tar.SAFE(estimated_relevant=1, key_papers=keys).stop_report(frame)
+    none = keys.assign(qid='q', docno=None)
+    assert tar.SAFE(estimated_relevant=1, key_papers=none).stop_report(frame)['stop'].item() == 50

@@ -108,7 +108,7 @@ def test_a_limit_ends_the_reading(tmp_path):
     ],
 )
 def test_other_layouts_are_refused(files, message, tmp_path, monkeypatch):
-    monkeypatch.setattr(records, 'LONGEST', 150_000)
+    monkeypatch.setattr(records, 'MAX_RECORD_BYTES', 150_000)
     with pytest.raises(ValueError, match=message):
         tar.MS2Dataset(path=write(tmp_path, **files))
 

@@ -31,10 +31,11 @@ class Evidence(NamedTuple):
 class Windows:
     """The closing stretches of a review as of each depth ``n``. Targets, as a column vector, broadcast against them.
 
-    ``found`` counts the ``hits`` within each depth. ``priors`` are relevant documents from outside the ordered review.
+    ``found`` counts the ``hits`` within each depth. ``priors`` is added to the number credited as found: it
+    counts relevant documents from outside the ordered review, less any hits that may turn out to be irrelevant.
     """
 
-    def __init__(self, hits: Ints, n: Ints, found: Ints, size: int, priors: int = 0):
+    def __init__(self, hits: Ints, n: Ints, found: Ints, size: int, priors: int | Ints = 0):
         self.found, self.left = found + priors, size - n
         self.inside = np.minimum(SPANS[:, None, None], found)
         self.lengths = n - np.concatenate(([0], hits))[found - self.inside]
@@ -70,7 +71,8 @@ class Windows:
         possible = missed <= left
         missed = np.minimum(missed, left)
         mass = np.exp(hypergeom_logpmf(inside, self.left + self.lengths, missed + inside, lengths)).clip(1e-300)
-        fall = inside * (left - missed) / ((missed + 1.0) * (lengths - inside + 1))  # later terms fall faster still
+        # Each lower count's mass is at most this share of the one above it, so a geometric series bounds the tail.
+        fall = inside * (left - missed) / ((missed + 1.0) * (lengths - inside + 1))
         return possible * mass / np.maximum(1 - fall, mass)
 
 
@@ -78,12 +80,6 @@ def anytime_evidence(hits: Ints, n: int, size: int, target: float, alpha: float,
     """Judge a review of ``n`` documents out of ``size``, with relevant ones at ``hits``, as of its last document."""
     windows = Windows(np.asarray(hits, dtype=np.int64), np.array([n]), np.array([len(hits)]), size, priors)
     return Evidence._make(column.item() for column in windows.evidence(target, alpha))
-
-
-def latest_hits(ends: Any, counts: Any) -> Ints:
-    """The least favourable ``hits`` for batches that end at ``ends`` and hold ``counts`` relevant: last in each."""
-    ends, counts = np.asarray(ends, dtype=np.int64), np.asarray(counts, dtype=np.int64)
-    return np.repeat(ends - counts.cumsum(), counts) + np.arange(1, counts.sum() + 1)
 
 
 def _window_pvalue(tails: Floats, missed: Ints) -> Floats:

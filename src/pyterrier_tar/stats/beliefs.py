@@ -10,7 +10,7 @@ import numpy as np
 
 from .arrays import Floats, Ints
 
-MOST_BELIEFS = 200_000
+MAX_BELIEFS = 200_000
 """The largest search that the exact planner will make for one decision."""
 
 

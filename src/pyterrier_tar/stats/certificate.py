@@ -1,4 +1,4 @@
-"""Certificates of recall from a random sample, for any ranking. The proofs are in ``docs/guarantees.md``."""
+"""Certificates of recall from a random sample, for any fixed ranking. Proofs are in ``docs/guarantees.md``."""
 
 import math
 from typing import Any, NamedTuple
@@ -24,8 +24,8 @@ def draws_needed(size: int, ends: Ints, found: Ints, target: float, alpha: float
     A prefix ``ends`` at a position and holds ``found`` relevant documents. It needs no draw if too few follow it.
     """
     missed = fewest_missed(found, target)
-    distinct, each = np.unique(np.minimum(missed, size), return_inverse=True)
-    return np.where(missed > size - ends, 0, _fewest_draws(size, 0, distinct, alpha)[each])
+    distinct, inverse = np.unique(np.minimum(missed, size), return_inverse=True)
+    return np.where(missed > size - ends, 0, _fewest_draws(size, 0, distinct, alpha)[inverse])
 
 
 def certified_prefixes(hits: Ints, draws: Ints, start: int, target: float, alpha: float) -> tuple[Ints, Ints]:
@@ -59,7 +59,7 @@ def _fewest_draws(size: int, sampled: int, missed: Any, alpha: float) -> Ints:
     ``missed`` are. With none sampled, they are the fewest that pass over ``missed`` with probability at most alpha."""
 
     def enough(draws: Ints) -> Bools:
-        hidden, none = (hypergeom_logpmf(sampled, size, sampled + left, draws) for left in (missed, 0))
-        return at_least(math.log(alpha), hidden - none)
+        some_left, none_left = (hypergeom_logpmf(sampled, size, sampled + left, draws) for left in (missed, 0))
+        return at_least(math.log(alpha), some_left - none_left)
 
     return first_true(enough, sampled, np.maximum(size - missed + 1, sampled))

@@ -1,7 +1,6 @@
 """Least-squares fits of a rate to window rates. Arrays have a row for each checkpoint; a failed fit is NaN."""
 
 import warnings
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +8,7 @@ import numpy as np
 from .arrays import Floats
 from .rates import Rate
 
-ITERATIONS = 60
+MAX_ITERATIONS = 60
 
 
 class Fit(NamedTuple):
@@ -21,18 +20,21 @@ class Fit(NamedTuple):
 
 
 def separable_fit(rate: Rate, x: Floats, y: Floats, size: int, errors: bool) -> Fit:
-    """Fit all rows at once. The scale ``a`` has a closed form, so damped Gauss-Newton steps move only the shape."""
+    """Fit all rows at once. The scale ``a`` has a closed form, so damped Gauss-Newton steps move only the shape.
+
+    SciPy fits one row a call, which makes a replay several times slower and a sweep of experiments minutes longer.
+    """
     shape = _best_guess(rate, x, y, size)
     a, fitted, residual = _project(rate, x, y, size, shape)
     damping = np.full(len(x), 1e-3)
-    live = np.isfinite(residual) & bool(len(shape))
-    for _ in range(ITERATIONS):
-        if not live.any():
+    improving = np.isfinite(residual) & bool(len(shape))
+    for _ in range(MAX_ITERATIONS):
+        if not improving.any():
             break
         trial, gain = _step(rate, x, y, shape, fitted, damping)
         trial_a, trial_fitted, trial_residual = _project(rate, x, y, size, trial)
-        live &= gain > 1e-8 * residual + 1e-20
-        better = live & (trial_residual < residual)
+        improving &= gain > 1e-8 * residual + 1e-20
+        better = improving & (trial_residual < residual)
         shape, a = np.where(better, trial, shape), np.where(better, trial_a, a)
         fitted, residual = np.where(better[:, None], trial_fitted, fitted), np.where(better, trial_residual, residual)
         damping = np.where(better, damping / 10, np.maximum(damping * 10, 0.1))
@@ -49,41 +51,19 @@ def released_fit(rate: Rate, x: Floats, y: Floats, size: int) -> Fit:
 
     parameters, errors = np.full((2, len(rate.names), len(x)), np.nan)
     for row in range(len(x)):
-        bounded = {'bounds': (rate.lower, rate.upper), 'jac': _differences(rate, y[row], size)}
-        options = bounded if np.isfinite(rate.upper).any() else {}
+        start, bounds = rate.released_start(y[row]), (rate.lower, rate.upper)
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter('ignore')
-                best, covariance = curve_fit(curve, x[row], y[row], rate.released_start(y[row]), **options)
+                best, covariance = curve_fit(curve, x[row], y[row], start, bounds=bounds)
         except (RuntimeError, ValueError):
             continue
         parameters[:, row], errors[:, row] = best, np.sqrt(covariance.diagonal())
     return Fit(parameters, errors, ((y - curve(x, *parameters[..., None])) ** 2).sum(axis=1))
 
 
-def monotone_residual(y: Floats) -> Floats:
-    """The least sum of squared residuals of any rising or falling curve, and so a floor for every rate's."""
-    from scipy.optimize import isotonic_regression
-
-    fits = [[isotonic_regression(row, increasing=rising).x for rising in (False, True)] for row in y]
-    return ((np.array(fits) - y[:, None]) ** 2).sum(axis=2).min(axis=1)
-
-
-def _differences(rate: Rate, y: Floats, size: int) -> Callable[..., Floats]:
-    """SciPy's forward differences, bit for bit, in one evaluation of the rate."""
-    moves = np.eye(len(rate.names), len(rate.names) + 1, 1)
-
-    def jacobian(x: Floats, *values: float) -> Floats:
-        at = np.array(values)
-        step = np.copysign(np.maximum(np.abs(at), 1), at) * 2**-26
-        step[at + step > rate.upper] *= -1
-        residuals = rate.released_curve(x, size, *(at[:, None] + step[:, None] * moves)[..., None]) - y
-        return ((residuals[1:] - residuals[0]) / (at + step - at)[:, None]).T
-
-    return jacobian
-
-
 def _best_guess(rate: Rate, x: Floats, y: Floats, size: int) -> Floats:
+    """Of the rate's starting shapes, the one that fits each row best."""
     guesses = np.array(rate.guesses(x[:, -1]))
     if not len(guesses):
         return np.empty((0, len(x)))
@@ -103,18 +83,19 @@ def _step(rate: Rate, x: Floats, y: Floats, shape: Floats, fitted: Floats, dampi
     """The next shape to try, and the fall in the residual that the step promises. At most two parameters move."""
     jacobian = fitted * np.array(rate.slopes(x, *shape[..., None]))
     jacobian -= fitted * (_dot(jacobian, fitted) / _dot(fitted, fitted))[..., None]
-    pull = _dot(jacobian, y - fitted)
+    gradient = _dot(jacobian, y - fitted)
     curvature = _dot(jacobian, jacobian) * (1 + damping)
-    step = pull / curvature
-    if len(shape) == 2:  # the first is bounded; given its move, the second takes the best of its own
+    step = gradient / curvature
+    if len(shape) == 2:  # The first parameter is bounded. Given its move, the second makes the best move left to it.
         cross = _dot(jacobian[0], jacobian[1])
-        free = (pull[0] - cross * step[1]) / (curvature[0] - cross**2 / curvature[1])
+        free = (gradient[0] - cross * step[1]) / (curvature[0] - cross**2 / curvature[1])
         step[0] = np.clip(shape[0] + np.nan_to_num(free), rate.lower[1], rate.upper[1]) - shape[0]
         step[1] -= cross * step[0] / curvature[1]
-    return shape + step, (step * pull).sum(axis=0)
+    return shape + step, (step * gradient).sum(axis=0)
 
 
 def _errors(rate: Rate, x: Floats, parameters: Floats, fitted: Floats, residual: Floats) -> Floats:
+    """The standard errors of the parameters, from the Jacobian at the fit."""
     slopes = [np.ones_like(x) / parameters[0, :, None], *rate.slopes(x, *parameters[1:, :, None])]
     jacobian = (fitted * np.array(slopes)).transpose(1, 2, 0)
     scale = np.linalg.norm(jacobian, axis=1)

@@ -1,39 +1,65 @@
 """Horvitz-Thompson estimates of the relevant total, from draws with replacement.
 
 ``chances`` holds each relevant document's single-draw probability under each distribution, in order of first draw.
-``draws`` says how many draws each distribution had supplied by each checkpoint, and ``found`` how many of the documents
-had been drawn by then.
+``draws`` says how many draws each distribution has supplied, and ``weights`` are the inverse inclusion probabilities.
 """
 
 import numpy as np
 
-from .arrays import Array, Floats, Ints
-from .counts import CELLS
+from .arrays import Floats, Ints
+
+SERIES_ERROR = 1e-4
+"""The series is used if a bound on its relative error is below this. The true error is then below about 1e-6."""
 
 
-def inverse_inclusion(chances: Floats, draws: Array, found: Ints) -> Floats:
-    """``1 / π`` for each document at each checkpoint, and 0 before it is drawn."""
+def inverse_inclusion(chances: Floats, draws: Floats, found: Ints) -> Floats:
+    """``1 / π`` for each document at each checkpoint, and 0 until it is among the ``found``."""
     drawn = np.arange(len(chances))[:, None] < found
     return np.where(drawn, -1 / np.expm1(np.log1p(-chances) @ draws), 0)
-
-
-def pairwise_variance(chances: Floats, draws: Array, weights: Floats) -> Floats:
-    """Horvitz and Thompson's unbiased variance, which can be negative. ``weights`` is ``inverse_inclusion``."""
-    odds, excess = chances / (1 - chances), np.maximum(weights - 1, 0)
-    variance = (weights * excess).sum(axis=0)
-    step = max(min(CELLS // (len(chances) * max(draws.shape) + 1), 64), 1)
-    for start in range(1, len(chances), step):
-        rows, stop = slice(start, start + step), min(start + step, len(chances))
-        log_both = np.log1p(-np.minimum(odds[rows, None] * odds[:stop], 1 - 1e-16))
-        # π_ij / (π_i π_j) - 1, in a form that keeps its precision when the chances are tiny
-        lift = np.expm1(log_both @ draws) * excess[rows, None] * excess[:stop]
-        earlier = np.arange(start, stop)[:, None] > np.arange(stop)
-        terms = np.where(earlier[..., None], lift / (1 + lift), 0)
-        variance += 2 * np.einsum('ijc,ic,jc->c', terms, weights[rows], weights[:stop])
-    return variance
 
 
 def sample_variance(weights: Floats, n: Ints, size: int) -> Floats:
     """The variance from the spread of the ``n`` distinct documents' own estimates; NaN for one document."""
     spread = np.maximum(n * (weights**2).sum(axis=0) - weights.sum(axis=0) ** 2, 0)
     return np.where(n > 1, (size - n) / (size * np.maximum(n - 1, 1)) * spread, np.nan)
+
+
+def pairwise_variance(chances: Floats, draws: Floats, weights: Floats) -> float:
+    """Horvitz and Thompson's unbiased variance at one checkpoint, which can be negative.
+
+    It is ``sum(1 / π_i² - 1 / π_i)`` plus the sum over pairs of ``1 / (π_i π_j) - 1 / π_ij``. A large sample has too
+    many pairs, but makes them nearly independent, so a short series gives their sum.
+    """
+    odds, draws = (chances / (1 - chances))[:, draws > 0], draws[draws > 0]
+    excess = np.maximum(weights - 1, 0)
+    singles = weights @ excess
+    error_bound = ((weights * excess) @ (odds**2 @ draws * weights**2) ** 1.5) ** 2
+    pair_sum = _pair_series if error_bound <= SERIES_ERROR * singles else _pair_sum
+    return float(singles + pair_sum(odds, draws, weights, excess))
+
+
+def _pair_sum(odds: Floats, draws: Floats, weights: Floats, excess: Floats) -> float:
+    total = 0.0
+    for start in range(0, len(odds), 32):
+        rows, earlier = slice(start, start + 32), slice(start + 32)
+        # This is π_ij / (π_i π_j) - 1, in a form that keeps its precision when the chances are tiny.
+        dependence = np.expm1(np.log1p(-np.minimum(odds[rows, None] * odds[earlier], 1 - 1e-16)) @ draws)
+        dependence = np.tril(dependence * excess[rows, None] * excess[earlier], start - 1)
+        total += 2 * float(weights[rows] @ (dependence / (1 + dependence)) @ weights[earlier])
+    return total
+
+
+def _pair_series(odds: Floats, draws: Floats, weights: Floats, excess: Floats) -> float:
+    """``_pair_sum`` to second order in the products of odds, where each sum over pairs is the square of a sum."""
+
+    def over_pairs(factors: Floats, features: Floats) -> float:
+        return ((factors @ features) ** 2).sum() - factors**2 @ (features**2).sum(axis=1)
+
+    def squares_over_pairs(factors: Floats) -> float:
+        return (((scaled.T * factors) @ scaled) ** 2).sum() - factors**2 @ (scaled**2).sum(axis=1) ** 2
+
+    scaled, singles = odds * np.sqrt(draws), weights * excess
+    second = (squares_over_pairs(singles) - over_pairs(singles, scaled * odds)) / 2 - squares_over_pairs(
+        singles * excess
+    )
+    return second - over_pairs(singles, scaled)

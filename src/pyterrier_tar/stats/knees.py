@@ -2,33 +2,30 @@
 
 import numpy as np
 
-from .arrays import Floats, Ints
+from .arrays import Bools, Floats, Ints
 
-CELLS = 1 << 15
-"""Above this many checkpoint and corner pairs, corners that cannot win are dropped first."""
+MAX_PAIRS = 1 << 15
+"""Above this many pairs of a depth and a corner, the corners that cannot be a knee are dropped first."""
 
 
 def knees(hits: Ints, n: Ints, found: Ints, signed: bool) -> Ints:
-    """For each depth ``n``, the first position farthest from the chord (above it, if ``signed``).
+    """For each depth ``n``, the first position at which the gain curve is farthest from its chord.
 
-    The distance peaks only at a corner of the curve: at a relevant document, or, below the chord, just before one.
+    Only a corner of the curve can be farthest: a relevant document, above the chord, or the position just before one,
+    below it. If ``signed``, only distances above the chord count. With nothing found, the knee is ``n``.
     """
-    x, y = hits, np.arange(1, len(hits) + 1)
     if not len(hits):
         return n
+    x, y = hits, np.arange(1, len(hits) + 1)
     if not signed:
-        x, y = x.repeat(2), y.repeat(2)
-        x[::2] -= 1
-        y[::2] -= 1
-        x, y = x[int(x[0] == 0) :], y[int(x[0] == 0) :]
-    return _farthest(x, y, n, found, signed)
-
-
-def slopes(n: Ints, found: Ints, knee: Ints, found_at_knee: Ints) -> tuple[Floats, Floats, Floats]:
-    """The slope before the knee, the slope after it with one relevant document added, and their ratio."""
-    before = found_at_knee / knee
-    after = (found - found_at_knee + 1) / (n - knee)
-    return before, after, before / after
+        corners = np.array([[x - 1, x], [y - 1, y]]).reshape(2, -1, order='F')
+        x, y = corners[:, 1:] if hits[0] == 1 else corners
+    if len(n) * len(x) > MAX_PAIRS and x[0] <= n[0]:
+        possible = _possible_knees(x, y, n, found)
+        x, y = x[possible], y[possible]
+    height = n[:, None] * y - found[:, None] * x
+    distance = np.where(x <= n[:, None], height if signed else np.abs(height), -1)
+    return np.where((distance.max(axis=1) < 0) | (found == 0), n, x[distance.argmax(axis=1)])
 
 
 def round_slope_ratios(gains: Ints, rounds: Ints) -> Floats:
@@ -36,38 +33,20 @@ def round_slope_ratios(gains: Ints, rounds: Ints) -> Floats:
 
     ``gains[i]`` counts the relevant documents through round ``i``. Only a round that gained can be the best split.
     """
-    splits = (gains > np.concatenate(([0], gains[:-1]))).nonzero()[0]
+    splits = np.diff(gains, prepend=0).nonzero()[0]
     t = rounds[:, None]
     ratios = gains[splits] * (t - splits) / ((splits + 1) * (1 + gains[t - 1] - gains[splits]))
     return ratios.max(axis=1, where=splits < t, initial=0.0)
 
 
-def _farthest(x: Ints, y: Ints, n: Ints, found: Ints, signed: bool) -> Ints:
-    if len(n) > 1 and len(n) * len(x) > CELLS:
-        keep = _contenders(x, y, n, found, signed)
-        x, y = x[keep], y[keep]
-        if len(n) * len(x) > CELLS:
-            halves = slice(len(n) // 2), slice(len(n) // 2, None)
-            return np.concatenate([_farthest(x, y, n[half], found[half], signed) for half in halves])
-    if not len(x):
-        return n
-    height = n[:, None] * y - found[:, None] * x
-    if not signed:
-        height = np.abs(height)
-    height[x > n[:, None]] = -1
-    return np.where((height.max(axis=1) < 0) | (found == 0), n, x[height.argmax(axis=1)])
+def _possible_knees(x: Ints, y: Ints, n: Ints, found: Ints) -> Bools:
+    """Which corners can be the farthest above or below any of the chords.
 
-
-def _contenders(x: Ints, y: Ints, n: Ints, found: Ints, signed: bool) -> np.ndarray:
-    """Height is linear in the chord's slope, so a corner that trails another at both extreme slopes never wins."""
-    reached = x <= n[-1]
-    shared = x.searchsorted(n[0], 'right')
-    if not shared:
-        return reached
-    chords = found / n
-    heights = y - np.array([[chords.min()], [chords.max()]]) * x
-    keep = np.zeros(len(x), dtype=bool)
-    for side in (heights,) if signed else (heights, -heights):
-        leader = side[:, :shared].sum(axis=0).argmax()
-        keep |= (side >= side[:, [leader]] - 1e-6).any(axis=0)
-    return keep & reached
+    A corner's height is linear in the chord's slope. So a corner that is lower than another for both the flattest and
+    the steepest chord is lower for all of them. The rivals are the highest and lowest corners that every depth holds.
+    """
+    slopes = found / n
+    heights = y - np.array([[slopes.min()], [slopes.max()]]) * x
+    shared = heights[:, x <= n[0]].sum(axis=0)
+    highest, lowest = heights[:, [shared.argmax()]], heights[:, [shared.argmin()]]
+    return ((heights >= highest - 1e-6) | (heights <= lowest + 1e-6)).any(axis=0)

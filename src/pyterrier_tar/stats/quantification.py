@@ -6,14 +6,14 @@ from .arrays import Bools, Floats, Ints
 
 EPSILON = 1e-10
 TOLERANCE = 1e-6
-ITERATIONS = 1000
+MAX_ITERATIONS = 1000
 
 
 def quant_recall(probabilities: Floats, n: Ints) -> tuple[Floats, Floats]:
     """The share of the probability in the first ``n`` rows, and its standard deviation as TARexp takes it."""
     p = probabilities.astype(float, copy=False)
     mass, spread = p.cumsum(), (p * (1 - p)).cumsum()
-    total = mass[-1] or 1.0  # all zeros give a recall of 0
+    total = mass[-1] or 1.0  # Probabilities that are all 0 give a recall of 0.
     recall = mass[n - 1] / total
     return recall, np.sqrt(recall**2 * spread[-1] + spread[n - 1]) / total
 
@@ -21,7 +21,7 @@ def quant_recall(probabilities: Floats, n: Ints) -> tuple[Floats, Floats]:
 def trusted_priors(scores: Floats, prior: float, trust: float) -> Floats:
     """Rescale probabilities learned under ``prior`` to the prevalence that they imply, as far as ``trust`` allows."""
     adjusted, share = scores, scores.mean()
-    for _ in range(ITERATIONS):
+    for _ in range(MAX_ITERATIONS):
         positive = scores * (1 + trust * ((share + EPSILON) / (prior + EPSILON) - 1))
         negative = (1 - scores) * (1 + trust * ((1 - share + EPSILON) / (1 - prior + EPSILON) - 1))
         adjusted = positive / (positive + negative)

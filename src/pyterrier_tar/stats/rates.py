@@ -10,7 +10,7 @@ from scipy.special import exprel
 
 from .arrays import Floats
 
-_STEEPNESS = np.sinh(np.linspace(-3, 5, 33))
+_STARTING_STEEPNESS = np.sinh(np.linspace(-3, 5, 33))
 
 
 class Rate:
@@ -43,12 +43,15 @@ class Rate:
         raise NotImplementedError
 
     def released_curve(self, x: Any, size: int, *parameters: Any) -> Floats:
+        """The curve that the released code fits."""
         return self.curve(x, size, *parameters)
 
     def released_tail(self, n: Any, size: int, *parameters: Any) -> Floats:
+        """The tail that the released code computes."""
         return self.tail(n, size, *parameters)
 
     def released_start(self, rates: Floats) -> list[float]:
+        """The parameters from which the released code starts its fit."""
         return [0.1, 0.001]
 
 
@@ -65,7 +68,7 @@ class PowerLaw(Rate):
         return [np.log(x)]
 
     def guesses(self, span: Floats) -> list[Floats]:
-        return [np.tile(-_STEEPNESS / 8, (len(span), 1))]
+        return [np.tile(-_STARTING_STEEPNESS / 8, (len(span), 1))]
 
     def tail(self, n: Any, size: int, *parameters: Any) -> Floats:
         a, k = parameters
@@ -84,7 +87,7 @@ class Exponential(Rate):
         return [-x]
 
     def guesses(self, span: Floats) -> list[Floats]:
-        return [_STEEPNESS / span[:, None]]
+        return [_STARTING_STEEPNESS / span[:, None]]
 
     def tail(self, n: Any, size: int, *parameters: Any) -> Floats:
         a, k = parameters
@@ -111,7 +114,7 @@ class Hyperbolic(Rate):
         return [(self._decay(x, b, c) + c * by_c) / b, by_c]
 
     def guesses(self, span: Floats) -> list[Floats]:
-        b, steepness = np.meshgrid([0.0, 0.5, 1.0], [*_STEEPNESS[1::2], 200.0, 2000.0])
+        b, steepness = np.meshgrid([0.0, 0.5, 1.0], [*_STARTING_STEEPNESS[1::2], 200.0, 2000.0])
         return [np.tile(b.ravel(), (len(span), 1)), steepness.ravel() / span[:, None]]
 
     def tail(self, n: Any, size: int, *parameters: Any) -> Floats:
@@ -134,6 +137,7 @@ class Hyperbolic(Rate):
 
     @staticmethod
     def _decay(x: Any, b: Any, c: Any) -> Floats:
+        """Minus the logarithm of the shape. A tiny ``b`` stands in for 0, where the limit is ``c * x``."""
         b = np.where(b == 0, 1e-100, b)
         return np.log1p(b * c * x) / b
 

@@ -35,8 +35,8 @@ def rivest(frequencies: tuple[int, ...], confidence: float) -> tuple[float, floa
     """
     from scipy.optimize import brentq, minimize_scalar
 
-    found, rough = sum(frequencies), poisson_total(frequencies)
-    if not (found and math.isfinite(rough)):
+    found, first_estimate = sum(frequencies), poisson_total(frequencies)
+    if not (found and math.isfinite(first_estimate)):
         return math.nan, math.nan, math.nan
 
     def loss(total: float) -> float:
@@ -44,7 +44,7 @@ def rivest(frequencies: tuple[int, ...], confidence: float) -> tuple[float, floa
         deviance = _lower_bound_fit(np.array([unseen, *frequencies]), 0)[1]
         return deviance / 2 + gammaln(unseen + 1) - gammaln(total + 1) + xlogy(total, total) - xlogy(unseen, unseen)
 
-    inner = minimize_scalar(loss, bounds=(found, 1.5 * rough), method='bounded').x
+    inner = minimize_scalar(loss, bounds=(found, 1.5 * first_estimate), method='bounded').x
     estimate = min((inner, found), key=loss)
     limit = loss(estimate) + ndtri((1 + confidence) / 2) ** 2 / 2
     if not math.isfinite(limit):
@@ -53,11 +53,11 @@ def rivest(frequencies: tuple[int, ...], confidence: float) -> tuple[float, floa
     def root(end: float, otherwise: float) -> float:
         return brentq(lambda total: loss(total) - limit, estimate, end, xtol=1e-6) if loss(end) > limit else otherwise
 
-    return float(estimate), root(found, found), root(3 * rough, math.nan)
+    return float(estimate), root(found, found), root(3 * first_estimate, math.nan)
 
 
 def poisson_total(frequencies: tuple[int, ...]) -> float:
-    """The log-linear model's own total, which is Chao's when none of its terms is dropped."""
+    """The log-linear model's saturated total, which is Chao's when none of its terms is dropped."""
     return sum(frequencies) + float(np.exp(_lower_bound_fit(np.array(frequencies, dtype=float), 1)[0][0]))
 
 
@@ -76,14 +76,14 @@ def _lower_bound_fit(counts: Floats, first: int) -> tuple[Floats, float]:
 def _poisson_regression(design: Floats, counts: Floats, offset: Floats) -> tuple[Floats, float]:
     """Reweighted least squares with R's start and limits, which decide the fit when a count of 0 leaves no optimum."""
     mean, deviance = counts + 0.1, math.inf
-    own = xlogy(counts, counts).sum() - counts.sum()
+    saturated = xlogy(counts, counts).sum() - counts.sum()
     for _ in range(25):
         root = np.sqrt(mean)
         response = (np.log(mean) - offset + counts / mean - 1) * root
         coefficients = np.linalg.lstsq(design * root[:, None], response, rcond=None)[0]
         linear = (design @ coefficients + offset).clip(-36, 300)
         mean = np.exp(linear)
-        last, deviance = deviance, 2 * (own - counts @ linear + mean.sum())
+        last, deviance = deviance, 2 * (saturated - counts @ linear + mean.sum())
         if abs(deviance - last) < 1e-8 * (abs(deviance) + 0.1):
             break
     return coefficients, deviance

@@ -1,4 +1,7 @@
-"""Hypergeometric tails on whole arrays, without the cost of ``scipy.stats`` objects."""
+"""Hypergeometric tails on whole arrays, and the CMH p-value built from them.
+
+``scipy.stats.hypergeom`` gives the same tails, but takes minutes over a review where these take milliseconds.
+"""
 
 import functools
 from typing import Any
@@ -8,20 +11,15 @@ from scipy.special import gammaln
 
 from .arrays import Floats, Ints
 from .exact import fewest_missed
-from .wallenius import least_tail
+from .search import least_in_ranges
 
 PRECISION = 1e-7
 """Tail probabilities are good to this relative error in pools of up to ten million documents."""
 
 
-def log_factorials(largest: int) -> Floats:
-    """A shared table of ``log(k!)`` that reaches at least ``largest``."""
-    return _table(max(int(largest).bit_length(), 12))
-
-
 def hypergeom_logpmf(x: Any, population: Any, successes: Any, draws: Any) -> Floats:
     """``log P(X = x)``, for ``x`` inside the support."""
-    table = log_factorials(np.asarray(population).max(initial=0))
+    table = _log_factorials(max(int(np.asarray(population).max(initial=0)).bit_length(), 12))
     failures = population - successes
     margins = table[successes] + table[failures] + table[draws] + table[population - draws] - table[population]
     return margins - table[x] - table[successes - x] - table[draws - x] - table[failures - draws + x]
@@ -32,78 +30,66 @@ def hypergeom_cdf(x: Any, population: Any, successes: Any, draws: Any) -> Floats
     x, population, successes, draws = np.broadcast_arrays(x, population, successes, draws)
     cdf = np.array(x >= np.minimum(successes, draws), dtype=float)
     inside = (cdf == 0) & (x >= np.maximum(0, draws - population + successes))
-    x, population, successes, draws = x[inside], population[inside], successes[inside], draws[inside]
-    upper = x * population >= draws * successes  # from the mean up, count the marked items left behind instead
-    x, draws = np.where(upper, successes - x - 1, x), np.where(upper, population - draws, draws)
-    urns = np.array((x, population, successes, draws))
-    tail = _lower_tail(urns, np.exp(hypergeom_logpmf(*urns)), np.full(len(x), np.inf))
-    cdf[inside] = np.where(upper, 1 - tail, tail)
+    if inside.any():
+        x, population, successes, draws = x[inside], population[inside], successes[inside], draws[inside]
+        # From the mean up, the other tail is the shorter sum: it counts the marked items that were not drawn.
+        upper = x * population >= draws * successes
+        x, draws = np.where(upper, successes - x - 1, x), np.where(upper, population - draws, draws)
+        tail = _lower_tail(x, population, successes, draws)
+        cdf[inside] = np.where(upper, 1 - tail, tail)
     return cdf
 
 
-def cmh_pvalues(hits: Ints, n: Ints, found: Ints, size: int, target: Floats, bias: float, ceiling: Any) -> Floats:
+def cmh_pvalues(hits: Ints, n: Ints, found: Ints, size: int, target: Floats, bias: float, ceiling: Any = 1) -> Floats:
     """Callaghan and Müller-Hansen's p-value for each target (a column vector) and depth ``n``.
 
-    It is the least, over every split of the prefix, of the chance of so few relevant documents after the split if
-    recall were below target. Only a split at the start or at a relevant document can give the least. A result that is
-    not below ``ceiling`` is merely some number that is not below it.
+    It is the least, over every window that ends at ``n``, of the chance of so few relevant documents in the window if
+    recall were below target. Only a window that starts just after a relevant document, or at the start of the review,
+    can give the least. A result that is not below ``ceiling`` is merely some number that is not below it.
     """
     missed = fewest_missed(found, target)
-    splits = np.concatenate(([0], hits))
     possible = missed <= size - n
-    p = possible.astype(float)
-    rows, split = ((splits < n[:, None]) & possible[..., None]).reshape(p.size, -1).nonzero()
-    at = rows % len(n)
-    x = found[at] - split
-    urns = np.array((x, size - splits[split], x + missed.ravel()[rows], n[at] - splits[split]))
-    least = p.ravel()
-    limit = (p * ceiling).ravel()
-    if bias != 1:
-        for row in least.nonzero()[0]:
-            least[row] = least_tail(urns[:, rows == row], bias, limit[row])
-        return p
-    low = urns[0] * urns[1] < urns[2] * urns[3]
-    if low.any():
-        np.minimum.at(least, rows[low], _least_tails(urns[:, low], rows[low], limit))
-    rest = ~low & (np.minimum(least, limit)[rows] > 0.5) & (x < urns[3])  # from the mean up, a tail is 1/2 or more
-    if rest.any():
-        np.minimum.at(least, rows[rest], hypergeom_cdf(*urns[:, rest]))
-    return p
+    missed, checkpoint = missed[possible], possible.nonzero()[1]
+    n, found, starts = n[checkpoint], found[checkpoint], np.concatenate(([0], hits))
+
+    def least_chance(row: Ints, shortest: Ints, longest: Ints) -> Floats:
+        # A window's chance rises with its relevant documents and falls with its irrelevant ones. So no window in a
+        # range is less likely than one with the relevant count of the shortest and the irrelevant count of the longest.
+        draws = shortest + n[row] - starts[found[row] - longest] - longest
+        urns = shortest, size - n[row] + draws, shortest + missed[row], draws
+        return hypergeom_cdf(*urns) if bias == 1 else _wallenius_cdf(np.array(urns), bias)
+
+    pvalues = np.zeros(possible.shape)
+    pvalues[possible] = least_in_ranges(least_chance, found, (np.ones(possible.shape[1]) * ceiling)[checkpoint])
+    return pvalues
 
 
-def _least_tails(urns: Ints, rows: Ints, limit: Floats) -> Floats:
-    """Lower tails, cut short once they cannot be the least of their row or below its ``limit``."""
-    x, population, successes, draws = urns
-    mass = np.exp(hypergeom_logpmf(x, population, successes, draws))
-    bound = limit.copy()
-    np.minimum.at(bound, rows, mass / (1 - _ratio(x, population, successes, draws)) * (1 + PRECISION))
-    tails = np.ones(len(x))
-    open_ = mass <= bound[rows]
-    if open_.any():
-        tails[open_] = _lower_tail(urns[:, open_], mass[open_], bound[rows[open_]])
-    return tails
+def _wallenius_cdf(urns: Ints, odds: float) -> Floats:
+    """The lower tail for each column of (x, population, successes, draws), when marked items are drawn at ``odds``."""
+    from scipy.stats import nchypergeom_wallenius
+
+    cdf, uncertain = np.ones(urns.shape[1]), urns[0] < urns[3]
+    if uncertain.any():
+        cdf[uncertain] = nchypergeom_wallenius.cdf(*urns[:, uncertain], odds)
+    return cdf
 
 
-def _ratio(x: Any, population: Any, successes: Any, draws: Any) -> Floats:
-    """``P(X = x - 1) / P(X = x)``, which shrinks as ``x`` falls."""
-    return x * (population - successes - draws + x) / ((successes - x + 1.0) * (draws - x + 1))
-
-
-def _lower_tail(urns: Ints, term: Floats, ceiling: Floats) -> Floats:
-    """Sum downwards from ``term``, the mass at an ``x`` below the mean. A sum that passes ``ceiling`` is given as 1."""
-    x, population, successes, draws = urns
-    total = term.copy()
-    live, done, step = np.arange(len(x)), 0, 4 if len(x) > 512 else 32
-    while len(live):
-        steps = x[live, None] - np.arange(done, done + step)
-        terms = _ratio(steps, population[live, None], successes[live, None], draws[live, None]).cumprod(axis=1)
-        total[live] += term * terms.sum(axis=1)
-        term = term * terms[:, -1]
-        going = (term > total[live] * 1e-13) & (total[live] <= ceiling[live])
-        live, term, done, step = live[going], term[going], done + step, step * 2
-    return np.where(total > ceiling, 1.0, total)
+def _lower_tail(x: Ints, population: Ints, successes: Ints, draws: Ints) -> Floats:
+    """Sum the masses downwards from an ``x`` below the mean, in growing steps, until they no longer matter."""
+    term = np.exp(hypergeom_logpmf(x, population, successes, draws))
+    total, unfinished, done, step = term.copy(), np.arange(len(x)), 0, 4 if len(x) > 512 else 32
+    while len(unfinished):
+        k = x[unfinished, None] - np.arange(done, done + step)
+        marked, drawn = successes[unfinished, None], draws[unfinished, None]
+        ratios = k * (population[unfinished, None] - marked - drawn + k) / ((marked - k + 1.0) * (drawn - k + 1))
+        terms = term[:, None] * ratios.cumprod(axis=1)
+        total[unfinished] += terms.sum(axis=1)
+        matters = terms[:, -1] > total[unfinished] * 1e-13
+        unfinished, term, done, step = unfinished[matters], terms[matters, -1], done + step, step * 2
+    return total
 
 
 @functools.lru_cache(maxsize=8)
-def _table(bits: int) -> Floats:
+def _log_factorials(bits: int) -> Floats:
+    """``log(k!)`` for each ``k`` below ``2 ** bits``."""
     return gammaln(np.arange(1, 2**bits + 1))

@@ -1,5 +1,7 @@
 """What MS² and SciFact share: topics with a true verdict, and a complete BM25 ranking of each topic's pool."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -28,23 +30,60 @@ class VerdictDataset(pt.datasets.Dataset):
     questions: Mapping[str, Question]
 
     def pool(self, qid: str) -> dict[str, Document]:
-        """The ``docno``, ``title`` and ``text`` of each document that may be read for a topic, by docno."""
+        """The documents that may be read for a topic.
+
+        Parameters
+        ----------
+        qid : str
+            The topic.
+
+        Returns
+        -------
+        dict
+            The ``docno``, ``title`` and ``text`` of each document, by docno.
+        """
         raise NotImplementedError
 
     def get_topics(self, variant: None = None) -> pd.DataFrame:
-        """``qid`` and ``query``. The verdict is kept apart, so that no ranker or reader can see it."""
-        return pd.DataFrame([(qid, one.query) for qid, one in self.questions.items()], columns=['qid', 'query'])
+        """The topics, without their verdicts, so that no ranker or reader can see those.
+
+        Parameters
+        ----------
+        variant : None
+            Unused; PyTerrier's interface has it.
+
+        Returns
+        -------
+        DataFrame
+            ``qid`` and ``query``.
+        """
+        return pd.DataFrame(
+            [(qid, question.query) for qid, question in self.questions.items()], columns=['qid', 'query']
+        )
 
     def get_verdicts(self) -> pd.DataFrame:
         """``qid`` and the true ``verdict``."""
-        rows = [(qid, one.verdict) for qid, one in self.questions.items() if one.verdict is not None]
+        rows = [(qid, question.verdict) for qid, question in self.questions.items() if question.verdict]
         if not rows:
             raise ValueError(f'No topic of {self!r} has a verdict; choose another split.')
         return pd.DataFrame(rows, columns=['qid', 'verdict'])
 
     def manifest(self, evaluation_share: float = 0.3, random_state: int = 0) -> pd.DataFrame:
-        """The verdicts, split for training and evaluation so that no document is linked to both sides."""
-        links = [(qid, docno) for qid, one in self.questions.items() for docno in one.linked]
+        """The verdicts, split for training and evaluation so that no document is linked to both sides.
+
+        Parameters
+        ----------
+        evaluation_share : float
+            The share of the groups of topics that is held out.
+        random_state : int
+            It fixes which groups those are.
+
+        Returns
+        -------
+        DataFrame
+            ``qid``, ``verdict``, ``group`` and ``split``.
+        """
+        links = [(qid, docno) for qid, question in self.questions.items() for docno in question.linked]
         frame = pd.DataFrame(links, columns=['qid', 'docno'])
         return grouped_manifest(self.get_verdicts(), frame, evaluation_share, random_state)
 
@@ -68,5 +107,6 @@ class PoolBM25(BM25):
         pool = self.dataset.pool(qid)
         ranking = bm25_ranking(pool.values(), query, qid, k1=self.k1, b=self.b)
         rows = [(query, pool[docno]['title'], pool[docno]['text']) for docno in ranking['docno'].tolist()]
-        shared = pd.DataFrame(np.array(rows, object), columns=['query', 'title', 'text'], dtype=object)  # not copied
+        # Object columns share each text among the topics, where pandas' text columns would copy it.
+        shared = pd.DataFrame(np.array(rows, object), columns=['query', 'title', 'text'], dtype=object)
         return ranking.join(shared)

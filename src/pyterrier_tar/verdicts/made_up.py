@@ -9,6 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from ..formats.saving import INTERNAL, save
+from ..stats.arrays import Floats, Ints
 from .ms2 import EFFECTS
 from .scifact import STANCES
 
@@ -18,13 +20,35 @@ NEGATIONS = frozenset(('no', 'not', 'never', 'without'))
 
 
 def made_up_ms2(folder: str | os.PathLike[str]) -> Path:
-    """Write 60 made-up reviews as ``training_reviews.jsonl``, and return the folder."""
+    """Write 60 made-up reviews as ``training_reviews.jsonl``, in the layout of MS².
+
+    Parameters
+    ----------
+    folder : str or path
+        Where to write. A file of the same name with other contents is never replaced.
+
+    Returns
+    -------
+    Path
+        The folder, to give to ``MS2Dataset`` as its ``path``.
+    """
     rng = np.random.default_rng(0)
     return _write(Path(folder), {'training_reviews.jsonl': [_review(number, rng) for number in range(60)]})
 
 
 def made_up_scifact(folder: str | os.PathLike[str]) -> Path:
-    """Write 120 made-up claims as ``claims_train.jsonl``, with a ``corpus.jsonl``, and return the folder."""
+    """Write 120 made-up claims as ``claims_train.jsonl``, with a ``corpus.jsonl``, in the layout of SciFact.
+
+    Parameters
+    ----------
+    folder : str or path
+        Where to write. A file of the same name with other contents is never replaced.
+
+    Returns
+    -------
+    Path
+        The folder, to give to ``SciFactDataset`` as its ``path``.
+    """
     rng = np.random.default_rng(0)
     corpus: list[dict[str, Any]] = []
     claims = [claim for number in range(60) for claim in _claims(number, corpus, rng)]
@@ -32,7 +56,18 @@ def made_up_scifact(folder: str | os.PathLike[str]) -> Path:
 
 
 def toy_reader(row: Mapping[str, Any]) -> str:
-    """A stand-in for a real reader, for teaching: it compares the words and negations of a claim and an abstract."""
+    """A stand-in for a real reader, for teaching: it compares the words and negations of a claim and an abstract.
+
+    Parameters
+    ----------
+    row : mapping
+        A ranked row, with the claim as ``query`` and the abstract as ``text``.
+
+    Returns
+    -------
+    str
+        ``'agrees'``, ``'disagrees'`` or ``'uninformative'``.
+    """
     claim, text = (set(re.findall(r'\w+', row[part].lower())) for part in ('query', 'text'))
     topical = claim - NEGATIONS
     if len(topical & text) <= len(topical) / 2:
@@ -45,9 +80,8 @@ def _write(folder: Path, files: dict[str, list[dict[str, Any]]]) -> Path:
     for path, text in texts.items():
         if path.exists() and path.read_text('utf-8') != text:
             raise ValueError(f'{path} exists and may be the real data; give another folder.')
-    folder.mkdir(parents=True, exist_ok=True)
     for path, text in texts.items():
-        path.write_text(text, 'utf-8')
+        save(path, text, INTERNAL)
     return folder
 
 
@@ -68,7 +102,7 @@ def _review(number: int, rng: np.random.Generator) -> dict[str, Any]:
     return {'docid': f'made-up-{number}', 'significances': significances, 'included_studies': studies}
 
 
-def _significances(drug: str, effects: Any, chances: Any) -> list[dict[str, Any]]:
+def _significances(drug: str, effects: Ints, chances: Floats) -> list[dict[str, Any]]:
     return [
         {
             'intervention': drug,

@@ -13,10 +13,22 @@ from ..stats.arrays import Floats, Ints
 
 @dataclasses.dataclass(eq=False)
 class ObservationModel:
-    """``likelihood[h, o]`` is the chance of ``reports[o]`` when the truth is ``verdicts[h]``. Experimental.
+    """The chance of each report under each true verdict. Experimental.
 
-    Reports are taken to be independent given the verdict. The default ``prior`` is uniform. ``training_topics`` are
-    those that the figures came from, on which no rule that uses them may be evaluated.
+    Reports are taken to be independent given the verdict, and alike at every rank.
+
+    Parameters
+    ----------
+    verdicts : sequence of str
+        The names of the possible verdicts.
+    reports : sequence of str
+        The names of the possible reports.
+    likelihood : array
+        One row a verdict, with the chance of each report.
+    prior : array, optional
+        The chance of each verdict before any report. The default is uniform.
+    training_topics : frozenset of str
+        The topics that the figures came from, on which no stage that uses them may be evaluated.
     """
 
     verdicts: Sequence[str]
@@ -39,9 +51,21 @@ class ObservationModel:
         verdict_names: Sequence[str] | None = None,
         report_names: Sequence[str] | None = None,
     ) -> 'ObservationModel':
-        """Count, with add-one smoothing, the ``reports`` of the topics in ``training`` (``qid`` and ``verdict``).
+        """Count a model from the reports of training topics, with add-one smoothing.
 
-        Other topics' reports are not read. The names default to those that the training topics show.
+        Parameters
+        ----------
+        reports : DataFrame
+            ``qid``, ``docno`` and ``report``. The reports of other topics are not read.
+        training : DataFrame
+            The ``qid`` and true ``verdict`` of each training topic.
+        verdict_names, report_names : sequence of str, optional
+            All the possible verdicts and reports. The default is those that the training topics show.
+
+        Returns
+        -------
+        ObservationModel
+            The model, which remembers its training topics.
         """
         truth = true_verdicts(training)
         if 'split' in training and (training['split'] != 'training').any():
@@ -51,15 +75,28 @@ class ObservationModel:
             raise ValueError('No report belongs to a training topic; check that the qids of the two frames agree.')
         verdicts = _names(sorted(set(truth.values())) if verdict_names is None else verdict_names, 'verdicts')
         kinds = _names(sorted(set(used.values())) if report_names is None else report_names, 'reports')
-        rows = codes([truth[qid] for qid, _ in used], verdicts, 'verdict')
+        rows = places_among([truth[qid] for qid, _ in used], verdicts, 'verdict')
         counts = np.ones((len(verdicts), len(kinds)))
-        np.add.at(counts, (rows, codes(used.values(), kinds, 'report')), 1)
-        prior = 1 + np.bincount(codes(truth.values(), verdicts, 'verdict'), minlength=len(verdicts))
+        np.add.at(counts, (rows, places_among(used.values(), kinds, 'report')), 1)
+        prior = 1 + np.bincount(places_among(truth.values(), verdicts, 'verdict'), minlength=len(verdicts))
         return cls(verdicts, kinds, counts / counts.sum(axis=1)[:, None], prior / prior.sum(), frozenset(truth))
 
     def update(self, belief: Floats, report: str) -> Floats:
-        """The belief after one more report."""
-        joint = belief * self.likelihood[:, codes([report], self.reports, 'report')[0]]
+        """Apply Bayes' rule for one more report.
+
+        Parameters
+        ----------
+        belief : array
+            The chance of each verdict so far.
+        report : str
+            The new report.
+
+        Returns
+        -------
+        array
+            The chance of each verdict after it.
+        """
+        joint = belief * self.likelihood[:, places_among([report], self.reports, 'report')[0]]
         if not joint.any():
             raise ValueError(f'The report {report!r} has no chance under this belief; give it some in the likelihood.')
         return joint / joint.sum()
@@ -80,7 +117,7 @@ def distributions(values: Any, shape: tuple[int, ...], name: str) -> Floats:
     return array
 
 
-def codes(values: Iterable[Any], names: Sequence[str], kind: str) -> Ints:
+def places_among(values: Iterable[Any], names: Sequence[str], kind: str) -> Ints:
     """The place of each value among ``names``."""
     places = {name: place for place, name in enumerate(names)}
     try:

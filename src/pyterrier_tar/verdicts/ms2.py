@@ -30,7 +30,7 @@ Findings = dict[tuple[str, str], tuple[float, str]]
 """For each intervention and outcome, the probability of the likeliest effect, and that effect."""
 
 
-class Review(NamedTuple):
+class MS2Review(NamedTuple):
     """A review's own findings, and the text and findings of each included study that has an abstract."""
 
     docid: str
@@ -40,10 +40,25 @@ class Review(NamedTuple):
 
 
 class MS2Dataset(VerdictDataset):
-    """One topic for each intervention and outcome of a review. Experimental.
+    """MS² as topics, one for each intervention and outcome of a review. Experimental.
 
-    Verdicts and reports are the release's ``significances``, which are a model's output and not gold labels. ``path``
-    is the archive or a folder of its files; without it the archive is downloaded. Reading ends after ``limit`` reviews.
+    A topic's pool is the review's included studies, each by its first reference that has an abstract. Verdicts and
+    reports are the release's ``significances``, which are a model's output and not gold labels.
+
+    Parameters
+    ----------
+    split : {'training', 'validation', 'testing'}
+        The part of the release to read.
+    path : str or path, optional
+        The archive, or a folder of its files. By default the archive is downloaded.
+    limit : int, optional
+        Reading ends after this many reviews.
+
+    Examples
+    --------
+    >>> data = tar.MS2Dataset('training', tar.made_up_ms2('made-up'), limit=2)
+    >>> data.get_topics()['query'].head(2).tolist()
+    ['madeupine0: pain', 'madeupine0: sleep']
     """
 
     verdict_names = EFFECTS
@@ -71,9 +86,18 @@ class MS2Dataset(VerdictDataset):
         return iter({docno: study for qid in self._topics for docno, study in self.pool(qid).items()}.values())
 
     def get_reports(self, min_probability: float = 0.5) -> pd.DataFrame:
-        """``qid``, ``docno`` and ``report``: a study's likeliest effect, or uninformative below ``min_probability``.
+        """Each study's likeliest effect on each topic.
 
-        The report is missing where the release gives the study no finding on the topic.
+        Parameters
+        ----------
+        min_probability : float
+            A finding that is less certain than this is reported as ``'uninformative'``.
+
+        Returns
+        -------
+        DataFrame
+            ``qid``, ``docno`` and ``report``, which is missing where the release gives the study no finding on the
+            topic.
         """
         least, rows = Number(0, 1).check('min_probability', min_probability), []
         for qid, (review, pair) in self._topics.items():
@@ -84,15 +108,37 @@ class MS2Dataset(VerdictDataset):
 
 
 class MS2BM25(PoolBM25):
-    """Ranks the studies that a topic's review included. Experimental."""
+    """Ranks the studies that a topic's review included, and adds their ``title`` and ``text``. Experimental.
+
+    Parameters
+    ----------
+    dataset : MS2Dataset
+        The topics and their pools.
+    k1 : float
+        BM25's saturation of term frequency.
+    b : float
+        BM25's normalisation of length.
+    query_column : str
+        The column of the topics that holds the query.
+    """
 
 
 class MS2EvidenceStop(VerdictStop):
-    """Reads ranked studies until the planner declares an effect. Experimental: it says nothing about recall."""
+    """Reads ranked studies until the planner declares an effect. Experimental: it says nothing about recall.
+
+    Parameters
+    ----------
+    planner : Planner
+        It decides whether to pay for the next report, such as ``ExactPlanner(model)``.
+    reports : DataFrame or callable
+        A frame of ``qid``, ``docno`` and ``report``, or a reader: a function from a ranked row, as a dict, to its
+        report. Only rows that are paid for are looked up, and a missing report among them is an error. Each method
+        replays afresh, so cache a costly reader.
+    """
 
 
-def _review(record: dict[str, Any]) -> Review:
-    review = Review(text_id(record['docid'], 'docid'), _findings(record['significances']), {}, {})
+def _review(record: dict[str, Any]) -> MS2Review:
+    review = MS2Review(text_id(record['docid'], 'docid'), _findings(record['significances']), {}, {})
     for number, study in enumerate(record['included_studies'] or ()):
         reference = next((one for one in study['references'] or () if one.get('abstract')), None)
         if reference is not None:

@@ -1,13 +1,16 @@
 """Choosing between reading one more abstract and declaring a verdict."""
 
+from __future__ import annotations
+
 import dataclasses
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..replay.parameters import NATURAL, Number
 from ..stats.arrays import Floats
-from ..stats.beliefs import MOST_BELIEFS, reading_risk, search_size
+from ..stats.beliefs import MAX_BELIEFS, reading_risk, search_size
 from .model import ObservationModel, distributions
 
 DEPTH = Number(0, 100, whole=True)
@@ -17,10 +20,18 @@ MARGIN = 1e-12
 
 @dataclasses.dataclass(eq=False)
 class Planner:
-    """The decision problem. A subclass writes ``reads``.
+    """The choice between paying for a report and declaring a verdict. A subclass writes ``reads``.
 
-    A report costs ``cost``, and a plan looks at most ``depth`` reports ahead. ``loss[d, h]`` is the loss of declaring
-    verdict ``d`` when ``h`` is true; the default is 1 for any error.
+    Parameters
+    ----------
+    model : ObservationModel
+        How reports depend on the true verdict.
+    cost : float
+        The cost of one report, in the units of ``loss``.
+    depth : int
+        The most reports that a plan looks ahead. The planner plans afresh after each.
+    loss : array, optional
+        ``loss[d][h]`` is the loss of declaring verdict ``d`` when ``h`` is true. The default is 1 for any error.
     """
 
     model: ObservationModel
@@ -38,40 +49,94 @@ class Planner:
             raise ValueError(f'loss must be {count} rows (declared verdict) of {count} numbers (true verdict).')
 
     def reads(self, belief: Floats, remaining: int) -> bool:
-        """Whether to pay for the next of ``remaining`` reports."""
+        """Whether to pay for the next report.
+
+        Parameters
+        ----------
+        belief : array
+            The chance of each verdict.
+        remaining : int
+            The number of reports left in the ranking.
+        """
         raise NotImplementedError(f'{type(self).__name__} must define reads(self, belief, remaining).')
 
-    def verdict(self, belief: Any) -> str:
-        """The verdict of least expected loss; the first, if several tie."""
+    def verdict(self, belief: ArrayLike) -> str:
+        """The verdict of least expected loss; the first, if several tie.
+
+        Parameters
+        ----------
+        belief : array
+            The chance of each verdict.
+        """
         return self.model.verdicts[int((self.loss @ self.checked(belief)).argmin())]
 
-    def declaring_risk(self, belief: Any) -> float:
-        """The expected loss of that verdict."""
+    def declaring_risk(self, belief: ArrayLike) -> float:
+        """The expected loss of declaring the best verdict now.
+
+        Parameters
+        ----------
+        belief : array
+            The chance of each verdict.
+        """
         return float((self.loss @ self.checked(belief)).min())
 
     def horizon(self, remaining: int) -> int:
-        """How many reports a plan may count on."""
+        """How many reports a plan may count on.
+
+        Parameters
+        ----------
+        remaining : int
+            The number of reports left in the ranking.
+        """
         return min(self.depth, NATURAL.check('remaining', remaining))
 
-    def checked(self, belief: Any) -> Floats:
-        """``belief`` as one probability a verdict."""
+    def checked(self, belief: ArrayLike) -> Floats:
+        """A belief as an array, refused unless it holds one probability for each verdict.
+
+        Parameters
+        ----------
+        belief : array
+            The chance of each verdict.
+        """
         return distributions(belief, self.model.prior.shape, 'belief')
 
 
 class ExactPlanner(Planner):
-    """Reads only if the best plan of at most ``depth`` reports beats declaring now. Experimental."""
+    """Reads only if the best plan of at most ``depth`` reports beats declaring now. Experimental.
+
+    A search of more than 200,000 beliefs for each decision is refused.
+
+    Parameters
+    ----------
+    model : ObservationModel
+        How reports depend on the true verdict.
+    cost : float
+        The cost of one report, in the units of ``loss``.
+    depth : int
+        The most reports that a plan looks ahead. The planner plans afresh after each.
+    loss : array, optional
+        ``loss[d][h]`` is the loss of declaring verdict ``d`` when ``h`` is true. The default is 1 for any error.
+    """
 
     def __post_init__(self) -> None:
         super().__post_init__()
         size = search_size(len(self.model.reports), self.depth)
-        if size > MOST_BELIEFS:
+        if size > MAX_BELIEFS:
             raise ValueError(
                 f'depth={self.depth} means searching {size:,} beliefs for each decision, and the limit is '
-                f'{MOST_BELIEFS:,}. Lower depth, or merge some kinds of report.'
+                f'{MAX_BELIEFS:,}. Lower depth, or merge some kinds of report.'
             )
 
-    def reading_risk(self, belief: Any, remaining: int) -> float:
-        """The expected loss plus cost of reading on and then acting at best; infinite if nothing can be read."""
+    def reading_risk(self, belief: ArrayLike, remaining: int) -> float:
+        """The expected loss plus cost of reading on and then acting at best; infinite if nothing can be read.
+
+        Parameters
+        ----------
+        belief : array
+            The chance of each verdict.
+        remaining : int
+            The number of reports left in the ranking.
+        """
         horizon = self.horizon(remaining)
         return reading_risk(self.checked(belief), self.model.likelihood, self.loss, self.cost, horizon)
 
@@ -80,7 +145,19 @@ class ExactPlanner(Planner):
 
 
 class ReadAll(Planner):
-    """The baseline that reads a ranking to its end, whatever the cost. Cut the ranking to read a fixed number."""
+    """The baseline that reads a ranking to its end, whatever the cost. Cut the ranking to read a fixed number.
+
+    Parameters
+    ----------
+    model : ObservationModel
+        How reports depend on the true verdict.
+    cost : float
+        The cost of one report, in the units of ``loss``.
+    depth : int
+        The most reports that a plan looks ahead. The planner plans afresh after each.
+    loss : array, optional
+        ``loss[d][h]`` is the loss of declaring verdict ``d`` when ``h`` is true. The default is 1 for any error.
+    """
 
     def reads(self, belief: Floats, remaining: int) -> bool:
         return remaining > 0

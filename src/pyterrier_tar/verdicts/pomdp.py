@@ -3,9 +3,10 @@
 import dataclasses
 import random
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..extras import require
 from ..replay.parameters import NATURAL, Number
@@ -112,8 +113,23 @@ class Choices(pomdp_py.RolloutPolicy):
         return Action(self.problem.verdict(belief))
 
 
-def make_agent(problem: Planner, belief: Any, remaining: int) -> Any:
-    """A ``pomdp_py.Agent`` that holds ``belief`` and may buy ``remaining`` reports."""
+def make_agent(problem: Planner, belief: ArrayLike, remaining: int) -> pomdp_py.Agent:
+    """The decision problem as an agent for pomdp-py's own planners.
+
+    Parameters
+    ----------
+    problem : Planner
+        It gives the model, the cost and the losses.
+    belief : array
+        The chance of each verdict.
+    remaining : int
+        The number of reports left in the ranking.
+
+    Returns
+    -------
+    pomdp_py.Agent
+        An agent whose rewards are minus the losses and costs.
+    """
     belief, left = problem.checked(belief), NATURAL.check('remaining', remaining)
     histogram = pomdp_py.Histogram({State(truth, left): float(p) for truth, p in enumerate(belief) if p})
     return pomdp_py.Agent(histogram, Choices(problem, belief), Transitions(), Observations(problem), Rewards(problem))
@@ -121,11 +137,17 @@ def make_agent(problem: Planner, belief: Any, remaining: int) -> Any:
 
 @dataclasses.dataclass(eq=False)
 class ExactSolver(pomdp_py.Planner):
-    """An ``ExactPlanner`` behind pomdp-py's planner interface, for agents from ``make_agent``."""
+    """An ``ExactPlanner`` behind pomdp-py's planner interface, for agents from ``make_agent``.
+
+    Parameters
+    ----------
+    planner : ExactPlanner
+        The planner that decides.
+    """
 
     planner: ExactPlanner
 
-    def plan(self, agent: Any) -> Action:
+    def plan(self, agent: pomdp_py.Agent) -> Action:
         """The best action under the agent's present belief."""
         belief = np.zeros(len(self.planner.model.verdicts))
         for state in agent.cur_belief:
@@ -136,7 +158,23 @@ class ExactSolver(pomdp_py.Planner):
 
 @dataclasses.dataclass(eq=False)
 class POUCTPlanner(Planner):
-    """Plans with pomdp-py's POUCT, a sampled search that can differ from ``ExactPlanner`` in a close call."""
+    """Plans with pomdp-py's POUCT, a sampled search that in a close call tends to stop sooner than ``ExactPlanner``.
+
+    Parameters
+    ----------
+    model : ObservationModel
+        How reports depend on the true verdict.
+    cost : float
+        The cost of one report, in the units of ``loss``.
+    depth : int
+        The most reports that a plan looks ahead. The planner plans afresh after each.
+    loss : array, optional
+        ``loss[d][h]`` is the loss of declaring verdict ``d`` when ``h`` is true. The default is 1 for any error.
+    simulations : int
+        The number of simulations for each decision.
+    random_state : int
+        It fixes the search.
+    """
 
     simulations: int = 5000
     random_state: int = 0

@@ -12,7 +12,7 @@ from typing import IO, Any, TypeVar
 
 T = TypeVar('T')
 
-LONGEST = 1 << 28
+MAX_RECORD_BYTES = 1 << 28
 """The most bytes in one record; a review of MS² takes about a million."""
 
 DAMAGED = (tarfile.TarError, zipfile.BadZipFile, zlib.error, EOFError)
@@ -22,7 +22,7 @@ def read_records(source: Path, name: str, parse: Callable[[dict[str, Any]], T]) 
     """``parse`` of each record of the file ``name``, wherever it lies in a folder, a zip file or a tar file."""
     try:
         with _opened(source, name) as file:
-            for number, line in enumerate(iter(functools.partial(file.readline, LONGEST), b''), 1):
+            for number, line in enumerate(iter(functools.partial(file.readline, MAX_RECORD_BYTES), b''), 1):
                 if line.strip():
                     yield _parsed(line, parse, f'Line {number} of {name} in {source}')
     except DAMAGED as error:
@@ -30,8 +30,8 @@ def read_records(source: Path, name: str, parse: Callable[[dict[str, Any]], T]) 
 
 
 def _parsed(line: bytes, parse: Callable[[dict[str, Any]], T], place: str) -> T:
-    if len(line) == LONGEST:
-        raise ValueError(f'{place} is longer than the {LONGEST >> 20} MiB that a record may take.')
+    if len(line) == MAX_RECORD_BYTES:
+        raise ValueError(f'{place} is longer than the {MAX_RECORD_BYTES >> 20} MiB that a record may take.')
     try:
         return parse(json.loads(line))
     except KeyError as error:

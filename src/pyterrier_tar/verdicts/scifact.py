@@ -35,9 +35,14 @@ ARCHIVE = Unversioned('https://scifact.s3-us-west-2.amazonaws.com/release/latest
 
 
 class SciFactDataset(VerdictDataset):
-    """Claims as topics, each with the whole corpus as its pool. Experimental.
+    """SciFact's claims as topics, each with the whole corpus as its pool. Experimental.
 
-    ``path`` is the archive or a folder of its files; without it the archive is downloaded.
+    Parameters
+    ----------
+    split : {'train', 'dev', 'test'}
+        The claims to read. Those of ``'test'`` have no verdicts.
+    path : str or path, optional
+        The archive, or a folder of its files. By default the archive is downloaded.
     """
 
     verdict_names = (*STANCES, UNDECIDED)
@@ -71,7 +76,19 @@ class SciFactDataset(VerdictDataset):
 
 
 class SciFactBM25(PoolBM25):
-    """Ranks the whole corpus for each claim. Experimental."""
+    """Ranks the whole corpus for each claim, and adds each abstract's ``title`` and ``text``. Experimental.
+
+    Parameters
+    ----------
+    dataset : SciFactDataset
+        The topics and their pools.
+    k1 : float
+        BM25's saturation of term frequency.
+    b : float
+        BM25's normalisation of length.
+    query_column : str
+        The column of the topics that holds the query.
+    """
 
 
 def _abstract(record: dict[str, Any]) -> Document:

@@ -1,5 +1,7 @@
 """The paid-report replay: read down a ranking, paying for each report, until the planner declares a verdict."""
 
+from __future__ import annotations
+
 import dataclasses
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -8,14 +10,14 @@ import numpy as np
 import pandas as pd
 
 from ..pools.columns import require_columns, require_distinct, text_id, text_ids
+from ..pools.rankings import RANKING, ranked_rows
 from ..replay.stage import Stage
-from ..replay.topic import TRAJECTORY, ranked_rows
 from ..stats.arrays import Floats, Ints
-from .model import codes, report_table, true_verdicts
+from .model import places_among, report_table, true_verdicts
 from .planner import Planner
 
 Reader = Callable[[dict[str, Any]], Any]
-REPORT = ['qid', 'stop', 'fired', 'n_ranked', 'declared', 'expected_loss', 'reading_cost']
+STANDING = ['declared', 'expected_loss', 'reading_cost']
 
 
 class Reading(NamedTuple):
@@ -33,8 +35,14 @@ class Reading(NamedTuple):
 class VerdictStop(Stage):
     """Keeps the abstracts that ``planner`` pays to read. Experimental: it says nothing about recall.
 
-    ``reports`` is a frame of ``qid``, ``docno`` and ``report``, or a reader: a function from a ranked row, as a dict,
-    to its report. A reader is called only for rows that are paid for, once in each call of a method below.
+    Parameters
+    ----------
+    planner : Planner
+        It decides whether to pay for the next report, such as ``ExactPlanner(model)``.
+    reports : DataFrame or callable
+        A frame of ``qid``, ``docno`` and ``report``, or a reader: a function from a ranked row, as a dict, to its
+        report. Only rows that are paid for are looked up, and a missing report among them is an error. Each method
+        replays afresh, so cache a costly reader.
     """
 
     planner: Planner
@@ -51,15 +59,37 @@ class VerdictStop(Stage):
         return read.assign(report=[report for reading in readings for report in reading.reports])
 
     def stop_report(self, inp: pd.DataFrame) -> pd.DataFrame:
-        """One row a topic. ``fired`` is false where the ranking was read to its end."""
+        """Where each topic's reading stopped, and what it declared.
+
+        Parameters
+        ----------
+        inp : DataFrame
+            The rankings, with ``qid``, ``docno`` and ``rank``.
+
+        Returns
+        -------
+        DataFrame
+            One row a topic. ``fired`` is false where the ranking was read to its end.
+        """
         rows = []
         for reading in self._replay(inp):
             stop, size = len(reading.rows), reading.n_ranked
             rows.append((reading.qid, stop, stop < size, size, *self._standing(reading, stop)))
-        return pd.DataFrame(rows, columns=REPORT)
+        return pd.DataFrame(rows, columns=['qid', 'stop', 'fired', 'n_ranked', *STANDING])
 
     def calculation_trace(self, inp: pd.DataFrame) -> pd.DataFrame:
-        """The belief, best verdict and cost after each report; ``index`` 0 holds the prior."""
+        """The belief, best verdict, cost and action after each report.
+
+        Parameters
+        ----------
+        inp : DataFrame
+            The rankings, with ``qid``, ``docno`` and ``rank``.
+
+        Returns
+        -------
+        DataFrame
+            One row a report, after a row with ``index`` 0 that holds the prior.
+        """
         rows = []
         for reading in self._replay(inp):
             steps = zip([None, *reading.docnos], [None, *reading.reports], reading.beliefs, strict=True)
@@ -67,23 +97,37 @@ class VerdictStop(Stage):
                 action = 'read' if index < len(reading.rows) else 'declare'
                 rows.append((reading.qid, index, docno, report, *belief, *self._standing(reading, index), action))
         beliefs = [f'P({verdict})' for verdict in self.planner.model.verdicts]
-        return pd.DataFrame(rows, columns=['qid', 'index', 'docno', 'report', *beliefs, *REPORT[-3:], 'action'])
+        return pd.DataFrame(rows, columns=['qid', 'index', 'docno', 'report', *beliefs, *STANDING, 'action'])
 
     def evaluate(self, inp: pd.DataFrame, verdicts: pd.DataFrame) -> pd.DataFrame:
-        """The report of each topic in ``verdicts`` with its ``loss`` and ``total``: loss plus reading cost."""
+        """Score the declared verdicts against the true ones.
+
+        Parameters
+        ----------
+        inp : DataFrame
+            The rankings, with ``qid``, ``docno`` and ``rank``.
+        verdicts : DataFrame
+            The ``qid`` and true ``verdict`` of each topic to score. Topics that the model was estimated from are
+            refused.
+
+        Returns
+        -------
+        DataFrame
+            The report, with ``correct``, ``loss`` and ``total``, which is the loss plus the cost of reading.
+        """
         truth, model = true_verdicts(verdicts), self.planner.model
-        qids = text_ids(self._checked(inp)['qid'], 'qid')
+        require_columns(inp, RANKING, type(self).__name__)
+        qids = text_ids(inp['qid'], 'qid')
         if trained := sorted(model.training_topics.intersection(truth)):
             raise ValueError(f"The model was estimated from topic {trained[0]!r}; evaluate on other topics' verdicts.")
         if absent := sorted(set(truth).difference(qids)):
             raise ValueError(f'Topic {absent[0]!r} has a verdict but no ranking; rank it, or leave its verdict out.')
         report = self.stop_report(inp[pd.Index(qids).isin(truth)])
         true = [truth[qid] for qid in report['qid']]
-        declared = codes(report['declared'], model.verdicts, 'verdict')
-        loss = self.planner.loss[declared, codes(true, model.verdicts, 'verdict')]
-        return report.assign(
-            verdict=true, correct=report['declared'] == true, loss=loss, total=loss + report[REPORT[-1]]
-        )
+        declared = places_among(report['declared'], model.verdicts, 'verdict')
+        loss = self.planner.loss[declared, places_among(true, model.verdicts, 'verdict')]
+        total = loss + report['reading_cost']
+        return report.assign(verdict=true, correct=report['declared'] == true, loss=loss, total=total)
 
     def _shown(self) -> dict[str, Any]:
         return {'planner': type(self.planner).__name__, 'cost': self.planner.cost, 'depth': self.planner.depth}
@@ -92,16 +136,13 @@ class VerdictStop(Stage):
         planner = self.planner
         return f'{type(self).__name__}({type(planner).__name__}(cost={planner.cost}, depth={planner.depth}))'
 
-    def _checked(self, inp: pd.DataFrame) -> pd.DataFrame:
-        require_columns(inp, {'qid': TRAJECTORY['qid'], 'docno': '', 'rank': TRAJECTORY['rank']}, type(self).__name__)
-        return inp
-
     def _replay(self, inp: pd.DataFrame) -> list[Reading]:
-        docnos, everything = text_ids(self._checked(inp)['docno'], 'docno'), np.arange(len(inp))
+        require_columns(inp, RANKING, type(self).__name__)
+        docnos, all_rows = text_ids(inp['docno'], 'docno'), np.arange(len(inp))
         reader, model = self._reader(inp), self.planner.model
         readings = []
-        for qid, own in ranked_rows(inp):
-            rows, beliefs = everything[own], [model.prior]
+        for qid, topic_rows in ranked_rows(inp):
+            rows, beliefs = all_rows[topic_rows], [model.prior]
             reports: list[str] = []
             require_distinct(docnos[rows], qid)
             for row in rows:

@@ -6,12 +6,11 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from ...replay.facts import Facts, Input
-from ...replay.views import Pool, Seen
+from ...replay import Bools, Facts, Floats, Input, Ints, Pool, Seen
 from ...stats import rates
-from ...stats.arrays import Bools, Floats, Ints
 from ...stats.classifier import tail_probabilities, tfidf
 from ...stats.point_process import window_edges, window_rates
+from ..docstrings import documented
 from ..records import ROUND, RecordRule, SnapshotFrame, feature_matrix, require_whole_pool
 from .point_process import PointProcess
 
@@ -19,18 +18,34 @@ ADVICE = "Give it a 'text' or 'features' column or score_snapshots, or use the '
 LEAST_RATE = 1e-12
 
 
+@documented
 class ClassifierPoisson(PointProcess, RecordRule):
     """``PoissonPoint`` with its windows over the whole ranking, where a classifier labels what is not yet reviewed.
 
-    The classifier is the newest of ``score_snapshots`` or of the recorded ``round_scores``; else logistic regression,
-    refitted at each checkpoint on the ``text`` (with any ``title``) or the ``features`` column.
-    Unless ``predictions`` says otherwise, the refitted model, which weights the classes equally, is cut at one half,
-    and recorded probabilities are summed: an unweighted model puts most relevant documents below one half.
-    Where several models are recorded, later labels shaped the order past the checkpoint, so the documents there are
-    taken in the classifier's order. Refitting takes the ranking to be fixed.
+    The classifier is the newest recorded model. If none is recorded, logistic regression is refitted at each checkpoint
+    on the ``text`` (with any ``title``) or the ``features`` column. Where several models are recorded, later labels
+    shaped the order past the checkpoint, so the documents there are taken in the classifier's order.
 
     ``tail='released'`` prefers refitting to ``round_scores``, always cuts, keeps the order, and stops, whatever the
     target, once it predicts nothing in the lower half of the ranking.
+
+    Parameters
+    ----------
+    predictions : {'labels', 'probabilities'}, optional
+        Whether the classifier's probabilities are cut at one half, or summed. By default the refitted model, which
+        weights the classes equally, is cut. Recorded ones are summed, as an unweighted model puts most relevant
+        documents below one half.
+    score_snapshots : DataFrame, optional
+        The probabilities of a model that changes: ``qid``, ``docno``, ``index`` (the documents reviewed when it scored)
+        and ``score``. Each snapshot scores the whole pool. By default a ``round_scores`` column is used, as ``CAL``
+        records it.
+
+    Examples
+    --------
+    >>> demo = pt.get_dataset('tar:demo')
+    >>> review = (tar.CAL(demo) >> tar.Label(demo))(demo.get_topics().head(1))
+    >>> tar.ClassifierPoisson(0.8).stop_report(review)['fired'].item()
+    True
     """
 
     _: dataclasses.KW_ONLY
@@ -58,42 +73,42 @@ class ClassifierPoisson(PointProcess, RecordRule):
 
     def checkpoints(self, pool: Pool) -> Ints:
         require_whole_pool(pool, pool.length, self)
-        if self._recorded(pool):
+        if self._uses_recorded_scores(pool):
             self.snapshots(pool)
         else:
             pool.column('features' if pool.has('features') else 'text')
         return super().checkpoints(pool)
 
-    def observe(self, seen: Seen, open_: Bools) -> tuple[Ints, Floats]:
+    def _windows(self, seen: Seen, wanted: Bools) -> tuple[Ints, Floats]:
         edges = window_edges(np.array([seen.pool.size]), self.n_windows)
-        usable = open_[0] and 0 < seen.found[0] < seen.last
+        usable = wanted[0] and 0 < seen.found[0] < seen.last
         tail = seen.pool.once(('tail', seen.last), lambda: self._predict(seen)) if usable else None
         if tail is None:
             return edges, np.full((1, self.n_windows), np.nan)
-        if self.tail == 'model' and self._active(seen.pool):
+        if self.tail == 'model' and self._order_adapts(seen.pool):
             tail = np.sort(tail)[::-1]
-        counts = np.concatenate(([0], seen.labels, tail >= 0.5 if self._rounded(seen.pool) else tail)).cumsum()
-        y = window_rates(edges, counts.take, self._released(self.windows))
+        counts = np.concatenate(([0], seen.labels, tail >= 0.5 if self._cuts_at_half(seen.pool) else tail)).cumsum()
+        y = window_rates(edges, counts.take, self._as_released(self.windows))
         # A guess that a window is empty is no evidence that it is, so it may not end the review by itself.
         return edges, y if self.tail == 'released' else np.maximum(y, LEAST_RATE)
 
     def _predict(self, seen: Seen) -> Floats | None:
         pool = seen.pool
-        if not self._recorded(pool):
+        if not self._uses_recorded_scores(pool):
             return tail_probabilities(pool.once('features', lambda: _features(pool)), seen.labels)
-        models = self.snapshots(pool)
+        models = self.snapshots(seen)
         model = models.latest(seen.last)
         return models.scores[seen.last : pool.length, model] if model >= 0 else None
 
-    def _active(self, pool: Pool) -> bool:
-        return self._recorded(pool) and len(self.snapshots(pool).indices) > 1
+    def _order_adapts(self, pool: Pool) -> bool:
+        return self._uses_recorded_scores(pool) and len(self.snapshots(pool).indices) > 1
 
-    def _rounded(self, pool: Pool) -> bool:
+    def _cuts_at_half(self, pool: Pool) -> bool:
         if self.predictions is None:
-            return self.tail == 'released' or not self._recorded(pool)
+            return self.tail == 'released' or not self._uses_recorded_scores(pool)
         return self.predictions == 'labels'
 
-    def _recorded(self, pool: Pool) -> bool:
+    def _uses_recorded_scores(self, pool: Pool) -> bool:
         refitted = self.tail == 'released' and (pool.has('text') or pool.has('features'))
         return self.score_snapshots is not None or (pool.has('round_scores') and not refitted)
 

@@ -1,23 +1,33 @@
 """Callaghan and Müller-Hansen's hypergeometric test."""
 
-from typing import Any
-
-from ...replay.facts import Facts
-from ...replay.parameters import Count, Positive, Probability, Size, Target
-from ...replay.rule import Judgement, StoppingRule
-from ...replay.views import Seen
-from ...stats.arrays import Floats, Ints
+from ...replay import Count, Facts, Floats, Ints, Judgement, Positive, Probability, Seen, Size, StoppingRule, Target
 from ...stats.urns import PRECISION, cmh_pvalues
+from ..docstrings import documented
 
 P_VALUE = 'K = floor(r_n / target) + 1; p = min_a P(Hypergeometric(N - a, K - r_a, n - a) <= r_n - r_a)'
-ASSUMPTION = 'The ranker picks relevant documents at least as often as chance would.'
+ASSUMPTION = 'At every step, the next document is at least as likely to be relevant as a random unreviewed one.'
 
 
+@documented
 class CMHHeuristic(StoppingRule):
-    """Tests, at each checkpoint, the hypothesis that recall is below target.
+    """Tests, at each checkpoint, the hypothesis that recall is below the target.
 
-    No allowance is made for repeated tests, so the chance of a false stop can exceed ``alpha``; ``AnytimeRecall``
-    answers the same question with a guarantee. ``bias`` is the odds with which the ranker favours relevant documents.
+    No allowance is made for repeated tests, so the chance of a false stop can exceed ``alpha``. ``AnytimeRecall``
+    answers the same question with a proof, at some cost in screening.
+
+    Parameters
+    ----------
+    alpha : float
+        The significance level of the test.
+    bias : float
+        The odds with which the ranker is taken to favour relevant documents. Above 1, the test uses Wallenius's
+        distribution and stops sooner.
+
+    Examples
+    --------
+    >>> reviews = tar.testing.example_reviews()
+    >>> tar.CMHHeuristic(0.9, batch_size=50).stop_report(reviews)['stop'].tolist()
+    [1501, 601, 12, 300]
     """
 
     target_recall: Target
@@ -27,6 +37,7 @@ class CMHHeuristic(StoppingRule):
     batch_size: Count = 200
     initial_documents: Count = 1
 
+    block = 64
     monotone = True
     facts = Facts(
         'checkpoint',
@@ -39,23 +50,34 @@ class CMHHeuristic(StoppingRule):
         ('cmh_pvalue', 'cmh_alpha'),
     )
 
-    @property
-    def block(self) -> int:  # type: ignore[override]
-        return 64 if self.bias == 1 else 1
-
-    def level(self, look: Ints) -> Any:
+    def _level(self, look: Ints) -> float | Floats:
         """The significance level of each test."""
         return self.alpha
 
     def judge(self, seen: Seen, target: Floats) -> Judgement:
-        level = self.level(seen.look)
-        ceiling = 1.0 if seen.explaining else level
+        level = self._level(seen.look)
+        ceiling = 1.0 if seen.explaining else level  # A decision needs no exact p-value above the level.
         p = cmh_pvalues(seen.hits, seen.n, seen.found, seen.pool.size, target, self.bias, ceiling)
         return {'cmh_pvalue': p, 'cmh_alpha': level, 'fired': p < level * (1 - PRECISION)}
 
 
+@documented
 class AnytimeCMH(CMHHeuristic):
-    """Spreads ``alpha`` over the checkpoints. The p-value is not exactly calibrated, so this is still no guarantee."""
+    """``CMHHeuristic`` with ``alpha`` spread over the checkpoints.
+
+    The p-value is a minimum over windows and is not exactly calibrated, so this is still no guarantee.
+
+    Parameters
+    ----------
+    alpha : float
+        The sum of the significance levels of all the tests.
+
+    Examples
+    --------
+    >>> reviews = tar.testing.example_reviews()
+    >>> tar.AnytimeCMH(0.9, batch_size=50).stop_report(reviews)['stop'].tolist()
+    [1901, 700, 12, 300]
+    """
 
     facts = Facts(
         'checkpoint',
@@ -67,5 +89,5 @@ class AnytimeCMH(CMHHeuristic):
         statistic=('cmh_pvalue', 'cmh_alpha'),
     )
 
-    def level(self, look: Ints) -> Any:
+    def _level(self, look: Ints) -> float | Floats:
         return self.alpha / ((look + 1) * (look + 2))

@@ -1,36 +1,35 @@
 """Stevenson and Bin-Hezam's point-process rules: one procedure, with a choice of rate and of process."""
 
 import dataclasses
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, ClassVar, Literal
 
 import numpy as np
 
-from ...replay.facts import Facts
-from ...replay.parameters import Natural, Number, Positive, Probability, Size, Target
-from ...replay.rule import Judgement, StoppingRule
-from ...replay.views import Pool, Seen
+from ...replay import (
+    Bools,
+    Facts,
+    Floats,
+    Ints,
+    Judgement,
+    Natural,
+    Number,
+    Pool,
+    Positive,
+    Probability,
+    Seen,
+    Size,
+    StoppingRule,
+    Target,
+)
 from ...stats import rates
-from ...stats.arrays import Bools, Floats, Ints
 from ...stats.counts import poisson_bound
-from ...stats.curve_fits import monotone_residual, released_fit, separable_fit
+from ...stats.curve_fits import released_fit, separable_fit
 from ...stats.exact import at_least
 from ...stats.point_process import COX_NODES, COX_WEIGHTS, plan, window_edges, window_places, window_rates
+from ..docstrings import documented
 from ..sources import STEVENSON_BIN_HEZAM
 
 Step = Annotated[float, Number(0.001, 1)]
-REASONS = np.array(
-    [
-        'too few relevant documents were found to fit a rate',
-        'the latter half of the windows counted nothing relevant, which stops the review whatever the target',
-        'the latter windows hold one document each, which released windows leave uncounted',
-        'the rate did not fit well enough',
-        'the fitted tail gave no valid estimate',
-        'the fitted tail was invalid, which the released code reads as nothing left to find',
-        'the bound on unfound documents meets the target',
-        'the bound on unfound documents was too high',
-    ],
-    dtype=object,
-)
 
 
 def point_facts(rate: str) -> Facts:
@@ -49,9 +48,29 @@ def point_facts(rate: str) -> Facts:
 class PointProcess(StoppingRule):
     """Fits a falling rate to windows of the prefix, and bounds the relevant documents in the tail.
 
-    ``process='cox'`` averages the bound over the fit's uncertainty. ``tail='released'`` replays the authors' code,
-    faults included. ``windows`` and ``invalid_tail`` follow ``tail`` unless given, and select two of those faults
-    alone: windows that skip their last document, and an invalid tail read as empty.
+    Parameters
+    ----------
+    confidence : float
+        The level of the Poisson bound on the unfound relevant documents.
+    initial_fraction : float
+        The share of the collection reviewed before the first checkpoint.
+    check_fraction : float
+        The share of the collection from one checkpoint to the next.
+    n_windows : int
+        The number of windows to whose shares of relevant documents the rate is fitted.
+    fit_error_threshold : float
+        A fit is used only if its sum of squared residuals, over the range of the windows' rates, is below this.
+    initial_min_relevant : int
+        The relevant documents needed to fit at the first checkpoint. The number falls at each later one.
+    tail : {'model', 'released'}
+        ``'model'`` follows the paper's model. ``'released'`` replays the authors' code stop for stop, faults included.
+    process : {'poisson', 'cox'}
+        ``'cox'`` averages the bound over the uncertainty of the fit. If any of the averaged tails is invalid, the
+        checkpoint has no estimate.
+    invalid_tail : {'skip', 'released'}, optional
+        Whether an invalid tail gives no estimate or, as released, is read as empty. By default it follows ``tail``.
+    windows : {'full', 'released'}, optional
+        Whether a window counts all its documents or, as released, skips its last. By default it follows ``tail``.
     """
 
     target_recall: Target
@@ -77,48 +96,55 @@ class PointProcess(StoppingRule):
     def checkpoints(self, pool: Pool) -> Ints:
         return self._plan(pool)[0]
 
-    def observe(self, seen: Seen, open_: Bools) -> tuple[Ints, Floats]:
-        """The window edges and rates at each checkpoint. Only rows where the gate is ``open_`` are used."""
-        edges = window_edges(seen.n, self.n_windows)
-        return edges, window_rates(edges, seen.found_at, self._released(self.windows))
-
     def judge(self, seen: Seen, target: Floats) -> Judgement:
-        gate = np.maximum(self._plan(seen.pool)[1][seen.look], self.tail == 'model')
-        edges, y = self.observe(seen, seen.found >= gate)
-        open_ = (seen.found >= gate) & np.isfinite(y[:, 0])
-        empty = open_ & ~y[:, self.n_windows // 2 :].any(axis=1)
-        error, expected, bound, *parameters = self._estimates(seen, edges, y, open_ & ~empty)
-        required = target * (seen.found * self._mass + bound)
+        minimum = np.maximum(self._plan(seen.pool)[1][seen.look], 1 if self.tail == 'model' else 0)
+        edges, y = self._windows(seen, seen.found >= minimum)
+        usable = (seen.found >= minimum) & np.isfinite(y[:, 0])
+        dried_up = usable & ~y[:, self.n_windows // 2 :].any(axis=1)
+        error, expected, bound, *parameters = self._estimates(seen, edges, y, usable & ~dried_up)
+        required = target * (seen.found * self._total_weight + bound)
         enough = at_least(seen.found, required)
         if not seen.explaining:
-            return {'fired': empty | enough}
-        uncounted = (np.diff(edges)[:, self.n_windows // 2] == 1) & self._released(self.windows)
-        unfit, misread = ~(error < self.fit_error_threshold), enough[0] & ~(expected >= 0)
-        cases = [~open_, empty & ~uncounted, empty, unfit, np.isnan(bound), misread, enough[0]]
+            return {'fired': dried_up | enough}
+        uncounted = (np.diff(edges)[:, self.n_windows // 2] == 1) & self._as_released(self.windows)
+        reasons = {  # The first that applies is given.
+            'too few relevant documents were found to fit a rate': ~usable,
+            'the latter windows hold one document each, which released windows leave uncounted': dried_up & uncounted,
+            'the latter half of the windows counted nothing relevant, which stops it whatever the target': dried_up,
+            'the rate did not fit well enough': ~(error < self.fit_error_threshold),
+            'the fitted tail gave no valid estimate': np.isnan(bound),
+            'the bound on unfound documents was too high': ~enough[0],
+            'the fitted tail was invalid, which the released code reads as nothing left to find': ~(expected >= 0),
+            'the bound on unfound documents meets the target': enough[0],
+        }
         return {
-            'minimum_relevant': gate,
+            'minimum_relevant': minimum,
             'window_rates': np.fromiter(y.tolist(), dtype=object),
             **{f'fit_{name}': values for name, values in zip(self.rate.names, parameters, strict=True)},
             'fit_error': error,
             'expected_remaining': expected,
             'poisson_upper_bound': bound,
             'required_relevant': required,
-            'reason': REASONS[np.argmax([*cases, np.ones(len(y), dtype=bool)], axis=0)],
-            'fired': empty | enough,
+            'reason': np.array(list(reasons), dtype=object)[np.argmax(list(reasons.values()), axis=0)],
+            'fired': dried_up | enough,
         }
 
+    def _windows(self, seen: Seen, wanted: Bools) -> tuple[Ints, Floats]:
+        """The window edges and rates, with a row for each checkpoint. Only the ``wanted`` rows will be read."""
+        edges = window_edges(seen.n, self.n_windows)
+        return edges, window_rates(edges, seen.found_at, self._as_released(self.windows))
+
     def _estimates(self, seen: Seen, edges: Ints, y: Floats, wanted: Bools) -> Floats:
-        """Rows of fit error, tail, bound and parameters; NaN where not wanted or failed. Traces reuse earlier fits."""
-        known = seen.pool.once('fits', lambda: np.full((3 + len(self.rate.names), len(seen.schedule)), np.nan))
-        wanted = wanted & np.isnan(known[0, seen.look])
-        if self.tail == 'released' and not seen.explaining and wanted.all():  # spare its slow solver a hopeless fit
-            wanted = monotone_residual(y) <= self.fit_error_threshold * np.ptp(y, axis=1)
-        if wanted.any():
-            known[:, seen.look[wanted]] = self._estimate(seen.n[wanted], seen.pool.size, edges[wanted], y[wanted])
-        return known[:, seen.look]
+        """``_estimate`` at the ``wanted`` checkpoints, and NaN elsewhere. Fits are kept, so a trace repeats none."""
+        fits = seen.pool.once('fits', lambda: np.full((3 + len(self.rate.names), len(seen.schedule)), np.nan))
+        new = wanted & np.isnan(fits[0, seen.look])
+        if new.any():
+            fits[:, seen.look[new]] = self._estimate(seen.n[new], seen.pool.size, edges[new], y[new])
+        return fits[:, seen.look]
 
     def _estimate(self, n: Ints, size: int, edges: Ints, y: Floats) -> Floats:
-        x = window_places(edges, self.rate.at_start, self._released(self.windows))
+        """Rows of the fit's error, the expected number left, the bound on it, and each of the rate's parameters."""
+        x = window_places(edges, self.rate.at_start, self._as_released(self.windows))
         if self.tail == 'released':
             fit = released_fit(self.rate, x, y, size)
         else:
@@ -136,6 +162,7 @@ class PointProcess(StoppingRule):
         return np.array((error, expected, bound, *fit.parameters))
 
     def _cox_bound(self, n: Ints, size: int, parameters: Floats, errors: Floats) -> Floats:
+        """The mean bound as the parameters move together by a normal multiple of their standard errors."""
         rate = self.rate
         if self.tail == 'released':
             errors = errors[list(rate.released_errors)]
@@ -143,23 +170,24 @@ class PointProcess(StoppingRule):
         if self.tail == 'model':
             nodes = nodes.T.clip(rate.lower, rate.upper).T
         bounds = self._bound(self._remaining(n[:, None], size, nodes), size - n[:, None])
-        mean = (bounds * COX_WEIGHTS).sum(axis=1) * (self._mass / COX_WEIGHTS.sum())
+        mean = (bounds * COX_WEIGHTS).sum(axis=1) * (self._total_weight / COX_WEIGHTS.sum())
         return np.where(np.isfinite(errors).all(axis=0), mean, np.nan)
 
     def _remaining(self, n: Ints, size: int, parameters: Floats) -> Floats:
         return (self.rate.released_tail if self.tail == 'released' else self.rate.tail)(n, size, *parameters)
 
     def _bound(self, expected: Floats, most: Ints) -> Floats:
-        if self._released(self.invalid_tail):
+        if self._as_released(self.invalid_tail):
             expected = np.nan_to_num(expected).clip(min=0)
         return poisson_bound(expected, self.confidence, most)
 
     @property
-    def _mass(self) -> float:
+    def _total_weight(self) -> float:
         """The total weight given to the documents found; the released Cox process leaves it at 0.98."""
         return COX_WEIGHTS.sum() if (self.process, self.tail) == ('cox', 'released') else 1.0
 
-    def _released(self, setting: Any) -> bool:
+    def _as_released(self, setting: str | None) -> bool:
+        """Whether ``windows`` or ``invalid_tail`` asks for the released behaviour; unset, each follows ``tail``."""
         return (setting or self.tail) == 'released'
 
     def _plan(self, pool: Pool) -> tuple[Ints, Ints]:
@@ -167,29 +195,68 @@ class PointProcess(StoppingRule):
         return plan(pool.size, self.initial_fraction, self.check_fraction, shortest, self.initial_min_relevant)
 
 
+@documented
 class PoissonPoint(PointProcess):
-    """IP-P, or CX-P as a Cox process: a power-law rate."""
+    """Bounds the unfound relevant documents by a power-law rate: IP-P, or CX-P as a Cox process.
+
+    The rate is fitted to windows of the reviewed prefix. The rule also stops if the latter half of the windows holds
+    nothing relevant.
+
+    Examples
+    --------
+    >>> reviews = tar.testing.example_reviews()
+    >>> tar.PoissonPoint(0.9).stop_report(reviews)['stop'].tolist()
+    [2240, 665, 12, 300]
+    """
 
     rate = rates.PowerLaw()
     facts = point_facts('a x^k')
 
 
+@documented
 class IPHyperbolic(PointProcess):
-    """IP-H, or CX-H as a Cox process: a hyperbolic rate. The released tail is too small by a factor of (1 - b)²."""
+    """Like ``PoissonPoint``, with a hyperbolic rate: IP-H, or CX-H as a Cox process.
+
+    The released tail is too small by a factor of (1 - b)².
+
+    Examples
+    --------
+    >>> reviews = tar.testing.example_reviews()
+    >>> tar.IPHyperbolic(0.9).stop_report(reviews)['stop'].tolist()
+    [560, 438, 12, 300]
+    """
 
     rate = rates.Hyperbolic()
     facts = point_facts('a / (1 + b c x)^(1 / b)')
 
 
+@documented
 class IPExponential(PointProcess):
-    """IP-E, or CX-E as a Cox process: an exponential rate."""
+    """Like ``PoissonPoint``, with an exponential rate: IP-E, or CX-E as a Cox process.
+
+    Examples
+    --------
+    >>> reviews = tar.testing.example_reviews()
+    >>> tar.IPExponential(0.9).stop_report(reviews)['stop'].tolist()
+    [560, 420, 12, 300]
+    """
 
     rate = rates.Exponential()
     facts = point_facts('a exp(-k x)')
 
 
+@documented
 class IPAPPrior(PointProcess):
-    """IP-A, or CX-A as a Cox process: the AP-prior rate. As released, any good fit stops, whatever the target."""
+    """Like ``PoissonPoint``, with the AP-prior rate: IP-A, or CX-A as a Cox process.
+
+    As released, any good fit stops the review, whatever the target.
+
+    Examples
+    --------
+    >>> reviews = tar.testing.example_reviews()
+    >>> tar.IPAPPrior(0.9).stop_report(reviews)['stop'].tolist()
+    [2800, 525, 12, 300]
+    """
 
     rate = rates.APPrior()
     facts = point_facts('a log(N / x)')

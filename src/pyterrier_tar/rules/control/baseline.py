@@ -5,24 +5,34 @@ from dataclasses import KW_ONLY
 import numpy as np
 import pandas as pd
 
-from ...replay.facts import Facts
-from ...replay.parameters import Natural, Size, Target
-from ...replay.rule import Judgement
-from ...replay.sample import Sample
-from ...replay.topic import Topic
-from ...replay.views import Seen
-from ...stats.arrays import Floats
+from ...replay import Facts, Floats, Judgement, Natural, Sample, Seen, Size, Target, Topic
 from ...stats.exact import ceil
+from ..docstrings import documented
 from .base import ControlRule
 from .controls import Fraction, random_order, sample_at, sample_of, sample_size
-from .countdown import UNIFORM, positives
+from .countdown import UNIFORM_SAMPLE, positive_positions
 
 
+@documented
 class BaselineInclusionRate(ControlRule):
-    """Counts down to a total extrapolated from a pilot. A pilot with nothing relevant never lets it stop.
+    """Stops at the target's share of a total that is extrapolated from a random pilot sample.
 
-    The pilot's relevant documents count as found, so the aim is the recall of all that was screened, not of the
-    prefix. With ``baseline=None`` the rule draws ``sample_fraction`` of the collection as its pilot.
+    The pilot's relevant documents count as found, so the aim is the recall of all that was screened, not of the prefix.
+    A pilot with nothing relevant never lets it stop.
+
+    Parameters
+    ----------
+    baseline : DataFrame or None
+        The screened pilot, with ``qid``, ``docno`` and ``label``, and rows for every topic. With ``None``, the rule
+        draws its own from a complete ranking. Either way the pilot is charged.
+    sample_fraction : float
+        The size of a sample that the rule draws, as a share of the collection.
+
+    Examples
+    --------
+    >>> reviews = tar.testing.example_reviews()
+    >>> tar.BaselineInclusionRate(None, 0.8).stop_report(reviews)['stop'].tolist()
+    [319, 700, 12, 300]
     """
 
     baseline: pd.DataFrame | None
@@ -40,15 +50,16 @@ class BaselineInclusionRate(ControlRule):
         'pilot positives + other relevant in the prefix >= ceil(target * N * pilot positives / pilot size)',
         'Shemilt et al. (2014)',
         'https://doi.org/10.1002/jrsm.1093',
-        UNIFORM,
+        UNIFORM_SAMPLE,
         ('relevant_found', 'required_relevant'),
     )
 
-    def draw(self, topic: Topic, target: float) -> Sample:
-        return sample_at(topic, random_order(self, topic, target)[: sample_size(topic, self.sample_fraction)])
+    def _draw(self, topic: Topic, target: float) -> Sample:
+        order = random_order(self, topic, target, self.seed)
+        return sample_at(topic, order[: sample_size(topic, self.sample_fraction)])
 
     def judge(self, seen: Seen, target: Floats) -> Judgement:
-        size, pilot = len(sample_of(seen.pool)), positives(seen.pool)
+        size, pilot = len(sample_of(seen.pool)), positive_positions(seen.pool)
         met_again = pilot[pilot > 0].searchsorted(seen.n, 'right')
         found = len(pilot) + seen.found - met_again
         total = seen.pool.size * len(pilot) / max(size, 1)

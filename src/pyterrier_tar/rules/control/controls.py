@@ -1,7 +1,6 @@
 """Where a rule's controls come from: a frame that the user screened, or a seeded draw from a complete ranking."""
 
-import dataclasses
-from typing import Annotated, Any, cast
+from typing import Annotated, Any, NamedTuple, cast
 
 import numpy as np
 import pandas as pd
@@ -15,12 +14,12 @@ from ...pools.columns import (
     require_distinct,
     text_ids,
 )
+from ...pools.rankings import require_whole
+from ...replay import Array, Bools, Floats, Ints, Pool, Sample, StoppingRule, Topic
 from ...replay.parameters import TARGET
-from ...replay.sample import Sample, keyed_rng
-from ...replay.topic import Topic
-from ...replay.views import Pool, collection_size
-from ...stats.arrays import Array, Bools, Floats, Ints
+from ...replay.views import collection_size
 from ...stats.exact import floor
+from ...stats.seeds import keyed_rng
 
 Fraction = Annotated[float, TARGET]
 
@@ -33,8 +32,7 @@ IMPLAUSIBLE = 1e-6
 """A sample less likely than this to lie wholly inside a truncated ranking was not drawn from the collection."""
 
 
-@dataclasses.dataclass(frozen=True, eq=False)
-class Screened:
+class ControlSet(NamedTuple):
     """One topic's rows of a control frame, in the order drawn. Equal ``weights`` mean a uniform sample."""
 
     docnos: Array
@@ -42,10 +40,10 @@ class Screened:
     weights: Floats
 
 
-NOTHING = Screened(np.empty(0, dtype=object), np.empty(0, dtype=bool), np.empty(0))
+NO_CONTROLS = ControlSet(np.empty(0, dtype=object), np.empty(0, dtype=bool), np.empty(0))
 
 
-def read_controls(frame: pd.DataFrame, name: str = 'control', uniform: bool = True) -> dict[str, Screened]:
+def read_controls(frame: pd.DataFrame, name: str = 'control', uniform: bool = True) -> dict[str, ControlSet]:
     """Validate a control frame and split it by topic. Rows follow ``sample_order`` if the frame has it."""
     require_columns(frame, COLUMNS, f'The {name} frame')
     docnos, labels = text_ids(frame['docno'], 'docno'), as_labels(frame['label'], f'The {name} label')
@@ -58,9 +56,9 @@ def read_controls(frame: pd.DataFrame, name: str = 'control', uniform: bool = Tr
         numbers, order = np.unique(draws[rows], return_index=True)
         if len(order) < len(draws[rows]) or numbers[0] < 0:
             raise ValueError(f'sample_order must give each control of topic {qid!r} its own number, from 0 up.')
-        topics[qid] = own = Screened(docnos[rows][order], labels[rows][order], weights[rows][order])
-        require_distinct(own.docnos, qid, f'the {name} frame')
-        if uniform and (own.weights != own.weights[0]).any():
+        topics[qid] = ControlSet(docnos[rows][order], labels[rows][order], weights[rows][order])
+        require_distinct(docnos[rows], qid, f'the {name} frame')
+        if uniform and np.ptp(weights[rows]):
             raise ValueError(
                 f'The controls of topic {qid!r} differ in inclusion_probability, and this rule needs a uniform sample. '
                 "Draw one with tar.sample_control(..., sampling='uniform')."
@@ -68,21 +66,21 @@ def read_controls(frame: pd.DataFrame, name: str = 'control', uniform: bool = Tr
     return topics
 
 
-def screened_sample(rule: Any, topic: Topic, controls: dict[str, Screened]) -> Sample:
+def screened_sample(rule: StoppingRule, topic: Topic, controls: dict[str, ControlSet]) -> Sample:
     """A topic's screened controls, placed in its ranking, with their ``weights`` in the notes."""
-    own = controls.get(topic.qid, NOTHING)
-    positions = topic.positions(own.docnos)
+    screened = controls.get(topic.qid, NO_CONTROLS)
+    positions = topic.positions(screened.docnos)
     ranked = positions > 0
-    differs = ranked & (topic.labels[positions - 1] != own.labels)
+    differs = ranked & (topic.labels[positions - 1] != screened.labels)
     if differs.any():
         raise ValueError(
-            f'Document {own.docnos[differs.argmax()]!r} of topic {topic.qid!r} has one label as a control and another '
-            'in the ranking. Settle the disagreement, and give it the same label in both.'
+            f'Document {screened.docnos[differs.argmax()]!r} of topic {topic.qid!r} has one label as a control and '
+            'another in the ranking. Settle the disagreement, and give it the same label in both.'
         )
     size = collection_size(rule, topic) or len(topic)
     if len(positions) and not ranked.any() and size == len(topic):
         raise ValueError(
-            f'No control of topic {topic.qid!r} is in its ranking; they have ids like {own.docnos[0]!r}. '
+            f'No control of topic {topic.qid!r} is in its ranking; they have ids like {screened.docnos[0]!r}. '
             'Use the same docno in both, or give collection_size if the ranking leaves documents out.'
         )
     if ranked.all() and (len(topic) / size) ** len(positions) < IMPLAUSIBLE:
@@ -90,27 +88,25 @@ def screened_sample(rule: Any, topic: Topic, controls: dict[str, Screened]) -> S
             f'All {len(positions)} controls of topic {topic.qid!r} are among its {len(topic)} ranked documents, so '
             f'they were not drawn from its whole collection of {size}. Draw them with tar.sample_control.'
         )
-    return Sample(positions, own.labels, own.docnos, {'weights': own.weights})
+    return Sample(positions, screened.labels, screened.docnos, {'weights': screened.weights})
 
 
-def require_complete(rule: Any, topic: Topic) -> None:
+def require_complete(rule: StoppingRule, topic: Topic) -> None:
     """Refuse to draw controls from a ranking that is not known to be its whole collection."""
     size = collection_size(rule, topic)
-    if size != len(topic):
-        fault = f'ranks only {len(topic)} of its {size} documents' if size else 'has no collection_size column'
-        raise ValueError(
-            f'{type(rule).__name__} draws its sample from the whole collection, but topic {topic.qid!r} {fault}. '
-            'Put tar.Complete(dataset) before it, or supply a screened sample.'
-        )
+    reason = f'{type(rule).__name__} draws its sample from the whole collection'
+    if size is None:
+        raise ValueError(f'{reason}, but topic {topic.qid!r} has no collection_size column. Use tar.Complete(dataset).')
+    require_whole(topic.qid, len(topic), size, reason)
 
 
-def random_order(rule: Any, topic: Topic, target: float) -> Ints:
-    """Every position, shuffled by qid, target and ``rule.seed``. All rankings of a pool draw the same documents."""
+def random_order(rule: StoppingRule, topic: Topic, target: float, seed: int) -> Ints:
+    """Every position, shuffled by qid, target and seed. All rankings of a pool draw the same documents."""
     require_complete(rule, topic)
     if 'by_docno' not in topic.memo:
         docnos = range(len(topic)) if topic.docnos is None else topic.docnos.tolist()
         topic.memo['by_docno'] = np.array(sorted(range(len(topic)), key=docnos.__getitem__), dtype=np.int64) + 1
-    return keyed_rng(topic.qid, float(target), rule.seed).permutation(topic.memo['by_docno'])
+    return keyed_rng(topic.qid, float(target), seed).permutation(topic.memo['by_docno'])
 
 
 def sample_at(topic: Topic, positions: Ints, **notes: Any) -> Sample:
@@ -118,7 +114,7 @@ def sample_at(topic: Topic, positions: Ints, **notes: Any) -> Sample:
     return Sample(positions, topic.labels[positions - 1], notes=notes)
 
 
-def through_positive(topic: Topic, order: Ints, count: int) -> Sample:
+def sample_until_found(topic: Topic, order: Ints, count: int) -> Sample:
     """Screen in ``order`` until ``count`` relevant documents are found, or none is left."""
     found = topic.labels[order - 1].nonzero()[0]
     return sample_at(topic, order if len(found) < count else order[: found[count - 1] + 1].copy())

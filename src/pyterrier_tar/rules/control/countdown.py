@@ -2,16 +2,13 @@
 
 import numpy as np
 
-from ...replay.rule import Judgement
-from ...replay.schedules import ending_at, grid
-from ...replay.views import Pool, Seen
-from ...stats.arrays import Ints
+from ...replay import Ints, Judgement, Pool, Seen, ending_at, grid
 from .controls import sample_of
 
-UNIFORM = 'The controls are a uniform random sample of the whole collection, and did not shape the ranking.'
+UNIFORM_SAMPLE = 'The controls are a uniform random sample of the whole collection, and did not shape the ranking.'
 
 
-def positives(pool: Pool, first: int | None = None) -> Ints:
+def positive_positions(pool: Pool, first: int | None = None) -> Ints:
     """The rising positions of the positive controls, or of the ``first`` ones drawn; 0 for an unranked one."""
     sample = sample_of(pool)
     return pool.once(('positives', first), lambda: np.sort(sample.positions[sample.labels][:first]))

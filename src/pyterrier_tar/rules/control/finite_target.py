@@ -1,35 +1,54 @@
 """A certificate of recall from a uniform sample, sized by every relevant document found."""
 
+import dataclasses
 from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
 from ...pools.columns import require_columns
-from ...replay.facts import Facts
-from ...replay.parameters import Natural, Probability, Size, Target
-from ...replay.rule import ARRAYS, Judgement, StoppingRule
-from ...replay.sample import Sample
-from ...replay.topic import TRAJECTORY, Topic, read_topics
-from ...replay.views import Pool, Seen
-from ...stats.arrays import Floats, Ints
+from ...pools.rankings import RANKING
+from ...replay import (
+    ARRAY_BLOCK,
+    Facts,
+    Floats,
+    Ints,
+    Judgement,
+    Natural,
+    Pool,
+    Probability,
+    Sample,
+    Seen,
+    Size,
+    StoppingRule,
+    Target,
+    Topic,
+)
+from ...replay.topic import read_topics
 from ...stats.certificate import certified_prefixes
 from ...stats.exact import fewest_missed
-from .controls import NOTHING, random_order, read_controls, sample_at, sample_of
-
-RANKING = {
-    'qid': TRAJECTORY['qid'],
-    'docno': 'It matches the ranking with the screened records.',
-    'rank': TRAJECTORY['rank'],
-}
+from ..docstrings import documented
+from .controls import NO_CONTROLS, random_order, read_controls, sample_at, sample_of
 
 
+@documented
 class FiniteTarget(StoppingRule):
-    """Certifies the recall of a prefix of any fixed, complete ranking, with a sample that it draws by ``seed``.
+    """Certifies the recall of a prefix of any fixed, complete ranking, by a random sample that it draws itself.
 
-    It screens the sampled documents beyond the prefix from the top down. A relevant one extends the prefix to itself,
-    and each relevant document in the prefix makes the sample smaller. For a review under way, use ``progress`` and
-    ``next_records``.
+    It screens the sampled documents beyond the prefix from the top dknown. A relevant one extends the prefix to itself,
+    and each relevant document in the prefix makes the sample smaller. The ranking must hold the whole collection, and
+    must not change in the light of the sample's labels. For a review under way, use ``progress`` and ``next_records``.
+
+    Parameters
+    ----------
+    confidence : float
+        The least share of all samples for which the prefix reaches the target.
+
+    Examples
+    --------
+    >>> reviews = tar.testing.example_reviews()
+    >>> tar.FiniteTarget(0.9).stop_report(reviews)['stop'].tolist()
+    [778, 510, 7, 1]
     """
 
     target_recall: Target
@@ -37,7 +56,7 @@ class FiniteTarget(StoppingRule):
     seed: Natural = 0
     collection_size: Size = None
 
-    block = ARRAYS
+    block = ARRAY_BLOCK
     facts = Facts(
         'control',
         'certificate',
@@ -45,14 +64,17 @@ class FiniteTarget(StoppingRule):
         'm = floor(r_n / target) + 1 - r_n; d = min {d: C(N - d, m) / C(N, m) <= 1 - confidence}, or 0 if m > N - n; '
         'none of the first d draws is a relevant document beyond n',
         'This package, after the target method of Cormack and Grossman (2016a)',
-        assumption="The ranking holds the whole collection, and the sample's labels did not shape it.",
+        assumption="The ranking is fixed and holds the whole collection, and the sample's labels did not shape it.",
     )
 
     def sample(self, topic: Topic, target: float) -> Sample:
         draws = self._draws(topic, target)
         ends, needed = certified_prefixes(topic.hits, draws, 1, target, 1 - self.confidence)
-        screened = (draws[1:] <= needed.repeat(np.diff(ends, append=len(topic)))).nonzero()[0] + 2
-        return sample_at(topic, screened, ends=ends, needed=needed)
+        # Each document after the first is considered under the longest prefix that ends before it.
+        prefix = np.arange(len(ends)).repeat(np.diff(ends, append=len(topic)))
+        screened = draws[1:] <= needed[prefix]
+        sample = sample_at(topic, screened.nonzero()[0] + 2, ends=ends, needed=needed)
+        return dataclasses.replace(sample, due=ends[prefix[screened]])
 
     def checkpoints(self, pool: Pool) -> Ints:
         return sample_of(pool).notes['ends']
@@ -65,10 +87,21 @@ class FiniteTarget(StoppingRule):
         }
 
     def progress(self, ranking: pd.DataFrame, screened: pd.DataFrame | None = None) -> pd.DataFrame:
-        """Whether each topic is ``certified`` yet, its prefix (``stop``), and how many records ``next_records`` lists.
+        """Where a review under way stands.
 
-        ``ranking`` holds the whole collection, unchanged from call to call; its labels, if any, are not read.
-        ``screened`` holds ``qid``, ``docno`` and ``label`` for every record screened so far, sampled or not.
+        Parameters
+        ----------
+        ranking : DataFrame
+            The whole collection, with ``qid``, ``docno`` and ``rank``, unchanged from call to call. Labels are not
+            read.
+        screened : DataFrame, optional
+            The ``qid``, ``docno`` and ``label`` of every record screened so far, sampled or not.
+
+        Returns
+        -------
+        DataFrame
+            For each topic, whether it is ``certified``, its prefix (``stop``), the relevant documents in that prefix,
+            and how many records ``next_records`` lists.
         """
         rows = [
             (topic.qid, not len(waiting), stop, int(topic.found(stop)), len(waiting))
@@ -77,24 +110,35 @@ class FiniteTarget(StoppingRule):
         return pd.DataFrame(rows, columns=['qid', 'certified', 'stop', 'relevant_seen', 'to_screen'])
 
     def next_records(self, ranking: pd.DataFrame, screened: pd.DataFrame | None = None) -> pd.DataFrame:
-        """The rows of ``ranking`` to screen next, none once certified. Arguments are as for ``progress``.
+        """The records to screen next in a review under way.
 
-        Screen them in order and ask again after a relevant one, which can shorten the list.
+        Screen them in order. Ask again when they run out, or after a relevant one whose ``sampled`` is true, since that
+        can shorten the list. The others fill a gap in the prefix, and must all be screened whatever their labels.
+
+        Parameters
+        ----------
+        ranking : DataFrame
+            The whole collection, with ``qid``, ``docno`` and ``rank``, unchanged from call to call. Labels are not
+            read.
+        screened : DataFrame, optional
+            The ``qid``, ``docno`` and ``label`` of every record screened so far, sampled or not.
+
+        Returns
+        -------
+        DataFrame
+            Rows of ``ranking``, with a ``sampled`` column. A certified topic has none.
         """
-        reviews = list(self._reviews(ranking, screened))
-        numbers = np.arange(len(ranking))
-        rows = [numbers[topic.rows][waiting] for topic, _, waiting in reviews]
-        return ranking.take(np.concatenate(rows) if rows else []).reset_index(drop=True)
+        rows, sampled = [], []
+        for topic, stop, waiting in self._reviews(ranking, screened):
+            rows += np.arange(len(ranking))[topic.rows][waiting].tolist()
+            sampled += (waiting >= stop).tolist()
+        return ranking.take(rows).reset_index(drop=True).assign(sampled=np.array(sampled, dtype=bool))
 
     def _draws(self, topic: Topic, target: float) -> Ints:
         """Each position's turn in the random order, from 1."""
-        if (size := Pool(self, topic).size) > len(topic):
-            raise ValueError(
-                f'FiniteTarget samples the whole collection, but topic {topic.qid!r} ranks only {len(topic)} of its '
-                f'{size} documents. Append the rest, with tar.Complete(dataset) or in any fixed order.'
-            )
+        size = Pool(self, topic).size
         draws = np.empty(size, dtype=np.int64)
-        draws[random_order(self, topic, target) - 1] = np.arange(1, size + 1)
+        draws[random_order(self, topic, target, self.seed) - 1] = np.arange(1, size + 1)
         return draws
 
     def _reviews(self, ranking: pd.DataFrame, screened: pd.DataFrame | None) -> Iterator[tuple[Topic, int, Ints]]:
@@ -102,25 +146,25 @@ class FiniteTarget(StoppingRule):
         require_columns(ranking, RANKING, 'The ranking')
         topics = read_topics(ranking.assign(label=0), ())
         labelled = {} if screened is None else read_controls(screened, 'screened', uniform=False)
-        if strangers := sorted(set(labelled) - {topic.qid for topic in topics}):
-            raise ValueError(f'Topic {strangers[0]!r} has screened records but no ranking. Check the qid in both.')
+        if unranked := sorted(set(labelled) - {topic.qid for topic in topics}):
+            raise ValueError(f'Topic {unranked[0]!r} has screened records but no ranking. Check the qid in both.')
         for topic in topics:
-            own = labelled.get(topic.qid, NOTHING)
-            positions = topic.positions(own.docnos)
+            known = labelled.get(topic.qid, NO_CONTROLS)
+            positions = topic.positions(known.docnos)
             if not positions.all():
                 raise ValueError(
-                    f'The screened document {own.docnos[positions.argmin()]!r} is not in the ranking of topic '
+                    f'The screened document {known.docnos[positions.argmin()]!r} is not in the ranking of topic '
                     f'{topic.qid!r}. The ranking must hold the whole collection, screened or not.'
                 )
-            topic.labels[positions - 1] = own.labels
+            topic.labels[positions - 1] = known.labels
             yield topic, *self._waiting(topic, positions)
 
     def _waiting(self, topic: Topic, screened: Ints) -> tuple[int, Ints]:
-        unscreened = np.setdiff1d(np.arange(len(topic)), screened - 1, assume_unique=True)
+        unscreened = np.delete(np.arange(len(topic)), screened - 1)
         read = int(unscreened.min(initial=len(topic)))
         draws = self._draws(topic, self.target_recall)
         ends, needed = certified_prefixes(topic.hits, draws, max(read, 1), self.target_recall, 1 - self.confidence)
-        if ends[-1] > read:  # the first gap may hold relevant documents, which would make the sample smaller
+        if ends[-1] > read:  # The gap comes first, as relevant documents in it would make the sample smaller.
             stop = int(ends[ends > read][0])
             return stop, unscreened[unscreened < stop]
         return read, unscreened[draws[unscreened] <= needed[0]]

@@ -1,71 +1,92 @@
 """Drawing a sample for people to screen."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 
-from ...pools.columns import as_whole_numbers, group_rows, keyed_ids, require_columns, require_distinct
-from ...replay.parameters import SIZE, OneOf, for_topic
-from ...replay.topic import TRAJECTORY, ranked_rows
-from ...stats.arrays import Floats
+from ...pools.columns import Rows, group_rows, require_columns, require_distinct, text_ids
+from ...pools.rankings import RANKING, ranked_rows, size_column
+from ...replay import Floats, Size, for_topic
+from ...replay.parameters import SIZE, OneOf
 from ...stats.controls import triangular_draws
 
-CANDIDATES = {'qid': TRAJECTORY['qid'], 'docno': 'It names each document of the collection.'}
+CANDIDATES = {'qid': RANKING['qid'], 'docno': 'It names each document of the collection.'}
 
 
 def sample_control(
     candidates: pd.DataFrame,
-    size: Any = None,
-    random_state: Any = None,
+    size: Size = None,
+    random_state: int | np.random.Generator | None = None,
     *,
-    collection_size: Any = None,
-    sampling: str = 'uniform',
+    collection_size: Size = None,
+    sampling: Literal['uniform', 'triangular'] = 'uniform',
 ) -> pd.DataFrame:
-    """An unlabelled random worklist of ``qid``, ``docno`` and ``sample_order``, drawn from whole collections.
+    """Draw a random sample from each topic's whole collection, for people to screen.
 
-    ``size`` is a number, a mapping from qid to number, or ``None`` for every document in random order. With
-    ``sampling='triangular'``, for ``SDSampling`` only, ``size`` draws with replacement favour the top of the ranking,
-    and the distinct documents come with their ``inclusion_probability``.
+    Parameters
+    ----------
+    candidates : DataFrame
+        The ``qid`` and ``docno`` of every document of each collection, and its ``rank`` for a triangular sample.
+    size : int or mapping, optional
+        The number of draws, as one number or one for each qid. By default every document is listed, in random order.
+    random_state : int or numpy Generator, optional
+        It fixes the sample.
+    collection_size : int or mapping, optional
+        If given, the candidates are checked to be this many.
+    sampling : {'uniform', 'triangular'}
+        ``'triangular'``, for ``SDSampling`` only, draws with replacement, and gives rank ``j`` of ``N`` a chance
+        proportional to ``N + 1 - j``.
+
+    Returns
+    -------
+    DataFrame
+        The ``qid``, ``docno`` and ``sample_order`` of each distinct document drawn, without labels. A triangular sample
+        also has each document's ``inclusion_probability``.
+
+    Examples
+    --------
+    >>> reviews = tar.testing.example_reviews().query('qid == "steep"')
+    >>> tar.sample_control(reviews, 3, random_state=0)['docno'].tolist()
+    ['steep-2382', 'steep-1702', 'steep-1222']
     """
     uniform = OneOf(('uniform', 'triangular')).check('sampling', sampling) == 'uniform'
-    require_columns(candidates, CANDIDATES | ({} if uniform else {'rank': TRAJECTORY['rank']}), 'sample_control')
+    require_columns(candidates, CANDIDATES | ({} if uniform else {'rank': RANKING['rank']}), 'sample_control')
     topics = group_rows(candidates['qid']) if uniform else dict(ranked_rows(candidates))
-    size = SIZE.check('size', size)
-    if isinstance(size, dict) and (unknown := size.keys() - topics.keys()):
+    sizes = SIZE.check('size', size)
+    if isinstance(sizes, dict) and (unknown := sizes.keys() - topics.keys()):
         raise ValueError(f'size names topic {min(unknown)!r}, which has no candidates.')
     _check_pools(candidates, topics, SIZE.check('collection_size', collection_size))
     rng, every_row = np.random.default_rng(random_state), np.arange(len(candidates))
     drawn = [every_row[:0]]
     chances: list[Floats] = [np.empty(0)]
     for qid, rows in topics.items():
-        own = every_row[rows]
-        count = for_topic(size, qid, 'size') or len(own)
-        if count > len(own):
-            raise ValueError(f'size is {count} for topic {qid!r}, which has only {len(own)} candidates.')
+        pool = every_row[rows]
+        count = for_topic(sizes, qid, 'size') or len(pool)
+        if count > len(pool):
+            raise ValueError(f'size is {count} for topic {qid!r}, which has only {len(pool)} candidates.')
         if uniform:
-            drawn.append(rng.permutation(own)[:count])
+            drawn.append(rng.permutation(pool)[:count])
         else:
-            offsets, chance = triangular_draws(len(own), count, rng)
-            drawn.append(own[offsets])
+            offsets, chance = triangular_draws(len(pool), count, rng)
+            drawn.append(pool[offsets])
             chances.append(chance)
-    chosen = np.concatenate(drawn)
-    columns = {name: candidates[name].array.take(chosen) for name in CANDIDATES}
-    columns['sample_order'] = np.concatenate([every_row[: len(own)] for own in drawn])
-    return pd.DataFrame(columns | ({} if uniform else {'inclusion_probability': np.concatenate(chances)}), copy=False)
+    sample = candidates[list(CANDIDATES)].take(np.concatenate(drawn)).reset_index(drop=True)
+    sample['sample_order'] = np.concatenate([np.arange(len(rows)) for rows in drawn])
+    return sample if uniform else sample.assign(inclusion_probability=np.concatenate(chances))
 
 
-def _check_pools(candidates: pd.DataFrame, topics: dict[str, Any], given: Any) -> None:
+def _check_pools(candidates: pd.DataFrame, topics: dict[str, Rows], given: Size) -> None:
     """Each topic must list its whole collection, each document once."""
-    docnos, keys = keyed_ids(candidates['docno'], 'docno')
-    stated = 'collection_size' in candidates
-    column = as_whole_numbers(candidates['collection_size'], 'collection_size') if stated else None
+    docnos, column = text_ids(candidates['docno'], 'docno'), size_column(candidates)
     for qid, rows in topics.items():
-        own = docnos[rows]
-        require_distinct(own, qid, 'the candidates', own if keys is None else keys[rows])
+        pool = docnos[rows]
+        require_distinct(pool, qid, 'the candidates')
         for size in (for_topic(given, qid, 'collection_size'), None if column is None else column[rows].max()):
-            if size not in (None, len(own)):
+            if size not in (None, len(pool)):
                 raise ValueError(
-                    f'Topic {qid!r} has {len(own)} candidates, but its collection_size is {size}. A sample speaks only '
-                    'for the documents it was drawn from, so pass the whole collection, as tar.Complete gives it.'
+                    f'Topic {qid!r} has {len(pool)} candidates, but its collection_size is {size}. A sample speaks '
+                    'only for the documents it was drawn from, so pass the whole collection, as tar.Complete gives it.'
                 )

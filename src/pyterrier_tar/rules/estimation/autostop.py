@@ -5,13 +5,10 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from ...pools.columns import as_numbers, as_whole_numbers
-from ...replay.facts import Facts, Input
-from ...replay.parameters import Count, Size, Target
-from ...replay.rule import Judgement
-from ...replay.views import Pool, Seen
-from ...stats.arrays import Array, Floats, Ints
+from ...replay import Array, Count, Facts, Floats, Input, Ints, Judgement, Pool, Seen, Size, Target
 from ...stats.exact import at_least
 from ...stats.horvitz_thompson import inverse_inclusion, pairwise_variance, sample_variance
+from ..docstrings import documented
 from ..records import ROUND, CheckpointFrame, Column, OptionalColumn, RecordRule, by_round, is_by_round
 
 RANKER = "The 'cal-autostop' ranker, tar.AutoStopCAL, records it."
@@ -34,12 +31,33 @@ class Design(NamedTuple):
         return self.draws[None, n - 1] if self.ends is None else self.draws[:, None] * (self.ends[:, None] <= n)
 
 
+@documented
 class AutoStop(RecordRule):
-    """Estimates the relevant total from a sample, listed in order of first draw. The strict conditions add one sd.
+    """Estimates the relevant total from documents drawn at random with replacement, listed in order of first draw.
 
-    For a fixed distribution, ``probability_column`` is the chance in one draw, and ``draw_column`` numbers the draw
-    that first gave each row; without it no draw is taken to have repeated. For a distribution that changes each round,
-    as ``AutoStopCAL`` records it, the checks are at the ends of rounds from ``initial_documents`` on.
+    If the distribution changes each round, as ``AutoStopCAL`` records it, the checks are at the ends of rounds from
+    ``initial_documents`` on. Each round's distribution is then taken as fixed, which is not unbiased.
+
+    Parameters
+    ----------
+    condition : {'loose', 'strict_v1', 'strict_v2'}
+        ``'loose'`` uses the Horvitz-Thompson estimate as it is. The strict ones add a standard deviation: from the
+        variance over pairs of documents (``v1``), or from the spread of single documents' estimates (``v2``).
+    probability_column : str
+        The column with each document's chance in one draw, as one number or one for each round.
+    draw_column : str, optional
+        For a fixed distribution, the column that numbers, from 1, the draw that first gave each row. Without it, no
+        draw is taken to have repeated.
+    review_checkpoints : DataFrame, optional
+        The ``qid`` and ``index`` (depth) of each checkpoint, in place of the regular ones.
+
+    Examples
+    --------
+    >>> sample = pd.DataFrame({'qid': 'q', 'rank': [0, 1, 2], 'label': [1, 1, 0]})
+    >>> sample['sampling_probability'] = [0.4, 0.3, 0.1]
+    >>> trace = tar.AutoStop(0.7, initial_documents=3).stop_trace(sample)
+    >>> trace['estimated_total'].round(2).item(), trace['fired'].item()
+    (2.8, True)
     """
 
     target_recall: Target
@@ -70,7 +88,7 @@ class AutoStop(RecordRule):
     )
 
     def checkpoints(self, pool: Pool) -> Ints:
-        ends, given = self._design(pool).ends, self.given_checkpoints(pool)
+        ends, given = pool.once('design', lambda: self._design(pool)).ends, self.given_checkpoints(pool)
         if ends is None:
             return super().checkpoints(pool) if given is None else given
         if given is not None and not np.isin(given, ends).all():
@@ -78,7 +96,7 @@ class AutoStop(RecordRule):
         return ends[ends >= self.initial_documents] if given is None else given
 
     def judge(self, seen: Seen, target: Floats) -> Judgement:
-        design = self._design(seen.pool)
+        design = seen.pool.once('design', lambda: self._design(seen.pool))
         chances, draws = design.chances[seen.hits - 1].astype(float), design.drawn(seen.n).astype(float)
         weights = inverse_inclusion(chances, draws, seen.found)
         total = weights.sum(axis=0)
@@ -86,9 +104,10 @@ class AutoStop(RecordRule):
         if self.condition == 'strict_v2':
             variance = sample_variance(weights, seen.n, seen.pool.size)
         elif self.condition == 'strict_v1':
-            wanted = at_least(seen.found, target.min() * total) | seen.explaining  # the rest cannot fire
-            if wanted.any():
-                variance[wanted] = pairwise_variance(chances, draws[:, wanted], weights[:, wanted])
+            # The variance is costly, and cannot help a checkpoint that fails without it.
+            for at in (at_least(seen.found, target.min() * total) | seen.explaining).nonzero()[0]:
+                found = seen.found[at]
+                variance[at] = pairwise_variance(chances[:found], draws[:, at], weights[:found, at])
             variance[seen.n == 1] = np.nan
         upper = total + np.sqrt(variance)
         return {
@@ -101,9 +120,6 @@ class AutoStop(RecordRule):
         }
 
     def _design(self, pool: Pool) -> Design:
-        return pool.once('design', lambda: self._read_design(pool))
-
-    def _read_design(self, pool: Pool) -> Design:
         name = self.probability_column
         if is_by_round(pool, 'probability'):
             ends, chances = by_round(pool, 'probability')

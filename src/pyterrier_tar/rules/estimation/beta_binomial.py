@@ -1,18 +1,45 @@
 """A Bayesian count of the relevant documents left."""
 
-from ...replay.facts import Facts
-from ...replay.parameters import Count, Positive, Probability, Size, Target
-from ...replay.rule import Judgement, StoppingRule
-from ...replay.views import Pool, Seen
-from ...stats.arrays import Floats, Ints
+from ...replay import (
+    Count,
+    Facts,
+    Floats,
+    Ints,
+    Judgement,
+    Pool,
+    Positive,
+    Probability,
+    Seen,
+    Size,
+    StoppingRule,
+    Target,
+)
 from ...stats.counts import beta_binomial_cdf
 from ...stats.exact import at_least, fewest_missed
+from ..docstrings import documented
 
 
+@documented
 class BetaBinomial(StoppingRule):
-    """Takes the rest of the collection to be as rich as the prefix, so on a good ranking it stops late.
+    """Stops once a Bayesian count of the relevant documents left is probably small enough.
 
-    ``alpha`` and ``beta`` are the prior's shapes. Reaching the end of the collection is a full review, not a firing.
+    It takes the rest of the collection to be as rich as the prefix, so on a good ranking it stops late. Reaching the
+    end of the collection is a full review, not a firing.
+
+    Parameters
+    ----------
+    confidence : float
+        The posterior probability of having reached the target that is required.
+    alpha : float
+        The first shape of the beta prior on the share of relevant documents.
+    beta : float
+        Its second shape.
+
+    Examples
+    --------
+    >>> reviews = tar.testing.example_reviews()
+    >>> tar.BetaBinomial(0.8).stop_report(reviews)['stop'].tolist()
+    [2400, 650, 12, 300]
     """
 
     target_recall: Target

@@ -1,34 +1,68 @@
 """Bron et al.'s capture-recapture rule, for a committee whose members pick documents apart from one another."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import numpy as np
 
 from ...pools.columns import as_whole_numbers
-from ...replay.facts import Facts, Input
-from ...replay.parameters import Count, Number, OrNone, Probability, Target
-from ...replay.rule import ARRAYS, Judgement
-from ...replay.views import Pool, Seen
-from ...stats.arrays import Array, Floats, Ints
+from ...replay import (
+    ARRAY_BLOCK,
+    Array,
+    Count,
+    Facts,
+    Floats,
+    Input,
+    Ints,
+    Judgement,
+    Number,
+    OrNone,
+    Pool,
+    Probability,
+    Seen,
+    Target,
+)
 from ...stats.exact import at_least
 from ...stats.recapture import chao, rivest
+from ..docstrings import documented
 from ..records import ROUND, Column, OptionalColumn, RecordRule, by_round, is_by_round
 
 RANKER = "The 'cal-committee' ranker, tar.CommitteeCAL, records it."
-MEMBERS = Number(3, 100, whole=True)
+COMMITTEE_SIZE = Number(3, 100, whole=True)
 NEVER = np.iinfo(np.int64).max
 
 
+@documented
 class Chao(RecordRule):
-    """Estimates the unfound relevant documents from how many of those found were picked by only one or two members.
+    """Estimates the unfound relevant documents from how many of those found only one or two rankers picked.
 
-    ``estimate='point'`` is the Optimistic criterion, and ``'upper'`` the Conservative one, which takes the upper limit
-    of an interval. ``estimator='rivest'`` fits every frequency by Poisson regression, and needs ``committee_size``.
+    The rankers form a committee, whose members pick documents apart from one another. If captures are counted for each
+    round, as ``CommitteeCAL`` records them, the checks are at the ends of rounds from ``initial_documents`` on, and
+    none fires until a relevant document has been captured twice.
 
-    ``capture_column`` holds a count for each round, as ``CommitteeCAL`` records it, and the checks are then at the ends
-    of rounds from ``initial_documents`` on, once a relevant document has been recaptured. It may hold one count, which
-    must not include captures after the first checkpoint that reads it. Or ``capture_history_column`` lists the depths
-    at which each document was captured.
+    Parameters
+    ----------
+    capture_column : str
+        The column with how many members picked each document: a count for each round, or one count. One count must not
+        include captures made after the first checkpoint that reads it.
+    capture_history_column : str, optional
+        A column that lists the depths at which each document was captured, in place of ``capture_column``.
+    estimate : {'point', 'upper'}
+        ``'point'`` is the authors' Optimistic criterion. ``'upper'``, their Conservative one, takes the upper limit of
+        an interval. With no document captured twice, its variance squares ``2 f1 - 1``, the wider of two known forms.
+    confidence : float
+        The level of that interval.
+    estimator : {'chao', 'rivest'}
+        ``'rivest'`` fits the frequencies of all capture counts by Poisson regression, and takes the profile-likelihood
+        estimate.
+    committee_size : int, optional
+        The number of members, which ``'rivest'`` needs. By default the ``committee_size`` column gives it.
+
+    Examples
+    --------
+    >>> review = pd.DataFrame({'qid': 'q', 'rank': range(5), 'label': 1, 'capture_count': [3, 2, 2, 1, 1]})
+    >>> trace = tar.Chao(0.8, initial_documents=5).stop_trace(review)
+    >>> trace['estimated_unseen'].item(), trace['fired'].item()
+    (1.0, True)
     """
 
     target_recall: Target
@@ -39,7 +73,7 @@ class Chao(RecordRule):
     estimate: Literal['point', 'upper'] = 'point'
     confidence: Probability = 0.95
     estimator: Literal['chao', 'rivest'] = 'chao'
-    committee_size: Annotated[int | None, OrNone(MEMBERS)] = None
+    committee_size: Annotated[int | None, OrNone(COMMITTEE_SIZE)] = None
 
     inputs = (
         Input('count', f'It is how many members picked each document. {RANKER}', 'capture_column', ahead=True),
@@ -60,7 +94,7 @@ class Chao(RecordRule):
 
     @property
     def block(self) -> int:  # type: ignore[override]
-        return ARRAYS if self.estimator == 'chao' else 1
+        return ARRAY_BLOCK if self.estimator == 'chao' else 1
 
     def checkpoints(self, pool: Pool) -> Ints:
         ends, _ = self._record(pool)
@@ -88,24 +122,26 @@ class Chao(RecordRule):
     def _frequencies(self, seen: Seen) -> Ints:
         """For k from 1, how many relevant documents had been captured exactly k times at each checkpoint."""
         members = 2 if self.estimator == 'chao' else self._members(seen.pool)
-        later = [np.sort(self._capture_depths(seen, k)).searchsorted(seen.n, 'right') for k in range(2, members + 2)]
-        if self.estimator == 'rivest' and later[-1].any():
+        depths = (np.sort(self._capture_depths(seen, k)) for k in range(2, members + 2))
+        at_least_k = [reached.searchsorted(seen.n, 'right') for reached in depths]
+        if self.estimator == 'rivest' and at_least_k[-1].any():
             raise ValueError(f'A document of topic {seen.pool.qid!r} has more captures than committee_size, {members}.')
-        return -np.diff([seen.found, *later], axis=0)
+        return -np.diff([seen.found, *at_least_k], axis=0)
 
     def _capture_depths(self, seen: Seen, k: int) -> Ints:
         """The depth from which each relevant document has ``k`` captures."""
         ends, record = self._record(seen.pool)
-        own = record[seen.hits - 1]
+        captures = record[seen.hits - 1]
         if ends is not None:
-            depths = np.append(ends, NEVER)[(own < k).sum(axis=1)]
+            depths = np.append(ends, NEVER)[(captures < k).sum(axis=1)]
         elif self.capture_history_column is not None:
-            depths = own[:, k - 1] if k <= own.shape[1] else NEVER
+            depths = captures[:, k - 1] if k <= captures.shape[1] else NEVER
         else:
-            depths = np.where(own >= k, 0, NEVER)
+            depths = np.where(captures >= k, 0, NEVER)
         return np.maximum(depths, seen.hits)
 
     def _record(self, pool: Pool) -> tuple[Ints | None, Array]:
+        """The ends of the rounds, if captures are counted by round, and each document's counts or capture depths."""
         return pool.once('captures', lambda: self._read_record(pool))
 
     def _read_record(self, pool: Pool) -> tuple[Ints | None, Array]:
@@ -123,13 +159,13 @@ class Chao(RecordRule):
         return None, counts
 
     def _members(self, pool: Pool) -> int:
-        return self.committee_size or MEMBERS.check('committee_size', pool.column('committee_size')[:1].tolist()[0])
+        return self.committee_size or COMMITTEE_SIZE.check('committee_size', pool.column('committee_size').item(0))
 
 
-def _histories(column: Any, name: str) -> Ints:
+def _histories(column: Array, name: str) -> Ints:
     """Each row's capture depths in rising order, padded with ``NEVER``."""
     lengths = np.array([len(row) if isinstance(row, list | tuple | np.ndarray) else 0 for row in column])
-    if not 1 <= lengths.min() <= lengths.max() <= MEMBERS.high:
+    if not 1 <= lengths.min() <= lengths.max() <= COMMITTEE_SIZE.high:
         raise ValueError(f'{name} must hold in every row a list of the depths of its captures, from 1 to 100 of them.')
     depths = np.full((len(lengths), lengths.max()), NEVER)
     depths[np.arange(lengths.max()) < lengths[:, None]] = as_whole_numbers(np.concatenate(list(column)), name)

@@ -6,58 +6,58 @@ from typing import Literal
 import numpy as np
 
 from ...pools.columns import as_numbers
-from ...replay.facts import Facts, Input
-from ...replay.parameters import Count, NonNegative, Positive
-from ...replay.rule import ARRAYS, Judgement, StoppingRule
-from ...replay.schedules import grid
-from ...replay.views import Pool, Seen
-from ...stats.arrays import Floats, Ints
+from ...replay import (
+    ARRAY_BLOCK,
+    Count,
+    Facts,
+    Floats,
+    Input,
+    Ints,
+    Judgement,
+    NonNegative,
+    Pool,
+    Positive,
+    Seen,
+    StoppingRule,
+    grid,
+)
 from ...stats.exact import NOISE
+from ..docstrings import documented
 from ..records import Column, probabilities
-from .fixed_scores import IMPUTED, fixed_scores
 
 Policy = Literal['greedy', 'smooth', 'batch']
 
 
-class EVPI(StoppingRule):
-    """Weighs the expected value of perfect information against ``screening_cost``, with no recall target.
+class ValueOfInformation(StoppingRule):
+    """The test that the EVPI rules share. They differ in the window of documents that they weigh.
 
-    You supply each document's forecast of relevance and, as of each row, the belief that acting on the review is right,
-    which gains ``benefit`` if so and costs ``loss`` if not. A window starts at the row just read and uses that row's
-    belief. ``'greedy'`` looks at one row, ``'smooth'`` at a sliding ``window``, and ``'batch'`` at whole windows.
+    Parameters
+    ----------
+    screening_cost : float
+        The cost of screening one document, in the units of ``benefit`` and ``loss``.
+    benefit : float
+        The gain from acting on the review if that is right.
+    loss : float
+        The loss from acting on the review if that is wrong.
+    window : int
+        The number of documents weighed at once. A window starts at the row just read, and uses that row's belief.
+    probability_column : str
+        The column with each document's forecast probability of being relevant.
+    posterior_column : str
+        The column with the belief, as of each row, that acting on the review is right.
     """
 
-    screening_cost: NonNegative
-    benefit: Positive = 1.0
-    loss: Positive = 1.0
-    policy: Policy = 'greedy'
-    window: Count = 1
-    initial_documents: Count = 1
-    probability_column: Column = 'score'
-    posterior_column: Column = 'posterior'
-
-    block = 16 * ARRAYS
+    block = 16 * ARRAY_BLOCK
     inputs = (
         Input('forecast', "Give each document's probability of relevance.", 'probability_column', ahead=True),
         Input('belief', 'Give the probability, as of each row, that acting is right.', 'posterior_column'),
-        IMPUTED,
-    )
-    facts = Facts(
-        'estimation',
-        'policy',
-        'the value of the information in the window is no more than its screening cost',
-        'min(benefit * q_n, loss * (1 - q_n)) * sum(p_i, i in W) <= screening_cost * |W|; W = rows n to n + window - 1',
-        'Fletcher and Stevenson (2026)',
-        'https://doi.org/10.1145/3805712.3809548',
-        'The forecasts are calibrated and use no later label; the beliefs and payoffs are your own.',
-        ('expected_value', 'value_threshold'),
     )
 
-    def checkpoints(self, pool: Pool) -> Ints:
+    def checkpoints(self: 'EVPIRule', pool: Pool) -> Ints:
         return grid(pool.length, self.initial_documents, self.window if self.policy == 'batch' else 1)
 
-    def judge(self, seen: Seen, target: Floats) -> Judgement:
-        sums = seen.pool.once('forecast sums', lambda: self._forecast_sums(seen.pool))
+    def judge(self: 'EVPIRule', seen: Seen, target: Floats) -> Judgement:
+        sums = seen.pool.once('forecast sums', lambda: _forecast_sums(seen.pool, self.probability_column))
         start = seen.n - 1
         end = np.minimum(start + (1 if self.policy == 'greedy' else self.window), seen.pool.length)
         beliefs = as_numbers(seen.column('belief'), self.posterior_column)
@@ -72,14 +72,56 @@ class EVPI(StoppingRule):
             'fired': value <= cost * (1 + NOISE),
         }
 
-    def _forecast_sums(self, pool: Pool) -> Floats:
-        forecasts = fixed_scores(pool, 'forecast', self.probability_column)
-        advice = 'Calibrate raw scores first, or name another probability_column.'
-        return np.concatenate(([0], probabilities(forecasts, self.probability_column, advice).cumsum()))
+
+@documented
+class EVPI(ValueOfInformation):
+    """Stops when the expected value of perfect information is no more than the cost of screening for it.
+
+    It has no recall target. You supply the forecasts, the beliefs and the payoffs.
+
+    Parameters
+    ----------
+    policy : {'greedy', 'smooth', 'batch'}
+        Whether to weigh one document at a time, a sliding window, or whole windows.
+
+    Examples
+    --------
+    >>> reviews = tar.testing.example_reviews().assign(posterior=0.8)
+    >>> tar.EVPI(0.01).stop_report(reviews)['stop'].tolist()
+    [642, 438, 12, 4]
+    """
+
+    screening_cost: NonNegative
+    benefit: Positive = 1.0
+    loss: Positive = 1.0
+    policy: Policy = 'greedy'
+    window: Count = 1
+    initial_documents: Count = 1
+    probability_column: Column = 'score'
+    posterior_column: Column = 'posterior'
+
+    facts = Facts(
+        'estimation',
+        'policy',
+        'the value of the information in the window is no more than its screening cost',
+        'min(benefit * q_n, loss * (1 - q_n)) * sum(p_i, i in W) <= screening_cost * |W|; W = rows n to n + window - 1',
+        'Fletcher and Stevenson (2026)',
+        'https://doi.org/10.1145/3805712.3809548',
+        'The forecasts are calibrated and use no later label; the beliefs and payoffs are your own.',
+        ('expected_value', 'value_threshold'),
+    )
 
 
+@documented
 class EVPIGreedy(EVPI):
-    """``EVPI`` that weighs one document at a time."""
+    """``EVPI`` that weighs one document at a time.
+
+    Examples
+    --------
+    >>> reviews = tar.testing.example_reviews().assign(posterior=0.8)
+    >>> tar.EVPIGreedy(0.01).stop_report(reviews)['stop'].tolist()
+    [642, 438, 12, 4]
+    """
 
     policy: Policy = dataclasses.field(default='greedy', init=False)
     window: Count = dataclasses.field(default=1, init=False)
@@ -87,25 +129,49 @@ class EVPIGreedy(EVPI):
     facts = EVPI.facts
 
 
-class Windowed(StoppingRule):
-    """Puts ``window`` second in a signature, when listed as the last base class."""
+@documented
+class EVPISmooth(ValueOfInformation):
+    """``EVPI`` that weighs a ``window`` of documents after every document.
+
+    Examples
+    --------
+    >>> reviews = tar.testing.example_reviews().assign(posterior=0.8)
+    >>> tar.EVPISmooth(0.01, window=20).stop_report(reviews)['stop'].tolist()
+    [632, 429, 12, 2]
+    """
 
     screening_cost: NonNegative
-    window: Count
-
-
-class EVPISmooth(EVPI, Windowed):
-    """``EVPI`` that weighs the next ``window`` of documents after every document."""
-
     window: Count = 50
-    policy: Policy = dataclasses.field(default='smooth', init=False)
+    benefit: Positive = 1.0
+    loss: Positive = 1.0
+    initial_documents: Count = 1
+    probability_column: Column = 'score'
+    posterior_column: Column = 'posterior'
 
+    policy = 'smooth'
     facts = EVPI.facts
 
 
+@documented
 class EVPIBatch(EVPISmooth):
-    """``EVPI`` that commits to a whole ``window`` of documents, and decides again after it."""
+    """``EVPI`` that commits to a whole ``window`` of documents, and decides again after it.
 
-    policy: Policy = dataclasses.field(default='batch', init=False)
+    Examples
+    --------
+    >>> reviews = tar.testing.example_reviews().assign(posterior=0.8)
+    >>> tar.EVPIBatch(0.01, window=20).stop_report(reviews)['stop'].tolist()
+    [641, 441, 12, 21]
+    """
 
+    policy = 'batch'
     facts = EVPI.facts
+
+
+EVPIRule = EVPI | EVPISmooth
+
+
+def _forecast_sums(pool: Pool, column: str) -> Floats:
+    """The sum of the forecasts before each row, and of them all."""
+    advice = 'Calibrate raw scores first, or name another probability_column.'
+    forecasts = as_numbers(pool.column('forecast'), f'{column} of topic {pool.qid!r}', advice)
+    return np.concatenate(([0], probabilities(forecasts, column, advice).cumsum(dtype=float)))

@@ -1,23 +1,38 @@
 """Following a sample's estimate of the relevant total while the review goes on."""
 
-from dataclasses import KW_ONLY
+import dataclasses
 from typing import Annotated, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from ...pools.columns import as_whole_numbers
-from ...replay.facts import Facts, Input
-from ...replay.parameters import NATURAL, Count, Natural, Number, PerTopic, Probability, Size, Target, for_topic
-from ...replay.rule import Judgement, StoppingRule
-from ...replay.sample import Sample
-from ...replay.topic import Topic
-from ...replay.views import Pool, Seen
+from ...replay import (
+    Count,
+    Facts,
+    Floats,
+    Input,
+    Ints,
+    Judgement,
+    Natural,
+    Number,
+    PerTopic,
+    Pool,
+    Probability,
+    Sample,
+    Seen,
+    Size,
+    StoppingRule,
+    Target,
+    Topic,
+    for_topic,
+)
+from ...replay.parameters import NATURAL
 from ...replay.walk import Walk
-from ...stats.arrays import Floats, Ints
 from ...stats.exact import floor
 from ...stats.totals import Tally
 from ..control.controls import random_order, sample_at
+from ..docstrings import documented
 from .total import Interval
 
 Period = Annotated[int, Number(2, whole=True)]
@@ -30,17 +45,39 @@ class Draws(NamedTuple):
     due: Ints
 
 
+@documented
 class HypergeometricEstimate(StoppingRule):
-    """Stops once the relevant documents found reach the target's share of the upper limit on their total.
+    """Stops once the relevant documents found reach the target's share of an upper limit on their total.
 
-    The sample is the ``sample_order`` column, as the mixed review records it. Without one, every ``period``-th step
-    draws a document at random, and is charged. ``at_least`` is a known lower bound on the total. ``budget`` only fills
-    ``budget_left`` in the traces. Looking again and again voids the interval's confidence, so this is no guarantee.
+    The limit comes from a random sample that grows as the review goes on. If the frame has a ``sample_order`` column,
+    as ``MixedReview`` records it, that numbers the draws from 0, and a draw counts once it and all earlier ones are
+    read. Otherwise the rule draws its own sample, and is charged for it. Looking again and again voids the interval's
+    confidence, so this is no guarantee. The stopping test is this package's own.
+
+    Parameters
+    ----------
+    confidence : float
+        The level of the two-sided interval on the total.
+    interval : {'exact', 'normal'}
+        The kind of interval, as in ``estimate_total``. With ``'normal'`` the rule waits for a relevant draw.
+    at_least : int or mapping
+        A known lower bound on the number of relevant documents.
+    budget : int or mapping, optional
+        The number of documents that you can afford. It only fills ``budget_left`` in the traces, and never ends the
+        review. By default it is the mixed review's budget, or else the size of the collection.
+    period : int
+        If the rule draws its own sample, one step in this many is a random draw.
+
+    Examples
+    --------
+    >>> reviews = tar.testing.example_reviews()
+    >>> tar.HypergeometricEstimate(0.7, period=3).stop_report(reviews)['stop'].tolist()
+    [600, 370, 12, 300]
     """
 
     target_recall: Target
     collection_size: Size = None
-    _: KW_ONLY
+    _: dataclasses.KW_ONLY
     confidence: Probability = 0.95
     interval: Interval = 'exact'
     at_least: Annotated[int | dict[str, int], PerTopic(NATURAL)] = 0
@@ -71,9 +108,10 @@ class HypergeometricEstimate(StoppingRule):
         """Nothing if the review holds its own sample; otherwise the draws made by the time the rule stops."""
         if 'sample_order' in topic.columns and pd.notna(topic.columns['sample_order']).any():
             return None
-        order = random_order(self, topic, target)[: len(topic) // (self.period - 1)]
+        order = random_order(self, topic, target, self.seed)[: len(topic) // (self.period - 1)]
         [outcome] = Walk(self, topic, sample_at(topic, order)).outcomes(np.array([target]))
-        return sample_at(topic, order[: outcome.stop // (self.period - 1)].copy())
+        drawn = order[: outcome.stop // (self.period - 1)].copy()
+        return dataclasses.replace(sample_at(topic, drawn), due=self._due(len(drawn)))
 
     def checkpoints(self, pool: Pool) -> Ints:
         depths = super().checkpoints(pool)
@@ -87,8 +125,9 @@ class HypergeometricEstimate(StoppingRule):
         tally = Tally(labels.nonzero()[0].searchsorted(sampled), sampled, pool.size)
         least = np.maximum(seen.found, for_topic(self.at_least, pool.qid, 'at_least'))
         most, allowed = seen.found + pool.size - seen.n, floor(seen.found / target)
-        window = (least, most) if seen.explaining else (np.maximum(least, allowed), np.minimum(most, allowed + 1))
-        upper = tally.upper(self.interval, self.confidence, *window)
+        # A decision needs only to know on which side of ``allowed`` the limit lies, which shortens the search for it.
+        search_range = (least, most) if seen.explaining else (np.maximum(least, allowed), np.minimum(most, allowed + 1))
+        upper = tally.upper(self.interval, self.confidence, *search_range)
         fired = (upper <= allowed) & (seen.found > 0) & ((tally.relevant > 0) | (self.interval == 'exact'))
         if not seen.explaining:
             return {'fired': fired}
@@ -99,23 +138,27 @@ class HypergeometricEstimate(StoppingRule):
             'total_lower': tally.lower(self.interval, self.confidence, least, most),
             'total_upper': upper,
             'required_relevant': target * upper,
-            'budget_left': np.maximum(self._allowance(pool) - _screened(draws, seen.n), 0),
+            'budget_left': np.maximum(self._budget(pool) - _documents_read(draws, seen.n), 0),
             'fired': fired,
         }
 
     def _draws(self, pool: Pool) -> Draws:
         if pool.sample is None:
-            positions = _recorded(pool)
+            positions = _recorded_draws(pool)
             return Draws(positions, np.maximum.accumulate(positions))
-        return Draws(pool.sample.positions, np.arange(1, len(pool.sample) + 1) * (self.period - 1))
+        return Draws(pool.sample.positions, self._due(len(pool.sample)))
 
-    def _allowance(self, pool: Pool) -> int:
+    def _due(self, count: int) -> Ints:
+        """The depth after which each of the rule's own draws is made."""
+        return np.arange(1, count + 1) * (self.period - 1)
+
+    def _budget(self, pool: Pool) -> int:
         if self.budget is None and pool.has('reading_budget') and pd.notna(first := pool.column('reading_budget')[0]):
             return int(first)
         return for_topic(self.budget, pool.qid, 'budget') or pool.size
 
 
-def _recorded(pool: Pool) -> Ints:
+def _recorded_draws(pool: Pool) -> Ints:
     """The positions of the recorded draws, up to the first that the ranking lacks."""
     column = pool.column('sample_order')
     rows = pd.notna(column).nonzero()[0]
@@ -129,7 +172,7 @@ def _recorded(pool: Pool) -> Ints:
     return rows[order[unbroken]] + 1
 
 
-def _screened(draws: Draws, depths: Ints) -> Ints:
+def _documents_read(draws: Draws, depths: Ints) -> Ints:
     """The documents read by each depth: the prefix, and the draws outside it."""
     inside = np.sort(np.maximum(draws.due, draws.positions))
     return depths + draws.due.searchsorted(depths, 'right') - inside.searchsorted(depths, 'right')

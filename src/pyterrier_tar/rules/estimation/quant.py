@@ -1,14 +1,27 @@
 """Rules that estimate recall from a model's probabilities: Quant, QuantCI and SALτ."""
 
+import dataclasses
+
 import numpy as np
 
-from ...replay.facts import Facts, Input
-from ...replay.parameters import Count, NonNegative, Share, Target
-from ...replay.rule import ARRAYS, Judgement, StoppingRule
-from ...replay.views import Pool, Seen
-from ...stats.arrays import Floats, Ints
+from ...pools.columns import as_numbers
+from ...replay import (
+    ARRAY_BLOCK,
+    Count,
+    Facts,
+    Floats,
+    Input,
+    Ints,
+    Judgement,
+    NonNegative,
+    Pool,
+    Seen,
+    Share,
+    Target,
+)
 from ...stats.exact import at_least
 from ...stats.quantification import quant_recall, sal_tau
+from ..docstrings import documented
 from ..records import (
     ROUND,
     ROUND_SCORES,
@@ -21,7 +34,6 @@ from ..records import (
     require_whole_pool,
 )
 from ..sources import YANG_LEWIS_FRIEDER
-from .fixed_scores import IMPUTED, fixed_scores
 
 ADVICE = "Give calibrated probabilities as a column or as score_snapshots, or use the 'cal' ranker, tar.CAL."
 RECALL = 'recall = sum(p_i, i <= n) / sum(p_i)'
@@ -41,15 +53,38 @@ def recall_columns(recall: Floats, deviation: Floats, nstd: float, target: Float
     }
 
 
-class Quant(RecordRule):
-    """Takes recall to be the reviewed share of the pool's probability. It reads no labels.
+@documented
+class QuantCI(RecordRule):
+    """``Quant`` less ``nstd`` standard deviations.
 
-    The probabilities come from ``score_snapshots``; else, unless ``probability_column`` names another column, from
-    recorded ``round_scores``; else from that column, whose model must predate the first checkpoint. Each checkpoint
-    uses the newest model that existed then. Checks are at ``review_checkpoints``, else each new model, else the grid.
+    The variance is TARexp's, which never falls to zero, so the rule may never fire.
+
+    Parameters
+    ----------
+    nstd : float
+        The number of standard deviations to subtract from the estimated recall.
+    min_documents : int
+        No checkpoint comes before this depth.
+    probability_column : str
+        The column with the probabilities of one fixed model, which must predate the first checkpoint. A
+        ``round_scores`` column is preferred to ``score``, but not to a column that you name.
+    score_snapshots : DataFrame, optional
+        The probabilities of a model that changes: ``qid``, ``docno``, ``index`` (the documents reviewed when it scored)
+        and ``score``. Each snapshot scores the whole pool. By default a ``round_scores`` column is used, as ``CAL``
+        records it.
+    review_checkpoints : DataFrame, optional
+        The ``qid`` and ``index`` (depth) of each checkpoint. By default a changing model is checked at each snapshot,
+        and a fixed one after every batch.
+
+    Examples
+    --------
+    >>> reviews = tar.testing.example_reviews()
+    >>> tar.QuantCI(0.8).stop_report(reviews)['stop'].tolist()
+    [700, 550, 12, 300]
     """
 
     target_recall: Target
+    nstd: NonNegative = 2.0
     min_documents: Count = 50
     batch_size: Count = 50
     initial_documents: Count = 50
@@ -57,63 +92,12 @@ class Quant(RecordRule):
     score_snapshots: SnapshotFrame = None
     review_checkpoints: CheckpointFrame = None
 
-    block = ARRAYS
+    block = ARRAY_BLOCK
     inputs = (
         Input('probability', ADVICE, 'probability_column', ahead=True),
-        IMPUTED,
         Input('round_scores', ROUND_SCORES.advice, ahead=True, optional=True),
         ROUND,
     )
-    facts = Facts(
-        'estimation',
-        'estimator',
-        'the recall estimated from the probabilities reaches the target',
-        f'{RECALL}; recall >= target',
-        assumption=ASSUMPTION,
-        statistic=('estimated_recall', 'target_recall'),
-        **YANG_LEWIS_FRIEDER,
-    )
-
-    def checkpoints(self, pool: Pool) -> Ints:
-        models = self._models(pool)
-        require_whole_pool(pool, len(models.scores), self)
-        depths = self.given_checkpoints(pool)
-        if depths is None:
-            depths = models.indices if self._changing(pool) else super().checkpoints(pool)
-        return depths[(depths >= self.min_documents) & (models.latest(depths) >= 0)]
-
-    def judge(self, seen: Seen, target: Floats) -> Judgement:
-        models = self._models(seen.pool)
-        latest = models.latest(seen.n)
-        recall, deviation = np.empty((2, len(latest)))
-        for model in set(latest.tolist()):
-            own = latest == model
-            recall[own], deviation[own] = quant_recall(models.scores[:, model], seen.n[own])
-        columns = recall_columns(recall, deviation, getattr(self, 'nstd', 0), target)
-        return {'score_snapshot': models.indices[latest], **columns}
-
-    def _changing(self, pool: Pool) -> bool:
-        return self.score_snapshots is not None or (self.probability_column == 'score' and pool.has('round_scores'))
-
-    def _models(self, pool: Pool) -> Snapshots:
-        return self.snapshots(pool) if self._changing(pool) else pool.once('fixed', lambda: self._fixed_model(pool))
-
-    def _fixed_model(self, pool: Pool) -> Snapshots:
-        name = self.probability_column
-        scores = probabilities(fixed_scores(pool, 'probability', name), name, ADVICE)
-        return Snapshots(np.zeros(1, dtype=np.int64), scores[:, None])
-
-
-class Deviations(StoppingRule):
-    """Puts ``nstd`` second among the arguments of ``QuantCI``."""
-
-    target_recall: Target
-    nstd: NonNegative = 2.0
-
-
-class QuantCI(Quant, Deviations):
-    """``Quant`` less ``nstd`` standard deviations. The variance never falls to zero, so it may never fire."""
-
     facts = Facts(
         'estimation',
         'estimator',
@@ -124,14 +108,91 @@ class QuantCI(Quant, Deviations):
         **YANG_LEWIS_FRIEDER,
     )
 
+    def checkpoints(self, pool: Pool) -> Ints:
+        models = self.snapshots(pool) if self._model_changes(pool) else self._fixed_model(pool)
+        require_whole_pool(pool, len(models.scores), self)
+        depths = self.given_checkpoints(pool)
+        if depths is None:
+            depths = models.indices if self._model_changes(pool) else super().checkpoints(pool)
+        return depths[(depths >= self.min_documents) & (models.latest(depths) >= 0)]
 
+    def judge(self, seen: Seen, target: Floats) -> Judgement:
+        models = self.snapshots(seen) if self._model_changes(seen.pool) else self._fixed_model(seen.pool)
+        latest = models.latest(seen.n)
+        recall, deviation = np.empty((2, len(latest)))
+        for model in set(latest.tolist()):
+            uses_model = latest == model
+            recall[uses_model], deviation[uses_model] = quant_recall(models.scores[:, model], seen.n[uses_model])
+        columns = recall_columns(recall, deviation, self.nstd, target)
+        return {'score_snapshot': models.indices[latest], **columns}
+
+    def _model_changes(self, pool: Pool) -> bool:
+        return self.score_snapshots is not None or (self.probability_column == 'score' and pool.has('round_scores'))
+
+    def _fixed_model(self, pool: Pool) -> Snapshots:
+        """The probability column, as one model that existed from the start."""
+
+        def read() -> Floats:
+            name = f'{self.probability_column} of topic {pool.qid!r}'
+            return probabilities(as_numbers(pool.column('probability'), name, ADVICE), name, ADVICE)
+
+        return Snapshots(np.zeros(1, dtype=np.int64), pool.once('probabilities', read)[:, None])
+
+
+@documented
+class Quant(QuantCI):
+    """Takes recall to be the reviewed share of the probability of relevance that a model gives the whole pool.
+
+    It reads no labels. Each checkpoint uses the newest model that existed then.
+
+    Examples
+    --------
+    >>> reviews = tar.testing.example_reviews()
+    >>> tar.Quant(0.9).stop_report(reviews)['stop'].tolist()
+    [550, 350, 12, 150]
+    """
+
+    nstd: NonNegative = dataclasses.field(default=0.0, init=False)
+
+    facts = Facts(
+        'estimation',
+        'estimator',
+        'the recall estimated from the probabilities reaches the target',
+        f'{RECALL}; recall >= target',
+        assumption=ASSUMPTION,
+        statistic=('estimated_recall', 'target_recall'),
+        **YANG_LEWIS_FRIEDER,
+    )
+
+
+@documented
 class SALTau(RecordRule):
     """``Quant`` after correcting the probabilities for the prevalence that active learning inflates.
 
-    The correction is trusted as far as two consecutive models agree on the batch between them, and is dropped if it
-    misjudges that batch's prevalence by more than ``alpha``. Checks start at the third model, and none fires
-    before a relevant document is found. The authors' CI variant is ``nstd=2``, and their margin variant,
-    ``margin=True``, raises a target t to 2t - t².
+    The correction is trusted as far as two consecutive models agree on the batch between them. Checks start at the
+    third model, and none fires before a relevant document is found.
+
+    Parameters
+    ----------
+    nstd : float
+        The number of standard deviations to subtract from the estimated recall. The authors' CI variant is 2.
+    margin : bool
+        Whether to raise a target t to 2t - t², as the authors' margin variant does.
+    alpha : float
+        The correction is dropped if it misjudges the latest batch's prevalence by more than this.
+    min_documents : int
+        No checkpoint comes before this depth.
+    score_snapshots : DataFrame, optional
+        The probabilities of a model that changes: ``qid``, ``docno``, ``index`` (the documents reviewed when it scored)
+        and ``score``. Each snapshot scores the whole pool. By default a ``round_scores`` column is used, as ``CAL``
+        records it.
+
+    Examples
+    --------
+    >>> demo = pt.get_dataset('tar:demo')
+    >>> review = (tar.CAL(demo) >> tar.Label(demo))(demo.get_topics().head(1))
+    >>> tar.SALTau(0.8).stop_report(review)['fired'].item()
+    True
     """
 
     target_recall: Target
@@ -146,7 +207,8 @@ class SALTau(RecordRule):
         'estimation',
         'estimator',
         'the recall estimated from prevalence-corrected probabilities reaches the target',
-        f'p = SLD(previous scores, trust = cosine of two models on the batch); {RECALL}; recall - nstd sd >= target',
+        f'p = SLD(previous scores, trust = cosine of two models on the batch); {RECALL}; '
+        'recall - nstd * sd >= target, or target * (2 - target) with the margin',
         'Molinari and Esuli (2024)',
         'https://github.com/levnikmyskin/salt',
         'The probabilities are calibrated but for a shift in prevalence.',
@@ -159,7 +221,7 @@ class SALTau(RecordRule):
         return models.indices[2:][models.indices[2:] >= self.min_documents]
 
     def judge(self, seen: Seen, target: Floats) -> Judgement:
-        models = self.snapshots(seen.pool)
+        models = self.snapshots(seen)
         model = models.latest(seen.last)
         start = int(models.indices[model - 1])
         before, after = models.scores[:, model - 1], models.scores[:, model]

@@ -4,27 +4,56 @@ import numpy as np
 import pandas as pd
 
 from ...pools.columns import as_labels, as_numbers, text_ids
-from ...replay.facts import Facts, Input
-from ...replay.parameters import Count, Positive, Target
-from ...replay.rule import ARRAYS, Judgement, StoppingRule, Trajectories
-from ...replay.sample import Sample
-from ...replay.schedules import round_ends
-from ...replay.topic import Topic
-from ...replay.views import Pool, Seen
-from ...stats.arrays import Floats, Ints
+from ...pools.rankings import require_whole
+from ...replay import (
+    ARRAY_BLOCK,
+    Count,
+    Facts,
+    Floats,
+    Input,
+    Ints,
+    Judgement,
+    Pool,
+    Positive,
+    Sample,
+    Seen,
+    StoppingRule,
+    Target,
+    Topic,
+    round_ends,
+)
+from ...replay.rule import Trajectories
 from ...stats.exact import at_least
+from ..control.controls import sample_of
+from ..docstrings import documented
 from ..records import ROUND, Column, OptionalColumn
 from ..sources import CORMACK_GROSSMAN_SCAL
 
 ADVICE = "It is the sampled share of a document's stratum. The 'cal-scal' ranker, tar.StratifiedCAL, records it."
 
 
+@documented
 class SCAL(StoppingRule):
-    """Cuts where the estimated relevant documents reach the target share of the estimated total.
+    """Labels a stratified sample first, and cuts the ranking where it estimates that the target is reached.
 
-    The whole sample is labelled first, and is charged. Rows come in stratum order, and are all in the sample unless
-    an ``in_sample`` column says which are. Checks are at the ends of the strata in ``stratum_column``, else at the ends
-    of rounds if there is ``in_sample``, else on the grid. No target above ``1 / prevalence_factor`` can fire.
+    The whole sample is charged. Rows come in stratum order, and are all in the sample unless an ``in_sample`` column
+    says which are, as ``StratifiedCAL`` records it. The cutoff is a union of strata, not a threshold on a score.
+
+    Parameters
+    ----------
+    probability_column : str
+        The column with each document's chance of being in the sample.
+    prevalence_factor : float
+        The estimated total is multiplied by this. No target above its inverse can fire.
+    stratum_column : str, optional
+        The column that names each document's stratum; checks are then at the ends of strata. Without it they are at the
+        ends of rounds if there is an ``in_sample`` column, and otherwise after every batch.
+
+    Examples
+    --------
+    >>> reviews = tar.testing.example_reviews().assign(inclusion_probability=0.5)
+    >>> tar.SCAL(0.8).stop_report(reviews)['stop'].tolist()
+    [500, 300, 12, 300]
     """
 
     target_recall: Target
@@ -34,7 +63,7 @@ class SCAL(StoppingRule):
     prevalence_factor: Positive = 1.05
     stratum_column: OptionalColumn = None
 
-    block = ARRAYS
+    block = ARRAY_BLOCK
     inputs = (
         Input('probability', ADVICE, 'probability_column', ahead=True),
         Input('stratum', "It names each document's stratum.", 'stratum_column', ahead=True),
@@ -52,7 +81,18 @@ class SCAL(StoppingRule):
     )
 
     def control_documents(self, inp: Trajectories) -> pd.DataFrame:
-        """The ``qid`` and ``docno`` of the sample, which is screened wherever the cutoff falls."""
+        """The sample, which is screened wherever the cutoff falls.
+
+        Parameters
+        ----------
+        inp : DataFrame
+            The labelled rankings.
+
+        Returns
+        -------
+        DataFrame
+            The ``qid`` and ``docno`` of each sampled document.
+        """
         replay = self.replay(inp)
         return replay.rows([self.sample(topic, 1).positions - 1 for topic in replay.topics])[['qid', 'docno']]
 
@@ -86,13 +126,12 @@ class SCAL(StoppingRule):
         return pool.once('estimates', lambda: self._estimate(pool))
 
     def _estimate(self, pool: Pool) -> tuple[Ints, Floats]:
-        name, sample = self.probability_column, pool.sample
-        assert sample is not None
+        name, sample = self.probability_column, sample_of(pool)
         inclusion = as_numbers(pool.column('probability')[sample.positions - 1], name)
         if not 0 < inclusion.min(initial=1) <= inclusion.max(initial=1) <= 1:
             raise ValueError(f'{name} must be above 0 and at most 1 in topic {pool.qid!r}. {ADVICE}')
         if pool.truncated and pool.has('in_sample'):
-            raise ValueError(f'SCAL needs every stratum, but topic {pool.qid!r} ranks {pool.length} of {pool.size}.')
+            require_whole(pool.qid, pool.length, pool.size, 'SCAL needs every stratum', 'Do not cut its ranking.')
         return sample.positions[sample.labels], np.concatenate(([0], (1 / inclusion[sample.labels]).cumsum()))
 
     @staticmethod

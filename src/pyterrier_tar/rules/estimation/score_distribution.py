@@ -1,34 +1,39 @@
 """Cutting a scored ranking at a quantile of a Gaussian fitted to the scores of relevant documents."""
 
-from dataclasses import KW_ONLY
+import dataclasses
 from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from ...replay.facts import Facts, Input
-from ...replay.fitted import FittedRule
-from ...replay.parameters import Natural, Target
-from ...replay.rule import ARRAYS, Judgement
-from ...replay.sample import Sample, keyed_rng
-from ...replay.topic import Topic
-from ...replay.views import Pool, Seen
-from ...stats.arrays import Floats, Ints
+from ...pools.columns import as_numbers
+from ...pools.rankings import require_whole
+from ...replay import (
+    ARRAY_BLOCK,
+    Facts,
+    FittedRule,
+    Floats,
+    Input,
+    Ints,
+    Judgement,
+    Natural,
+    Pool,
+    Sample,
+    Seen,
+    Target,
+    Topic,
+)
 from ...stats.controls import triangular_draws
 from ...stats.exact import NOISE
+from ...stats.seeds import keyed_rng
 from ..control.base import ControlRule
 from ..control.controls import Fraction, random_order, require_complete, sample_at, sample_of, sample_size
-from ..sources import Source
-from .fixed_scores import IMPUTED, fixed_scores
+from ..docstrings import documented
 
-LI_KANOULAS = Source(
-    source='Li and Kanoulas (2020), after Hollmann and Eickhoff (2017)', url='https://doi.org/10.1145/3411755'
-)
-INPUTS = (Input('score', 'Use a ranker that scores the whole pool, such as BM25.', ahead=True), IMPUTED)
-STOPS_WHEN = "the next document's score is below the cutoff"
-EQUATION = 'x = (score - mean) / sd over the pool; x_(n+1) < relevant_mean + relevant_sd * NormalQuantile(1 - target)'
-STATISTIC = ('next_score', 'score_cutoff')
+INPUTS = (Input('score', 'Use a ranker that scores the whole pool, such as BM25.', ahead=True, placeholders='nan'),)
+MAX_UNSCORED = 0.05
+"""The largest share of a pool that may lack a score. A ranker that omits more has cut its distribution short."""
 
 
 class Gaussian(NamedTuple):
@@ -39,26 +44,39 @@ class Gaussian(NamedTuple):
     effective_size: float
 
 
+@documented
 class SDTraining(FittedRule):
-    """Learns where relevant documents score from finished reviews by the same ranker, and screens no sample."""
+    """Cuts a ranking at the score above which finished reviews found the target's share of their relevant documents.
+
+    Call ``fit`` with those reviews first; it screens no sample. It needs one model's falling scores, which it
+    standardises for each topic, and fits a Gaussian to those of the relevant documents. Up to 5% of a pool may be
+    unscored, at the end of the ranking. Ties at the cutoff are kept, and so is the top document.
+
+    Examples
+    --------
+    >>> reviews = tar.testing.example_reviews()
+    >>> rule = tar.SDTraining(0.9).fit(reviews.query('qid == "shallow"'))
+    >>> rule.stop_report(reviews.query('qid == "steep"'))['stop'].item()
+    835
+    """
 
     target_recall: Target
 
-    block = ARRAYS
+    block = ARRAY_BLOCK
     inputs = INPUTS
     facts = Facts(
         'estimation',
         'estimator',
-        STOPS_WHEN,
-        EQUATION,
-        assumption='Standardised scores of relevant documents follow one Gaussian across topics.',
-        statistic=STATISTIC,
-        **LI_KANOULAS,
+        "the next document's score is below the cutoff",
+        'x = (score - mean) / sd over the pool; x_(n+1) < relevant_mean + relevant_sd * NormalQuantile(1 - target)',
+        'Li and Kanoulas (2020), after Hollmann and Eickhoff (2017)',
+        'https://doi.org/10.1145/3411755',
+        'Standardised scores of relevant documents follow one Gaussian across topics.',
+        ('next_score', 'score_cutoff'),
     )
 
     def learn(self, topics: list[Topic]) -> tuple[Gaussian, frozenset[str]]:
         relevant = np.concatenate([[], *(_standardised(Pool(self, topic))[topic.labels] for topic in topics)])
-        relevant = relevant[np.isfinite(relevant)]
         fit = _fit(relevant, np.ones(len(relevant)))
         if np.isnan(fit.sd):
             raise ValueError(
@@ -75,31 +93,37 @@ class SDTraining(FittedRule):
         return _cut(seen, self.model[0], target)
 
 
+@documented
 class SDSampling(ControlRule):
-    """Fits the Gaussian to the relevant documents of a screened sample, all of which is charged.
+    """Like ``SDTraining``, but fits the Gaussian to the relevant documents of a screened sample of the same topic.
 
-    An ``inclusion_probability`` column in ``control`` weights a sample that is not uniform. With ``control=None`` the
-    rule makes ``sample_fraction`` of the pool's size in draws: uniform, or triangular, which favours the top.
+    An ``inclusion_probability`` column in ``control`` weights a sample that is not uniform, of any design. The trace's
+    ``effective_size`` is the number of unweighted positives that the fit is worth.
+
+    Parameters
+    ----------
+    sample_fraction : float
+        The number of draws in a sample that the rule draws, as a share of the collection.
+    sampling : {'uniform', 'triangular'}
+        How the rule draws. The triangular design, which is this package's own, favours the top of the ranking.
+
+    Examples
+    --------
+    >>> reviews = tar.testing.example_reviews()
+    >>> tar.SDSampling(None, 0.9).stop_report(reviews)['stop'].tolist()
+    [423, 215, 12, 300]
     """
 
     control: pd.DataFrame | None
     target_recall: Target
-    _: KW_ONLY
+    _: dataclasses.KW_ONLY
     sample_fraction: Fraction = 0.1
     sampling: Literal['uniform', 'triangular'] = 'uniform'
     seed: Natural = 0
 
     uniform_only = False
     inputs = INPUTS
-    facts = Facts(
-        'estimation',
-        'estimator',
-        STOPS_WHEN,
-        EQUATION,
-        assumption='Scores of relevant documents are Gaussian, and the sample is random.',
-        statistic=STATISTIC,
-        **LI_KANOULAS,
-    )
+    facts = dataclasses.replace(SDTraining.facts, assumption='Relevant scores are Gaussian, and the sample is random.')
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -108,10 +132,10 @@ class SDSampling(ControlRule):
                 'A triangular sample needs the inclusion_probability column that tar.sample_control gave it.'
             )
 
-    def draw(self, topic: Topic, target: float) -> Sample:
+    def _draw(self, topic: Topic, target: float) -> Sample:
         draws = sample_size(topic, self.sample_fraction)
         if self.sampling == 'uniform':
-            return sample_at(topic, random_order(self, topic, target)[:draws], weights=np.ones(draws))
+            return sample_at(topic, random_order(self, topic, target, self.seed)[:draws], weights=np.ones(draws))
         require_complete(self, topic)
         offsets, chances = triangular_draws(len(topic), draws, keyed_rng(topic.qid, float(target), self.seed))
         return sample_at(topic, offsets + 1, weights=1 / chances)
@@ -145,13 +169,20 @@ def _standardised(pool: Pool) -> Floats:
 
 
 def _standardise(pool: Pool) -> Floats:
-    """The pool's scores at mean 0 and standard deviation 1; NaN if they are all the same."""
-    scores = fixed_scores(pool, 'score', 'score')
+    """The pool's scores at mean 0 and standard deviation 1; NaN if they are all the same.
+
+    The few documents that a ranker left out follow the rest, and get minus infinity: they are below any cutoff.
+    """
+    column = pool.column('score')
     if pool.truncated:
+        require_whole(pool.qid, pool.length, pool.size, 'A score distribution needs the whole pool')
+    unscored = np.count_nonzero(pd.isna(column))
+    if unscored > MAX_UNSCORED * pool.length:
         raise ValueError(
-            f'A score distribution needs the whole pool, but topic {pool.qid!r} ranks only {pool.length} of its '
-            f'{pool.size} documents. Use a ranker that scores them all.'
+            f'{unscored} of the {pool.length} scores of topic {pool.qid!r} are missing or placeholders, and a score '
+            f'distribution allows at most {MAX_UNSCORED:.0%}. Use a ranker that scores the whole pool, such as BM25.'
         )
+    scores = as_numbers(column[: pool.length - unscored], f'score of topic {pool.qid!r}').astype(float)
     rises = scores[1:] > scores[:-1]
     if rises.any():
         raise ValueError(
@@ -159,11 +190,12 @@ def _standardise(pool: Pool) -> Floats:
             "model's scores, ranked from the highest down."
         )
     if scores[0] == scores[-1]:
-        return np.full(len(scores), np.nan)
-    return (scores - scores.mean()) / scores.std()
+        return np.full(pool.length, np.nan)
+    return np.append((scores - scores.mean()) / scores.std(), np.full(unscored, -np.inf))
 
 
 def _fit(scores: Floats, weights: Floats) -> Gaussian:
+    scores, weights = scores[np.isfinite(scores)], weights[np.isfinite(scores)]
     if not len(scores):
         return Gaussian(np.nan, np.nan, 0.0)
     shares = weights / weights.sum()

@@ -4,19 +4,29 @@ from typing import Literal
 
 import numpy as np
 
-from ...replay.facts import Facts
-from ...replay.parameters import Count, Size, Target
-from ...replay.rule import ARRAYS, Judgement, StoppingRule
-from ...replay.schedules import grid
-from ...replay.views import Pool, Seen
-from ...stats.arrays import Floats, Ints
+from ...replay import ARRAY_BLOCK, Count, Facts, Floats, Ints, Judgement, Pool, Seen, Size, StoppingRule, Target, grid
 from ...stats.exact import at_least
+from ..docstrings import documented
 
 
+@documented
 class SWIFTRecall(StoppingRule):
-    """Extends the yield since the ``lookback``-th latest relevant document over the rest of the collection.
+    """Estimates recall by extending the latest yield of relevant documents over the rest of the collection.
 
-    ``check='relevant'`` estimates only when a relevant document turns up; ``'every'`` does so after each document.
+    SWIFT-Active Screener's code is not public, so the rate's estimator, ``lookback / span``, is this package's reading.
+
+    Parameters
+    ----------
+    lookback : int
+        The span reaches back to this many relevant documents before the current document.
+    check : {'relevant', 'every'}
+        Whether to estimate only when a relevant document turns up, or after every document.
+
+    Examples
+    --------
+    >>> reviews = tar.testing.example_reviews()
+    >>> tar.SWIFTRecall(0.8).stop_report(reviews)['stop'].tolist()
+    [778, 475, 12, 300]
     """
 
     target_recall: Target
@@ -24,7 +34,7 @@ class SWIFTRecall(StoppingRule):
     lookback: Count = 2
     check: Literal['relevant', 'every'] = 'relevant'
 
-    block = ARRAYS
+    block = ARRAY_BLOCK
     facts = Facts(
         'estimation',
         'estimator',

@@ -1,10 +1,13 @@
 """Estimating the number of relevant documents from a random sample, and planning that sample."""
 
+from __future__ import annotations
+
 from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
-from ...replay.parameters import PROBABILITY, Number, OneOf
+from ...replay import Number
+from ...replay.parameters import PROBABILITY, OneOf
 from ...stats.totals import Tally, exact_sample_size, normal_sample_size
 
 Interval = Literal['exact', 'normal']
@@ -40,10 +43,33 @@ def estimate_total(
     interval: Interval = 'exact',
     at_least: int = 0,
 ) -> TotalEstimate:
-    """How many relevant documents a collection holds, given the ``relevant`` ones in a uniform random sample of it.
+    """How many relevant documents a collection holds, judged from a uniform sample drawn without replacement.
 
-    ``at_least`` is a number known to exist, such as all found so far. The exact interval covers the truth at least as
-    often as ``confidence`` says. The normal one does not when the sample holds few relevant documents.
+    Parameters
+    ----------
+    relevant : int
+        The number of relevant documents in the sample.
+    sample_size : int
+        The number of documents in the sample.
+    collection_size : int
+        The number of documents in the collection, up to ten million.
+    confidence : float
+        The level of the two-sided interval.
+    interval : {'exact', 'normal'}
+        The exact interval holds every total that neither hypergeometric tail rules out, and covers the truth at least
+        as often as ``confidence`` says. The normal one does not when the sample holds few relevant documents.
+    at_least : int
+        A number of relevant documents known to exist, such as all found so far. It raises the estimate and the limits.
+
+    Returns
+    -------
+    TotalEstimate
+        The ``estimate``, its ``lower`` and ``upper`` limits, and its ``standard_error``.
+
+    Examples
+    --------
+    >>> tar.estimate_total(relevant=6, sample_size=30, collection_size=100)[:3]
+    (20.0, 10, 35)
     """
     size = COLLECTION.check('collection_size', collection_size)
     drawn = Number(1, size, whole=True).check('sample_size', sample_size)
@@ -69,9 +95,33 @@ def plan_sample(
     interval: Interval = 'exact',
     cost_per_document: float = 1.0,
 ) -> SamplePlan:
-    """How many documents to sample for an interval of ``half_width`` documents either way, and what they cost.
+    """How many documents to sample for an estimate of the relevant total of a given precision, and what they cost.
 
-    ``at_least`` is a lower bound on the relevant documents. More of them need a larger sample, up to the worst case.
+    Parameters
+    ----------
+    collection_size : int
+        The number of documents in the collection, up to ten million.
+    at_least : int
+        A lower bound on the number of relevant documents.
+    half_width : float
+        How many documents the interval may reach either way.
+    confidence : float
+        The level of the two-sided interval.
+    interval : {'exact', 'normal'}
+        The kind of interval, as in ``estimate_total``.
+    cost_per_document : float
+        The cost of screening one document.
+
+    Returns
+    -------
+    SamplePlan
+        The ``size`` and ``cost`` if ``at_least`` is the true total and the sample holds its share of them. More
+        relevant documents need a larger sample, up to ``worst_case_size`` and ``worst_case_cost``.
+
+    Examples
+    --------
+    >>> tar.plan_sample(collection_size=100, at_least=20, half_width=5)
+    SamplePlan(size=69, cost=69.0, worst_case_size=78, worst_case_cost=78.0)
     """
     size = COLLECTION.check('collection_size', collection_size)
     known = Number(1, size, whole=True).check('at_least', at_least)

@@ -4,20 +4,36 @@ import dataclasses
 
 import numpy as np
 
-from ...replay.facts import Facts
-from ...replay.parameters import Count, Share
-from ...replay.rule import ARRAYS, Judgement, StoppingRule
-from ...replay.schedules import grid
-from ...replay.views import Pool, Seen
-from ...stats.arrays import Floats, Ints
+from ...replay import ARRAY_BLOCK, Count, Facts, Floats, Ints, Judgement, Pool, Seen, Share, StoppingRule, grid
 from ...stats.exact import floor
+from ..docstrings import documented
 from ..sources import YANG_LEWIS_FRIEDER
 
 
+@documented
 class BatchPrecision(StoppingRule):
-    """Waits for ``patience`` poor batches in a row. The seed and a short last batch are never judged.
+    """Stops after ``patience`` batches in a row that hold few relevant documents.
 
-    With ``sliding``, the batches are counted back from every document instead of lying on the grid.
+    The seed documents and a short last batch are never judged.
+
+    Parameters
+    ----------
+    precision_cutoff : float
+        A batch is poor if at most this share of it is relevant.
+    patience : int
+        The number of poor batches in a row that stops the review.
+    batch_size : int
+        The number of documents in a batch.
+    initial_documents : int
+        The number of seed documents, which come before the first batch.
+    sliding : bool
+        Whether to check after every document, counting the batches back from it.
+
+    Examples
+    --------
+    >>> reviews = tar.testing.example_reviews()
+    >>> tar.BatchPrecision(0.05, patience=2, batch_size=50).stop_report(reviews)['stop'].tolist()
+    [601, 351, 12, 101]
     """
 
     precision_cutoff: Share = 5 / 200
@@ -27,12 +43,12 @@ class BatchPrecision(StoppingRule):
     _: dataclasses.KW_ONLY
     sliding: bool = False
 
-    block = ARRAYS
+    block = ARRAY_BLOCK
     facts = Facts(
         'trajectory',
         'heuristic',
         'enough batches in a row had precision at or below the cutoff',
-        '(r_n - r_(n-b)) / b <= precision_cutoff for patience batches in a row',
+        '(r_n - r_(n - batch_size)) / batch_size <= precision_cutoff for patience batches in a row',
         statistic=('batch_precision', 'precision_cutoff'),
         **YANG_LEWIS_FRIEDER,
     )

@@ -5,18 +5,45 @@ from typing import Annotated
 
 import numpy as np
 
-from ...replay.facts import Facts
-from ...replay.parameters import COUNT, TARGET, Count, Natural, NonNegative, OrNone, Size
-from ...replay.rule import ARRAYS, Judgement, StoppingRule
-from ...replay.schedules import closed_grid
-from ...replay.views import Pool, Seen
-from ...stats.arrays import Floats, Ints
+from ...replay import (
+    ARRAY_BLOCK,
+    Count,
+    Facts,
+    Floats,
+    Ints,
+    Judgement,
+    Natural,
+    NonNegative,
+    OrNone,
+    Pool,
+    Seen,
+    Size,
+    StoppingRule,
+    closed_grid,
+)
+from ...replay.parameters import COUNT, TARGET
 from ...stats.exact import at_least, ceil
+from ..docstrings import documented
 from ..sources import ASREVIEW, CORMACK_GROSSMAN_SCAL, YANG_LEWIS_FRIEDER
 
 
+@documented
 class Rule2399(StoppingRule):
-    """Reviews ``base`` documents, and ``slope`` more for each relevant one found."""
+    """Reviews ``base`` documents, and ``slope`` more for each relevant one found.
+
+    Parameters
+    ----------
+    base : int
+        The depth required when nothing relevant has been found.
+    slope : float
+        The further documents required for each relevant one.
+
+    Examples
+    --------
+    >>> reviews = tar.testing.example_reviews()
+    >>> tar.Rule2399(base=400).stop_report(reviews)['stop'].tolist()
+    [601, 601, 12, 300]
+    """
 
     batch_size: Count = 200
     initial_documents: Count = 1
@@ -24,12 +51,12 @@ class Rule2399(StoppingRule):
     base: Natural = 2399
     slope: NonNegative = 1.2
 
-    block = ARRAYS
+    block = ARRAY_BLOCK
     facts = Facts(
         'trajectory',
         'heuristic',
         'the depth has reached a base plus a multiple of the relevant documents found',
-        'n >= 2399 + 1.2 r_n',
+        'n >= base + slope * r_n',
         statistic=('index', 'required_review_depth'),
         **CORMACK_GROSSMAN_SCAL,
     )
@@ -39,14 +66,22 @@ class Rule2399(StoppingRule):
         return {'required_review_depth': required, 'fired': at_least(seen.n, required)}
 
 
+@documented
 class ReviewHalf(StoppingRule):
-    """Reviews whole batches until half of the collection is covered."""
+    """Reviews whole batches until half of the collection is covered.
+
+    Examples
+    --------
+    >>> reviews = tar.testing.example_reviews()
+    >>> tar.ReviewHalf(batch_size=50).stop_report(reviews)['stop'].tolist()
+    [1401, 351, 12, 151]
+    """
 
     collection_size: Size = None
     batch_size: Count = 200
     initial_documents: Count = 1
 
-    block = ARRAYS
+    block = ARRAY_BLOCK
     facts = Facts(
         'trajectory',
         'heuristic',
@@ -65,8 +100,25 @@ class ReviewHalf(StoppingRule):
         return {'collection_size': size, 'required_review_depth': size // 2, 'fired': seen.n >= size // 2}
 
 
+@documented
 class FixedRound(StoppingRule):
-    """Reviews the seed documents and then ``max_round`` batches."""
+    """Reviews the seed documents and then a set number of batches.
+
+    Parameters
+    ----------
+    max_round : int
+        The number of batches to review.
+    batch_size : int
+        The number of documents in a batch.
+    initial_documents : int
+        The number of seed documents, which come before the first batch.
+
+    Examples
+    --------
+    >>> reviews = tar.testing.example_reviews()
+    >>> tar.FixedRound(2, batch_size=100).stop_report(reviews)['stop'].tolist()
+    [201, 201, 12, 201]
+    """
 
     max_round: Natural
     batch_size: Count = 200
@@ -88,8 +140,23 @@ class FixedRound(StoppingRule):
         return {'configured_stop': seen.n, 'max_round': self.max_round, 'batch_size': self.batch_size, 'fired': True}
 
 
+@documented
 class FixedDepth(StoppingRule):
-    """Reviews ``depth`` documents, or ``fraction`` of the collection rounded up. Give one of the two."""
+    """Reviews a set number of documents, or a set share of the collection.
+
+    Parameters
+    ----------
+    depth : int, optional
+        The number of documents to review. Give either this or ``fraction``.
+    fraction : float, optional
+        The share of the collection to review, rounded up to a whole document.
+
+    Examples
+    --------
+    >>> reviews = tar.testing.example_reviews()
+    >>> tar.FixedDepth(fraction=0.25).stop_report(reviews)['stop'].tolist()
+    [700, 175, 3, 75]
+    """
 
     depth: Annotated[int | None, OrNone(COUNT)] = None
     _: dataclasses.KW_ONLY
@@ -118,13 +185,28 @@ class FixedDepth(StoppingRule):
         return {'configured_stop': seen.n, 'fired': True}
 
 
+@documented
 class FixedFound(StoppingRule):
-    """Reviews until ``relevant`` relevant documents and ``irrelevant`` others have been seen."""
+    """Reviews until set numbers of relevant and irrelevant documents have been seen.
+
+    Parameters
+    ----------
+    relevant : int
+        The number of relevant documents to find.
+    irrelevant : int
+        The number of irrelevant documents to see as well.
+
+    Examples
+    --------
+    >>> reviews = tar.testing.example_reviews()
+    >>> tar.FixedFound(20).stop_report(reviews)['stop'].tolist()
+    [24, 101, 12, 300]
+    """
 
     relevant: Natural
     irrelevant: Natural = 0
 
-    block = ARRAYS
+    block = ARRAY_BLOCK
     facts = Facts(
         'trajectory',
         'heuristic',

@@ -8,19 +8,48 @@ import numpy as np
 import pandas as pd
 
 from ...pools.columns import group_rows, require_columns, text_ids
-from ...replay.facts import Facts
-from ...replay.parameters import COUNT, NATURAL, TARGET, Count, Number, OrNone, PerTopic, Share, Size, for_topic
-from ...replay.rule import ARRAYS, Judgement, StoppingRule
-from ...replay.schedules import grid
-from ...replay.views import Pool, Seen
-from ...stats.arrays import Array, Floats, Ints
+from ...replay import (
+    ARRAY_BLOCK,
+    Array,
+    Count,
+    Facts,
+    Floats,
+    Ints,
+    Judgement,
+    Number,
+    OrNone,
+    PerTopic,
+    Pool,
+    Seen,
+    Share,
+    Size,
+    StoppingRule,
+    for_topic,
+    grid,
+)
+from ...replay.parameters import COUNT, NATURAL, TARGET
 from ...stats.exact import ceil
+from ..docstrings import documented
 
 
+@documented
 class ConsecutiveIrrelevant(StoppingRule):
-    """Waits for ``count`` irrelevant documents in a row, or for ``fraction`` of the collection (rounded up) if given.
+    """Stops after a run of irrelevant documents, whether or not anything relevant has been found.
 
-    ``initial_documents`` delays the first check, but those documents count in the run. Nothing relevant need be found.
+    Parameters
+    ----------
+    count : int
+        The length of the run.
+    initial_documents : int
+        The number of documents reviewed before the first checkpoint. They count in the run.
+    fraction : float, optional
+        The length of the run as a share of the collection, rounded up, in place of ``count``.
+
+    Examples
+    --------
+    >>> reviews = tar.testing.example_reviews()
+    >>> tar.ConsecutiveIrrelevant(50).stop_report(reviews)['stop'].tolist()
+    [752, 289, 12, 50]
     """
 
     count: Count = 100
@@ -29,7 +58,7 @@ class ConsecutiveIrrelevant(StoppingRule):
     fraction: Annotated[float | None, OrNone(TARGET)] = None
     collection_size: Size = None
 
-    block = ARRAYS
+    block = ARRAY_BLOCK
     facts = Facts(
         'trajectory',
         'heuristic',
@@ -48,17 +77,40 @@ class ConsecutiveIrrelevant(StoppingRule):
         return grid(pool.length, max(self._window(pool), self.initial_documents))
 
     def judge(self, seen: Seen, target: Floats) -> Judgement:
-        return _window_columns(seen, self._window(seen.pool))
+        return _dry_run_columns(seen, self._window(seen.pool))
 
     def _window(self, pool: Pool) -> int:
         return self.count if self.fraction is None else max(int(ceil(self.fraction * pool.size)), 1)
 
 
+@documented
 class SAFE(StoppingRule):
-    """Phase 2 of the SAFE procedure. The trajectory is that phase alone, so the first phase's sample is not charged.
+    """The stopping test of the SAFE procedure's second phase: key papers, a minimum depth and a run of irrelevant ones.
 
-    Give the relevant total as ``estimated_relevant``, or as ``initial_relevant`` among ``initial_reviewed`` sampled
-    documents. ``key_papers`` is a frame of ``qid`` and ``docno``; one that is unranked or irrelevant blocks the stop.
+    The trajectory is that phase alone, so the first phase's sample is not charged. The minimum depth is twice the
+    estimated number of relevant documents, rounded up, or ``min_fraction`` of the collection if that is more.
+
+    Parameters
+    ----------
+    initial_relevant : int or mapping, optional
+        The relevant documents in the first phase's random sample, as one number or one for each qid.
+    key_papers : DataFrame, optional
+        The ``qid`` and ``docno`` of the papers that must be found; an unranked or irrelevant one blocks the stop. Every
+        topic needs a row. Leave ``docno`` empty for a topic that has no key paper.
+    min_fraction : float
+        The least share of the collection to review.
+    consecutive : int
+        The length of the run of irrelevant documents.
+    initial_reviewed : int or mapping, optional
+        The size of the first phase's sample.
+    estimated_relevant : float or mapping, optional
+        The estimated number of relevant documents, in place of ``initial_relevant`` and ``initial_reviewed``.
+
+    Examples
+    --------
+    >>> reviews = tar.testing.example_reviews()
+    >>> tar.SAFE(estimated_relevant=100).stop_report(reviews)['stop'].tolist()
+    [752, 289, 12, 200]
     """
 
     initial_relevant: Annotated[int | dict | None, OrNone(PerTopic(NATURAL))] = None
@@ -70,7 +122,7 @@ class SAFE(StoppingRule):
     initial_reviewed: Annotated[int | dict | None, OrNone(PerTopic(COUNT))] = None
     estimated_relevant: Annotated[float | dict | None, OrNone(PerTopic(Number(0)))] = None
 
-    block = ARRAYS
+    block = ARRAY_BLOCK
     facts = Facts(
         'trajectory',
         'heuristic',
@@ -92,23 +144,22 @@ class SAFE(StoppingRule):
             require_columns(self.key_papers, {'qid': '', 'docno': ''}, 'key_papers')
 
     def checkpoints(self, pool: Pool) -> Ints:
-        return grid(pool.length, self._minimum(pool))
+        return grid(pool.length, self._minimum_depth(pool))
 
     def judge(self, seen: Seen, target: Floats) -> Judgement:
-        pool = seen.pool
-        keys = pool.once('keys', lambda: pool.positions(self._keys[pool.qid]) if pool.qid in self._keys else seen.n[:0])
+        keys = seen.pool.once('key positions', lambda: self._key_positions(seen.pool))
         found = np.intersect1d(keys, seen.hits).searchsorted(seen.n, 'right') if len(keys) else 0
-        window = _window_columns(seen, self.consecutive)
+        dry_run = _dry_run_columns(seen, self.consecutive)
         return {
             'minimum_review_depth': seen.schedule[0],
             'key_papers_required': len(keys),
             'key_papers_seen': found,
             'all_key_papers_seen': found == len(keys),
-            **window,
-            'fired': window['fired'] & (found == len(keys)),
+            **dry_run,
+            'fired': dry_run['fired'] & (found == len(keys)),
         }
 
-    def _minimum(self, pool: Pool) -> int:
+    def _minimum_depth(self, pool: Pool) -> int:
         total = for_topic(self.estimated_relevant, pool.qid, 'estimated_relevant')
         if total is None:
             relevant = for_topic(self.initial_relevant, pool.qid, 'initial_relevant')
@@ -118,15 +169,19 @@ class SAFE(StoppingRule):
             total = pool.size * relevant / reviewed
         return int(ceil(max(2 * total, self.min_fraction * pool.size, self.consecutive)))
 
+    def _key_positions(self, pool: Pool) -> Ints:
+        docnos = for_topic(self._key_docnos, pool.qid, 'key_papers')
+        return pool.positions(docnos) if len(docnos) else np.arange(0)
+
     @cached_property
-    def _keys(self) -> dict[str, Array]:
+    def _key_docnos(self) -> dict[str, Array] | tuple[()]:
         if self.key_papers is None:
-            return {}
-        docnos = text_ids(self.key_papers['docno'], 'docno')
-        return {qid: pd.unique(docnos[rows]) for qid, rows in group_rows(self.key_papers['qid']).items()}
+            return ()
+        docnos, topics = self.key_papers['docno'], group_rows(self.key_papers['qid'])
+        return {qid: pd.unique(text_ids(docnos.iloc[rows].dropna(), 'docno')) for qid, rows in topics.items()}
 
 
-def _window_columns(seen: Seen, window: int) -> Judgement:
+def _dry_run_columns(seen: Seen, window: int) -> Judgement:
     run = seen.dry_run
     inside = seen.found - seen.found_at(seen.n - window) if seen.explaining else None
     return {'window_size': window, 'relevant_in_window': inside, 'dry_run': run, 'fired': run >= window}

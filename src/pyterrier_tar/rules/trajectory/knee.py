@@ -6,26 +6,43 @@ from typing import Literal
 
 import numpy as np
 
-from ...replay.facts import Facts
-from ...replay.parameters import Count, Size
-from ...replay.rule import ARRAYS, Judgement, StoppingRule
-from ...replay.schedules import closed_grid, growing_batches
-from ...replay.views import Pool, Seen
-from ...stats.arrays import Array, Floats, Ints
+from ...replay import Array, Count, Facts, Floats, Ints, Judgement, Pool, Seen, Size, StoppingRule, closed_grid
+from ...replay.schedules import growing_batches
 from ...stats.exact import at_least
-from ...stats.knees import knees, slopes
+from ...stats.knees import knees
+from ..docstrings import documented
 from ..sources import CORMACK_GROSSMAN
 
 Distance = Literal['absolute', 'signed']
 RATIO = 'k = argmax_i |n r_i - i r_n|; ratio = (r_k / k) / ((r_n - r_k + 1) / (n - k))'
 
 
+@documented
 class Kneedle(StoppingRule):
-    """Compares the gain curve's slope before and after its knee.
+    """Stops when the gain curve is much steeper before its knee than after it.
 
-    ``schedule='mapped'`` moves the ends of growing batches up to the batch grid: 1201, 1401, and so on. ``'source'``,
-    the default when ``batch_size`` is 1, uses Sneyd and Stevenson's checkpoints and, if none fires, stops at the last.
-    ``knee_distance='signed'`` looks for the knee above the chord only.
+    The knee is the point of the curve that is farthest from the chord, the straight line from its start to its end.
+
+    Parameters
+    ----------
+    min_documents : int
+        No checkpoint comes before this depth.
+    batch_size : int
+        The spacing of the grid on which the checkpoints lie.
+    initial_documents : int
+        The depth at which that grid starts.
+    knee_distance : {'absolute', 'signed'}
+        Whether the knee may lie on either side of the chord, or only above it.
+    schedule : {'mapped', 'source'}, optional
+        ``'mapped'`` moves the ends of growing batches up to the grid: 1201, 1401, and so on, continuing the published
+        list past 3001. ``'source'`` uses Sneyd and Stevenson's checkpoints and, if none fires, stops at the last. The
+        default is ``'source'`` if ``batch_size`` is 1, and otherwise ``'mapped'``.
+
+    Examples
+    --------
+    >>> reviews = tar.testing.example_reviews()
+    >>> tar.Kneedle().stop_report(reviews)['stop'].tolist()
+    [1201, 700, 12, 300]
     """
 
     min_documents: Count = 1000
@@ -35,7 +52,7 @@ class Kneedle(StoppingRule):
     _: dataclasses.KW_ONLY
     schedule: Literal[None, 'mapped', 'source'] = None
 
-    block = ARRAYS
+    block = 256
     facts = Facts(
         'trajectory',
         'heuristic',
@@ -46,10 +63,10 @@ class Kneedle(StoppingRule):
     )
 
     def checkpoints(self, pool: Pool) -> Ints:
-        if self._source:
+        if self._follows_source:
             sizes = growing_batches(pool.length)[:-1]
             return sizes[sizes >= self.min_documents]
-        depths = _mapped(self.min_documents, self.initial_documents, self.batch_size)
+        depths = _mapped_checkpoints(self.min_documents, self.initial_documents, self.batch_size)
         return depths[: depths.searchsorted(pool.length, 'right')]
 
     def judge(self, seen: Seen, target: Floats) -> Judgement:
@@ -58,22 +75,35 @@ class Kneedle(StoppingRule):
         return {**knee, 'knee_threshold': threshold, 'fired': at_least(knee['knee_slope_ratio'], threshold)}
 
     def unfired_stop(self, pool: Pool, schedule: Ints) -> int:
-        return int(schedule[-1]) if self._source and len(schedule) else pool.length
+        return int(schedule[-1]) if self._follows_source and len(schedule) else pool.length
 
     @property
-    def _source(self) -> bool:
+    def _follows_source(self) -> bool:
         return self.schedule == 'source' or (self.schedule is None and self.batch_size == 1)
 
 
+@documented
 class Budget(StoppingRule):
-    """Takes a clear knee once the review is deep enough for the number found, and never reads on past 75%."""
+    """Stops at a clear knee once the review is deep enough for the number found, and at 75% in any case.
+
+    Parameters
+    ----------
+    knee_distance : {'absolute', 'signed'}
+        Whether the knee may lie on either side of the chord, or only above it.
+
+    Examples
+    --------
+    >>> reviews = tar.testing.example_reviews()
+    >>> tar.Budget().stop_report(reviews)['stop'].tolist()
+    [801, 601, 12, 300]
+    """
 
     collection_size: Size = None
     batch_size: Count = 200
     initial_documents: Count = 1
     knee_distance: Distance = 'absolute'
 
-    block = ARRAYS
+    block = 256
     facts = Facts(
         'trajectory',
         'heuristic',
@@ -91,17 +121,17 @@ class Budget(StoppingRule):
         return budget_columns(seen, seen.n, seen.found, ratio)
 
 
-def knee_columns(seen: Seen, distance: str) -> dict[str, Array]:
-    """The knee and the slopes on each side of it."""
+def knee_columns(seen: Seen, distance: Distance) -> dict[str, Array]:
+    """The knee, and the slopes on each side of it. One relevant document is added after it, to avoid a slope of 0."""
     knee = knees(seen.hits, seen.n, seen.found, signed=distance == 'signed')
-    found = seen.found_at(knee)
-    before, after, ratio = slopes(seen.n, seen.found, knee, found)
+    found_at_knee = seen.found_at(knee)
+    before, after = found_at_knee / knee, (seen.found - found_at_knee + 1) / (seen.n - knee)
     return {
         'knee_index': knee,
-        'relevant_at_knee': found,
+        'relevant_at_knee': found_at_knee,
         'pre_knee_rate': before,
         'post_knee_rate': after,
-        'knee_slope_ratio': ratio,
+        'knee_slope_ratio': before / after,
     }
 
 
@@ -127,6 +157,8 @@ def budget_columns(seen: Seen, depth: Ints, found: Ints, ratio: Floats) -> Judge
 
 
 @functools.lru_cache(maxsize=64)
-def _mapped(least: int, first: int, step: int) -> Ints:
+def _mapped_checkpoints(least: int, first: int, step: int) -> Ints:
+    """The ends of growing batches from ``least`` on, each moved up to the grid ``first``, ``first + step``, ..."""
     ends = growing_batches(10**12).cumsum()
-    return np.unique(first + np.maximum(-((first - ends[ends >= least]) // step), 0) * step)
+    steps = np.ceil((ends[ends >= least] - first) / step).clip(min=0).astype(np.int64)
+    return np.unique(first + steps * step)

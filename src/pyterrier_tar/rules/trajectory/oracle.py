@@ -3,24 +3,49 @@
 import dataclasses
 from typing import Annotated
 
-from ...replay.facts import Facts
-from ...replay.parameters import NATURAL, OrNone, PerTopic, Target, for_topic
-from ...replay.rule import ARRAYS, Judgement, StoppingRule
-from ...replay.schedules import grid
-from ...replay.views import Pool, Seen
-from ...stats.arrays import Floats, Ints
+from ...replay import (
+    ARRAY_BLOCK,
+    Facts,
+    Floats,
+    Ints,
+    Judgement,
+    OrNone,
+    PerTopic,
+    Pool,
+    Seen,
+    StoppingRule,
+    Target,
+    for_topic,
+    grid,
+)
+from ...replay.parameters import NATURAL
 from ...stats.exact import ceil
+from ..docstrings import documented
 from ..sources import STEVENSON_BIN_HEZAM
 
 
+@documented
 class Oracle(StoppingRule):
-    """Knows how many documents are relevant. A ranking that leaves documents out needs ``relevant_total``."""
+    """Knows how many documents are relevant, and stops at the first depth that reaches the target.
+
+    Parameters
+    ----------
+    relevant_total : int or mapping, optional
+        The number of relevant documents, as one number or one for each qid. A ranking that leaves documents out needs
+        it.
+
+    Examples
+    --------
+    >>> reviews = tar.testing.example_reviews()
+    >>> tar.Oracle(0.9).stop_report(reviews)['stop'].tolist()
+    [609, 309, 7, 0]
+    """
 
     target_recall: Target
     _: dataclasses.KW_ONLY
     relevant_total: Annotated[int | dict | None, OrNone(PerTopic(NATURAL))] = None
 
-    block = ARRAYS
+    block = ARRAY_BLOCK
     facts = Facts(
         'trajectory',
         'offline bound',

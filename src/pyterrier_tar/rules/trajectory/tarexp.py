@@ -1,13 +1,9 @@
 """TARexp's forms of the knee and budget methods, which work on recorded rounds."""
 
-from ...replay.facts import Facts, Input
-from ...replay.parameters import Size
-from ...replay.rule import Judgement, StoppingRule
-from ...replay.schedules import round_ends
-from ...replay.views import Pool, Seen
-from ...stats.arrays import Floats, Ints
+from ...replay import Facts, Floats, Input, Ints, Judgement, Pool, Seen, Size, StoppingRule, round_ends
 from ...stats.exact import at_least
 from ...stats.knees import round_slope_ratios
+from ..docstrings import documented
 from ..sources import TAREXP
 from .knee import budget_columns, knee_threshold
 
@@ -29,15 +25,26 @@ class RoundRule(StoppingRule):
     def checkpoints(self, pool: Pool) -> Ints:
         return round_ends(pool)[1:]
 
-    def rounds(self, seen: Seen) -> tuple[Ints, Ints, Floats]:
+    def _round_figures(self, seen: Seen) -> tuple[Ints, Ints, Floats]:
         """The round that has ended, the relevant documents found before it, and the slope ratio."""
         rounds = seen.look + 1
         gains = seen.found_at(round_ends(seen.pool)[: rounds[-1]])
         return rounds, gains[rounds - 1], round_slope_ratios(gains, rounds)
 
 
+@documented
 class TARexpKnee(RoundRule):
-    """The knee method with slopes per round. It has no minimum depth, and a straight gain curve can fire it."""
+    """TARexp's knee method, with slopes per round of the ``round`` column.
+
+    It has no minimum depth, and a straight gain curve can fire it. ``P_i`` is the number found by the end of round
+    ``i``.
+
+    Examples
+    --------
+    >>> reviews = tar.testing.example_reviews()
+    >>> tar.TARexpKnee().stop_report(reviews)['stop'].tolist()
+    [401, 700, 12, 300]
+    """
 
     facts = Facts(
         'trajectory',
@@ -49,14 +56,24 @@ class TARexpKnee(RoundRule):
     )
 
     def judge(self, seen: Seen, target: Floats) -> Judgement:
-        rounds, found, ratio = self.rounds(seen)
+        rounds, found, ratio = self._round_figures(seen)
         threshold = knee_threshold(found)
         fired = at_least(ratio, threshold)
         return {'round': rounds, 'knee_slope_ratio': ratio, 'knee_threshold': threshold, 'fired': fired}
 
 
+@documented
 class TARexpBudget(RoundRule):
-    """The budget method with slopes per round. ``collection_size`` includes any control documents."""
+    """TARexp's budget method, with slopes per round of the ``round`` column.
+
+    Any control documents count in the size of the collection.
+
+    Examples
+    --------
+    >>> reviews = tar.testing.example_reviews()
+    >>> tar.TARexpBudget().stop_report(reviews)['stop'].tolist()
+    [261, 301, 12, 241]
+    """
 
     collection_size: Size = None
 
@@ -70,5 +87,5 @@ class TARexpBudget(RoundRule):
     )
 
     def judge(self, seen: Seen, target: Floats) -> Judgement:
-        rounds, found, ratio = self.rounds(seen)
+        rounds, found, ratio = self._round_figures(seen)
         return {'round': rounds, **budget_columns(seen, seen.n // rounds * (rounds - 1) + 1, found, ratio)}
