@@ -2,26 +2,17 @@
 
 import itertools
 from collections.abc import Iterator
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import numpy as np
 import pyterrier as pt
 
-from ..replay.parameters import COUNT, NATURAL, Constraint, OrNone
+from ..replay.parameters import COUNT, NATURAL, OrNone
 from ..replay.schedules import growing_batches
 from ..stats.arrays import Floats
 from .corpus import Corpus, Matrix, Tfidf
 from .learners import Learner, best
-from .simulation import Records, ReviewState, Simulator
-
-
-class Encoder(Constraint):
-    """A PyTerrier transformer."""
-
-    def check(self, name: str, value: Any) -> Any:
-        if not isinstance(value, pt.Transformer):
-            raise ValueError(f"{name} must be a PyTerrier transformer that adds a 'doc_vec' column, not {value!r}.")
-        return value
+from .simulation import Instance, Records, ReviewState, Simulator
 
 
 class Rounds:
@@ -55,7 +46,7 @@ class ActiveLearning(Simulator):
     batch_size: Annotated[int | None, OrNone(COUNT)] = None
     max_refits: Annotated[int | None, OrNone(NATURAL)] = None
     features: Literal['auto', 'tfidf', 'vectors', 'text'] = 'auto'
-    encoder: Annotated[pt.Transformer | None, OrNone(Encoder())] = None
+    encoder: Annotated[pt.Transformer | None, OrNone(Instance(pt.Transformer))] = None
 
     def run(self, review: ReviewState) -> Records:
         records, rounds = review.rank_priors(), Rounds(self, review)

@@ -25,7 +25,7 @@ class ASReviewCAL(ActiveLearning):
     ----------
     dataset : str, dataset or DataFrame, optional
         Where a pipeline finds documents and labels: anything that ``tar.read_collection`` takes.
-    variant, seed
+    variant, reviewer, seed
         As in ``Simulator``.
     batch_size : int or None
         How many documents are read between two fits. With ``None``, batches start at 1 and grow by a tenth.

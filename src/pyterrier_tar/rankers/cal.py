@@ -49,7 +49,7 @@ class CAL(ActiveLearning):
     ----------
     dataset : str, dataset or DataFrame, optional
         Where a pipeline finds documents and labels: anything that ``tar.read_collection`` takes.
-    variant, seed
+    variant, reviewer, seed
         As in ``Simulator``.
     batch_size : int or None
         How many documents are read between two fits. With ``None``, batches start at 1 and grow by a tenth.
@@ -132,7 +132,7 @@ class AutoStopCAL(CAL):
 
     Parameters
     ----------
-    dataset, variant, seed, max_refits, features, encoder, estimator, keep_scores
+    dataset, variant, reviewer, seed, max_refits, features, encoder, estimator, keep_scores
         As in ``CAL``.
     """
 
@@ -164,7 +164,7 @@ class StratifiedCAL(CAL):
 
     Parameters
     ----------
-    dataset, variant, seed, batch_size, max_refits, features, encoder, estimator, keep_scores
+    dataset, variant, reviewer, seed, batch_size, max_refits, features, encoder, estimator, keep_scores
         As in ``CAL``.
     sample_size : int
         The most documents that are read in a stratum.
@@ -193,7 +193,7 @@ class CommitteeCAL(CAL):
 
     Parameters
     ----------
-    dataset, variant, seed, batch_size, max_refits, features, encoder, estimator, keep_scores
+    dataset, variant, reviewer, seed, batch_size, max_refits, features, encoder, estimator, keep_scores
         As in ``CAL``.
     members : list of scikit-learn classifiers, optional
         The default is logistic regression, Naive Bayes, a linear SVM and a perceptron.

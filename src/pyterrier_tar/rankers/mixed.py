@@ -29,7 +29,7 @@ class MixedReview(Simulator):
     ----------
     dataset : str, dataset or DataFrame, optional
         Where a pipeline finds documents and labels: anything that ``tar.read_collection`` takes.
-    variant, seed
+    variant, reviewer, seed
         As in ``Simulator``.
     budget : int, optional
         How many documents the reviewer plans to read.

@@ -3,7 +3,7 @@
 import dataclasses
 import functools
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
@@ -11,17 +11,30 @@ from tqdm.auto import tqdm
 from typing_extensions import dataclass_transform
 
 from ..pools.columns import as_labels, require_columns, text_id, text_ids
-from ..replay.parameters import NATURAL, Natural
+from ..replay.parameters import NATURAL, Constraint, Natural, OrNone
 from ..replay.stage import Configurable
 from ..stats.arrays import Array, Bools, Ints
 from ..stats.seeds import keyed_rng
 from .corpus import Corpus, DatasetCorpora, Documents
+from .reviewer import NoisyReviewer
 
 Oracle = Callable[[list[str]], Any]
 Records = dict[str, Any]
 
 RANKED = ('qid', 'docno', 'rank', 'round', 'score', 'score_imputed', 'collection_size')
 PROGRESS_DELAY_SECONDS = 2
+
+
+@dataclasses.dataclass(frozen=True)
+class Instance(Constraint):
+    """An object of one class."""
+
+    kind: type
+
+    def check(self, name: str, value: Any) -> Any:
+        if not isinstance(value, self.kind):
+            raise ValueError(f'{name} must be a {self.kind.__name__}, not {value!r}.')
+        return value
 
 
 class ReviewState:
@@ -115,6 +128,9 @@ class Simulator(Configurable):
         Where a pipeline finds the documents, and the qrels that stand in for the reviewer. ``evaluate`` uses its own.
     variant : str, optional
         Which of the dataset's qrels to use, such as ``'content'``.
+    reviewer : NoisyReviewer, optional
+        In a pipeline, the simulator learns from this reviewer's decisions. Put the same stage after ``Label``, so that
+        the rule sees them too. ``evaluate`` uses its own ``reviewer``.
     seed : int
         Chooses the priors, the order of tied documents and every random draw.
     """
@@ -123,6 +139,7 @@ class Simulator(Configurable):
 
     dataset: Any = dataclasses.field(default=None, repr=False, kw_only=False)
     variant: str | None = dataclasses.field(default=None, repr=False)
+    reviewer: Annotated[NoisyReviewer | None, OrNone(Instance(NoisyReviewer))] = None
     seed: Natural = 0
 
     def run(self, review: ReviewState) -> Records:
@@ -233,11 +250,11 @@ class Simulator(Configurable):
         return DatasetCorpora(self.dataset)
 
     def _review_topic(self, qid: str, title: str) -> pd.DataFrame:
-        corpus, judgements = (
-            self._corpora.corpus(qid, self.variant),
-            self._corpora.dataset.judgements(qid, self.variant),
-        )
-        labels = dict(zip(judgements.docnos, judgements.relevant, strict=True))
+        corpus = self._corpora.corpus(qid, self.variant)
+        relevant = self._corpora.dataset.judgements(qid, self.variant).labels(corpus.docnos)
+        if self.reviewer is not None:
+            relevant = self.reviewer.labels(qid, corpus.docnos, relevant)
+        labels = dict(zip(corpus.docnos, relevant, strict=True))
         return self.review(qid, title, corpus, lambda docnos: map(labels.get, docnos), self.seed, progress=True)
 
 

@@ -1,0 +1,84 @@
+"""A reviewer who errs."""
+
+import hashlib
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+from ..pools.columns import as_labels, group_rows, require_columns, text_id, text_ids
+from ..replay.parameters import Natural, Share
+from ..replay.stage import Configurable
+from ..stats.arrays import Bools
+
+
+class NoisyReviewer(Configurable):
+    """Replaces ``label`` with the decision of a reviewer who errs at random, and keeps the truth in ``true_label``.
+
+    Put it between ``Label`` and the rule, which then sees only the reviewer's decisions. A decision depends on the
+    seed, the topic and the document alone, so every ranker, simulator and control sample meets the same mistakes.
+
+    Parameters
+    ----------
+    miss : float
+        The chance that a relevant document is excluded.
+    false_alarm : float
+        The chance that an irrelevant document is included.
+    seed : int
+        Chooses which documents are misjudged.
+
+    Examples
+    --------
+    >>> truth = pd.DataFrame({'qid': 'q', 'docno': range(1000), 'label': 1})
+    >>> screened = tar.NoisyReviewer(miss=0.1)(truth)
+    >>> int(screened['true_label'].sum()), round(float(screened['label'].mean()), 1)
+    (1000, 0.9)
+    """
+
+    miss: Share = 0.0
+    false_alarm: Share = 0.0
+    seed: Natural = 0
+
+    def labels(self, qid: str, docnos: Iterable[str], relevant: Iterable[bool]) -> Bools:
+        """The reviewer's decisions on some documents of one topic.
+
+        Parameters
+        ----------
+        qid : str
+            The topic.
+        docnos : sequence of str
+            The documents.
+        relevant : sequence of bool
+            Whether each is truly relevant.
+
+        Returns
+        -------
+        array of bool
+            Whether the reviewer includes each.
+        """
+        topic = f'reviewer:{self.seed}:{text_id(qid, "qid")!r}:'
+        hashes = (hashlib.sha256(f'{topic}{docno}'.encode()).digest()[:4] for docno in text_ids(docnos, 'docno'))
+        draws = np.frombuffer(b''.join(hashes), '<u4') / 2**32
+        return np.where(np.fromiter(relevant, bool), draws >= self.miss, draws < self.false_alarm)
+
+    def transform(self, inp: pd.DataFrame) -> pd.DataFrame:
+        """Screen a labelled ranking, or qrels.
+
+        Parameters
+        ----------
+        inp : DataFrame
+            Has ``qid``, ``docno`` and ``label``. If it has a ``true_label`` already, that is the truth.
+
+        Returns
+        -------
+        DataFrame
+            The same rows, with the reviewer's ``label`` and the ``true_label``.
+        """
+        advice = {'qid': '', 'docno': '', 'label': 'Put tar.Label(dataset) before it.'}
+        require_columns(inp, advice, type(self).__name__)
+        column = 'true_label' if 'true_label' in inp else 'label'
+        truth, docnos = as_labels(inp[column], column), text_ids(inp['docno'], 'docno')
+        decisions = np.zeros(len(inp), dtype=np.int64)
+        for qid, rows in group_rows(inp['qid']).items():
+            decisions[rows] = self.labels(qid, docnos[rows], truth[rows])
+        return inp.assign(label=decisions, true_label=truth.astype(np.int64))
