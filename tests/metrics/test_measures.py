@@ -67,15 +67,35 @@ def test_controls_are_charged_from_the_column_or_from_rows():
         assert evaluate(tar.review_fraction(), stage(ranked), ranked) == expected
 
 
-def test_a_topic_without_rows_is_a_stop_at_zero():
-    values = [evaluate(measure, RANKED[RANKED.qid == '1']) for measure in MEASURES]
-    assert values == pytest.approx([1 / 6, 1 / 6, -11 / 6])
+PARTIAL = pt.Transformer.from_df(RANKED[RANKED.qid <= '4']) >> tar.FixedDepth(10)
 
 
-def test_nothing_relevant_is_never_a_success():
+def test_a_topic_that_the_run_lacks_is_not_free():
+    assert [evaluate(measure, PARTIAL(TOPICS)) for measure in MEASURES] == [0.75, 0.25, -0.75]
+    scan = pt.GridScan(PARTIAL, {PARTIAL[1]: {'depth': [10]}}, TOPICS, QRELS, MEASURES)
+    assert scan[NAMES].iloc[0].tolist() == [0.75, 0.25, -0.75]
+    by_topic = pt.Experiment([PARTIAL], TOPICS, QRELS, MEASURES, perquery=True)
+    assert by_topic.groupby('measure')['value'].mean()[NAMES].tolist() == [0.75, 0.25, -0.75]
+
+
+@pytest.mark.parametrize('options', [{}, {'batch_size': 6}, {'baseline': 0}, {'perquery': 'both'}])
+def test_an_experiment_refuses_to_average_over_topics_that_the_run_lacks(options):
+    with pytest.raises(ValueError, match=r"'5' is in the qrels but not in the run.*topics\[topics"):
+        pt.Experiment([PARTIAL, SOURCE], TOPICS, QRELS, MEASURES, **options)
+    table = pt.Experiment([PARTIAL], TOPICS[TOPICS['qid'].isin(PARTIAL(TOPICS)['qid'])], QRELS, MEASURES)
+    assert table[NAMES].iloc[0].tolist() == [0.75, 0.25, -0.75]
+
+
+def test_nothing_relevant_is_neither_a_success_nor_a_miss():
     ranked = pd.concat([RANKED, trajectory([0, 0], 'empty', score=[1.0, 0.0])])
-    with pytest.warns(UserWarning, match="'empty'"):
-        assert evaluate(tar.reliability(0.9), ranked, ranked) == 6 / 7
+    assert evaluate(tar.reliability(0.9), ranked.query('rank < 10'), ranked) == 3 / 6
+    with pytest.raises(ValueError, match="'empty' has nothing relevant"):
+        pt.Experiment([ranked], ranked[['qid']].drop_duplicates().assign(query=''), ranked, MEASURES)
+
+
+def test_labels_that_contradict_the_qrels_are_refused():
+    with pytest.raises(ValueError, match='disagree on 1 of its documents'):
+        evaluate(tar.reliability(1), RANKED.assign(label=RANKED.label.where(RANKED['rank'] > 0, 0)))
 
 
 def test_integer_ids_in_the_qrels_match():
@@ -90,7 +110,7 @@ def test_the_size_is_never_guessed():
     assert evaluate(tar.review_fraction(), RANKED, positives.assign(collection_size=80)) == 0.5
     with pytest.raises(ValueError, match='needs collection_size'):
         evaluate(tar.review_fraction(), RANKED, positives)
-    with pytest.raises(ValueError, match='40 documents were screened'):
+    with pytest.raises(ValueError, match='holds 40 documents'):
         evaluate(tar.review_fraction(39), RANKED)
 
 

@@ -34,7 +34,7 @@ def test_unranked_relevant_documents_come_last():
 def test_undefined_values_are_missing():
     ranked = pd.concat([trajectory([0, 0], 'none'), trajectory([1, 1], 'all')])
     none, every = (row for _, row in tar.ranking_metrics(ranked, ranked).iterrows())
-    assert none.dropna().to_dict() == {'qid': 'none', 'n_relevant': 0, 'collection_size': 2}
+    assert none.dropna().to_dict() == {'qid': 'none', 'n_relevant': 0, 'collection_size': 2, 'appended_share': 0}
     assert every.index[every.isna()].tolist() == ['asreview_loss', 'tnr@95%', 'norm_precision@95%']
 
 

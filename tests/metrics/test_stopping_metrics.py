@@ -136,7 +136,7 @@ def test_a_truncated_history_is_not_scored_against_its_own_labels():
     with pytest.raises(ValueError, match='recall is unknown'):
         tar.stopping_metrics(history, history, history, 0.8)
     for replay in tar.FixedDepth(8).replay(history), tar.CMHHeuristic(0.8, 20).replay(HEAD):
-        with pytest.raises(ValueError, match='ranks 8 of its 20'):
+        with pytest.raises(ValueError, match='ranks only 8 of its 20'):
             tar.replay_metrics(replay, 0.8)
         assert tar.replay_metrics(replay, 0.8, POOL)[['recall', 'review_fraction']].iloc[0].tolist() == [0.6, 0.4]
 

@@ -6,11 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..pools.columns import as_whole_numbers, few, group_rows, text_ids
+from ..pools.columns import as_whole_numbers, group_rows, quote_some, text_ids
+from ..pools.qrels import qrels_columns
 from ..replay.parameters import OneOf
 from ..stats.arrays import Array, Bools, Ints
 from .formulas import PERCENTS, cost_2018, found_by_percent, losses, order_quality, penalised_costs
-from .qrels import documents, qrels_columns
+from .topics import topic_docnos
 
 ACTION_COSTS = {'NS': 0, 'NFN': 0, 'AF': 3, 'AFN': 3, 'DFN': 3, 'DFS': 3}
 TASK_1_SIZE = 5000
@@ -34,11 +35,33 @@ class Lines(NamedTuple):
 def clef_metrics(
     run: pd.DataFrame, qrels: pd.DataFrame, year: int = 2017, *, task: int = 2, corrected: bool = False
 ) -> pd.DataFrame:
-    """What the organisers' script for ``year`` prints: one row a topic, and a last row, ``ALL``.
+    """Give what the CLEF organisers' script for a year prints. As there, topics with nothing relevant are left out.
 
-    ``run`` comes from ``read_run(path, actions=True)``; without an ``action`` column every line is shown. As in the
-    scripts, topics with nothing relevant are left out. ``task=1`` is the task without a Boolean search, from 2018.
-    ``corrected=True`` keeps full precision and mends the scripts' defects, so its values are not the official ones.
+    Parameters
+    ----------
+    run : DataFrame
+        From ``tar.read_run(path, actions=True)``. Without an ``action`` column, every line is shown.
+    qrels : DataFrame
+        From ``tar.read_qrels``, or a dataset's.
+    year : 2017, 2018 or 2019
+        Chooses ``tar_eval.py`` (2017) or ``tar_eval_2018.py``.
+    task : 1 or 2
+        Task 1, from 2018, is the one without a Boolean search.
+    corrected : bool
+        Keeps full precision and mends the scripts' defects, so the values are not the official ones.
+
+    Returns
+    -------
+    DataFrame
+        One row a topic, and a last row, ``ALL``.
+
+    Examples
+    --------
+    >>> run = pd.DataFrame({'qid': 'q', 'docno': list('abcde'), 'rank': range(5), 'label': [1, 0, 0, 1, 0]})
+    >>> tar.clef_metrics(run, run)[['qid', 'ap', 'last_rel']]
+       qid    ap  last_rel
+    0    q  0.75       4.0
+    1  ALL  0.75       4.0
     """
     first_year = OneOf((2017, 2018, 2019)).check('year', year) == 2017
     if OneOf((1, 2)).check('task', task) == 1 and first_year:
@@ -60,9 +83,11 @@ def clef_metrics(
 def _topics(run: pd.DataFrame, qrels: pd.DataFrame) -> Iterator[Lines]:
     qids, judged, grades = qrels_columns(qrels)
     pools = group_rows(qids)
-    rankings = list(documents(run, 'run', ordered=True))
+    if 'appended' in getattr(run, 'columns', ()):  # The organisers scored runs as they were submitted.
+        run = run[run['appended'] != 1]
+    rankings = list(topic_docnos(run, 'run', ordered=True))
     if unknown := [qid for qid, _, _ in rankings if qid not in pools]:
-        raise ValueError(f'The run holds topics that are not in the qrels: {few(unknown)}. Leave them out.')
+        raise ValueError(f'The run holds topics that are not in the qrels: {quote_some(unknown)}. Leave them out.')
     actions = text_ids(run['action'], 'action') if 'action' in run.columns else np.full(len(run), '0', dtype=object)
     for qid, rows, docnos in rankings:
         pool = dict(zip(judged[pools[qid]].tolist(), grades[pools[qid]].tolist(), strict=True))

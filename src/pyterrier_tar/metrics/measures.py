@@ -1,41 +1,62 @@
-"""ir-measures measures of a rule's output, for ``pt.Experiment`` and ``pt.GridSearch``."""
+"""ir-measures measures of a rule's output, for ``pt.Experiment`` and ``pt.GridSearch``.
+
+A new measure is a subclass of ``StoppingMeasure`` with a name, its parameters and ``value``.
+"""
 
 import hashlib
-import warnings
+import math
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 import pandas as pd
 from ir_measures import Measure, Metric
-from ir_measures.measures import ParamInfo
+from ir_measures.measures import MeanAgg, ParamInfo
+from numpy.typing import ArrayLike
 
-from ..pools.columns import as_whole_numbers, few, group_rows, text_ids
-from ..pools.ids import Ids
+from ..pools.columns import group_rows, text_ids
+from ..pools.judgements import Match
+from ..pools.qrels import Qrels
+from ..pools.rankings import column_size, size_column
 from ..replay.parameters import SIZE, TARGET, Number, for_topic
-from ..replay.topic import column_size
 from ..stats.exact import at_least
-from .qrels import Judged, Qrels
-from .reviews import outside_controls
 
 CHECKS = {'target_recall': TARGET, 'collection_size': SIZE, 'miss_cost': Number(0)}
-AIMED = {'target_recall': ParamInfo(required=True)}
-SIZED = {'collection_size': ParamInfo(default=None)}
+TARGET_PARAMETER = {'target_recall': ParamInfo(required=True)}
+SIZE_PARAMETER = {'collection_size': ParamInfo(default=None)}
 
 
-class Screened(NamedTuple):
-    """What a run returned for one topic. ``size`` comes from a ``collection_size`` column, if there is one."""
+class RuleOutput(NamedTuple):
+    """The documents that a run holds for one topic, and the value of any ``collection_size`` column."""
 
     qid: str
-    judged: Judged
-    ids: Ids
-    found: int
-    cost: int
-    size: int | None
+    match: Match
+    column_size: int | None
+
+
+class Unscored(float):
+    """The NaN of a topic that a measure cannot score.
+
+    Our aggregator leaves it out of a mean. ``pt.Experiment`` ignores aggregators and adds up every topic, so being
+    added to a total is an error that says what to do.
+    """
+
+    problem = ''
+
+    def __radd__(self, total: float) -> NoReturn:
+        raise ValueError(self.problem)
+
+
+class MeanOfScored(MeanAgg):
+    """The mean over the topics that could be scored."""
+
+    def add(self, value: float) -> None:
+        if not math.isnan(value):
+            super().add(value)
 
 
 class StoppingMeasure(Measure):
-    """A measure of the set of documents that a rule returns. A topic with no rows is a stop at 0."""
+    """A measure of the set of documents that a rule returns."""
 
     AT_PARAM = 'target_recall'
     RUN_INPUTS = ('query_id', 'doc_id')
@@ -46,42 +67,49 @@ class StoppingMeasure(Measure):
         self.__name__ = self.NAME
         self._name = super().__repr__().removesuffix('.0')
 
-    def value(self, screened: Screened) -> float:
+    def value(self, output: RuleOutput) -> float:
         """The measure for one topic."""
         raise NotImplementedError
 
     def runtime_impl(self, qrels: pd.DataFrame, run: pd.DataFrame) -> Iterator[Metric]:
-        """ir-measures calls this, in place of a provider."""
-        empty = []
-        for given_qid, screened in _screened(qrels, run):
-            empty += [] if screened.judged.relevant else [screened.qid]
-            yield Metric(given_qid, self, self.value(screened))
-        if empty and 'target_recall' in self.params:
-            warnings.warn(
-                f'{self} counts topics with nothing relevant as misses, since PyTerrier averages over every topic: '
-                f'{few(empty)}. Leave them out of the topics and the qrels.',
-                stacklevel=2,
+        """Score every topic of the qrels. ir-measures calls this in place of a provider."""
+        for given_qid, output in _outputs(qrels, run):
+            if 'target_recall' in self.params and not output.match.judgements.relevant_total:
+                keep = "qrels.query('label > 0')['qid']"
+                value = self._unscored(f'Topic {output.qid!r} has nothing relevant', keep)
+            elif not len(output.match.docnos):
+                value = self._unscored(f'Topic {output.qid!r} is in the qrels but not in the run', "run['qid']")
+            else:
+                value = self.value(output)
+            yield Metric(given_qid, self, value)
+
+    def aggregator(self) -> MeanAgg:
+        """How ``pt.Evaluate``, ``pt.GridSearch`` and ir-measures take the mean."""
+        return MeanOfScored()
+
+    def reached(self, output: RuleOutput) -> bool:
+        """Whether recall is at the target."""
+        total = output.match.judgements.relevant_total
+        return bool(at_least(total - output.match.missed, self['target_recall'] * total))
+
+    def fraction(self, output: RuleOutput) -> float:
+        """The share of the collection that was screened."""
+        qid, match, listed_size = output
+        size = for_topic(self['collection_size'], qid, 'collection_size') or listed_size or match.known_size
+        if size is None:
+            raise ValueError(
+                f'{self} needs collection_size, as the qrels do not list the whole pool of topic {qid!r}. '
+                'Give it to the measure, as a number or a mapping from qid to number.'
             )
+        return len(match.docnos) / match.size(size)
 
-    def reached(self, screened: Screened) -> bool:
-        """Whether recall is at the target, which it never is with nothing relevant."""
-        total = len(screened.judged.relevant)
-        return total > 0 and at_least(screened.found, self['target_recall'] * total)
-
-    def fraction(self, screened: Screened) -> float:
-        """The share of the collection that was screened, controls included."""
-        qid, judged, ids, _, cost, listed = screened
-        size = for_topic(self['collection_size'], qid, 'collection_size') or listed
-        if size is None and cost:
-            size = len(judged)
-            if size == len(judged.relevant) or size < ids.count_with(judged.ids):
-                raise ValueError(
-                    f'{self} needs collection_size, as the qrels do not list the whole pool of topic {qid!r}. '
-                    'Give it to the measure, as a number or a mapping from qid to number.'
-                )
-        if cost > (size or 0):
-            raise ValueError(f'collection_size is {size} for topic {qid!r}, but {cost} documents were screened.')
-        return cost / (size or 1)
+    def _unscored(self, cause: str, qids_to_keep: str) -> float:
+        value = Unscored('nan')
+        value.problem = (
+            f'{cause}, so {self} has no value for it, and pt.Experiment would count it in the mean. Leave such topics '
+            f"out, as in topics[topics['qid'].isin({qids_to_keep})]; or use perquery=True, or tar.evaluate."
+        )
+        return value
 
     def _param_repr(self, value: Any) -> str:
         if not isinstance(value, dict):
@@ -92,7 +120,7 @@ class StoppingMeasure(Measure):
         return self._name
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Measure | str) and str(other) == self._name  # GridSearch looks scores up by name
+        return isinstance(other, Measure | str) and str(other) == self._name  # GridSearch looks scores up by name.
 
     def __hash__(self) -> int:
         return hash(self._name)
@@ -100,70 +128,137 @@ class StoppingMeasure(Measure):
 
 class Reliability(StoppingMeasure):
     NAME = 'Reliability'
-    SUPPORTED_PARAMS = AIMED
+    SUPPORTED_PARAMS = TARGET_PARAMETER
 
-    def value(self, screened: Screened) -> float:
-        return float(self.reached(screened))
+    def value(self, output: RuleOutput) -> float:
+        return float(self.reached(output))
 
 
 class ReviewFraction(StoppingMeasure):
     NAME = 'ReviewFraction'
-    SUPPORTED_PARAMS = SIZED
+    SUPPORTED_PARAMS = SIZE_PARAMETER
 
-    def value(self, screened: Screened) -> float:
-        return self.fraction(screened)
+    def value(self, output: RuleOutput) -> float:
+        return self.fraction(output)
 
 
 class NegStoppingLoss(StoppingMeasure):
     NAME = 'NegStoppingLoss'
-    SUPPORTED_PARAMS = AIMED | SIZED | {'miss_cost': ParamInfo(default=1.0)}
+    SUPPORTED_PARAMS = TARGET_PARAMETER | SIZE_PARAMETER | {'miss_cost': ParamInfo(default=1.0)}
 
-    def value(self, screened: Screened) -> float:
-        return -self.fraction(screened) - self['miss_cost'] * (not self.reached(screened))
+    def value(self, output: RuleOutput) -> float:
+        return -self.fraction(output) - self['miss_cost'] * (not self.reached(output))
 
 
 def reliability(target_recall: float) -> Measure:
-    """1 for a topic whose returned documents reach the target, else 0."""
+    """Make the measure that is 1 for a topic whose returned documents reach the target, and otherwise 0.
+
+    A topic with nothing relevant, or with no rows in the run, has no value and is in no mean.
+
+    Parameters
+    ----------
+    target_recall : float
+        The recall to reach, above 0 and at most 1.
+
+    Returns
+    -------
+    ir_measures.Measure
+
+    Examples
+    --------
+    >>> qrels = pd.DataFrame({'qid': 'q', 'docno': list('abcd'), 'label': [1, 0, 1, 0]})
+    >>> pt.Evaluate(qrels.head(3).assign(score=1.0), qrels, [tar.reliability(0.9)])
+    {'Reliability@0.9': 1.0}
+    """
     return Reliability(target_recall=target_recall)
 
 
 def review_fraction(collection_size: Any = None) -> Measure:
-    """The documents returned, and the controls beyond them, over the size of the collection.
+    """Make the measure of cost: the documents returned, controls included, over the size of the collection.
 
-    The size is the argument, else a ``collection_size`` column, else the length of qrels that list the whole pool.
+    A topic with no rows in the run has no value and is in no mean.
+
+    Parameters
+    ----------
+    collection_size : int or dict, optional
+        One size, or a size for each qid. The default is a ``collection_size`` column, or else the length of qrels
+        that list the whole pool.
+
+    Returns
+    -------
+    ir_measures.Measure
+
+    Examples
+    --------
+    >>> qrels = pd.DataFrame({'qid': 'q', 'docno': list('abcd'), 'label': [1, 0, 1, 0]})
+    >>> pt.Evaluate(qrels.head(3).assign(score=1.0), qrels, [tar.review_fraction()])
+    {'ReviewFraction': 0.75}
     """
     return ReviewFraction(collection_size=collection_size)
 
 
 def neg_stopping_loss(target_recall: float, collection_size: Any = None, *, miss_cost: float = 1.0) -> Measure:
-    """Minus the review fraction, and minus ``miss_cost`` if the target is missed; higher is better, for tuning."""
+    """Make a measure for tuning: minus the review fraction, and minus ``miss_cost`` if the target is missed.
+
+    Parameters
+    ----------
+    target_recall : float
+        The recall to reach.
+    collection_size : int or dict, optional
+        As for ``review_fraction``.
+    miss_cost : float
+        What a miss costs, where screening the whole collection costs 1.
+
+    Returns
+    -------
+    ir_measures.Measure
+
+    Examples
+    --------
+    >>> qrels = pd.DataFrame({'qid': 'q', 'docno': list('abcd'), 'label': [1, 0, 1, 0]})
+    >>> pt.Evaluate(qrels.head(2).assign(score=1.0), qrels, [tar.neg_stopping_loss(0.9)])
+    {'NegStoppingLoss@0.9': -1.5}
+    """
     return NegStoppingLoss(target_recall=target_recall, collection_size=collection_size, miss_cost=miss_cost)
 
 
-def sign_test(first: Any, second: Any) -> tuple[int, float]:
-    """The topics on which ``first`` is higher, and the exact two-sided p-value; for ``pt.Experiment(test=...)``."""
-    from scipy.special import bdtr
+def sign_test(first: ArrayLike, second: ArrayLike) -> tuple[int, float]:
+    """Compare two systems by the exact two-sided sign test, as in ``pt.Experiment(test=tar.sign_test)``.
 
-    first, second = np.asarray(first, dtype=float), np.asarray(second, dtype=float)
-    wins, losses = int((first > second).sum()), int((first < second).sum())
-    return wins, min(1.0, 2 * float(bdtr(min(wins, losses), wins + losses, 0.5)))
+    Parameters
+    ----------
+    first : list of float
+        One system's value for each topic.
+    second : list of float
+        The other's, in the same order.
+
+    Returns
+    -------
+    tuple of int and float
+        The number of topics on which ``first`` is higher, and the p-value. It is 1 if no topic differs.
+
+    Examples
+    --------
+    >>> tar.sign_test([1, 1, 1, 1, 0], [0, 0, 0, 0, 0])
+    (4, 0.125)
+    """
+    from scipy.stats import binomtest
+
+    differences = np.asarray(first, dtype=float) - np.asarray(second, dtype=float)
+    wins, losses = int((differences > 0).sum()), int((differences < 0).sum())
+    return wins, float(binomtest(wins, wins + losses).pvalue) if wins + losses else 1.0
 
 
-def _screened(qrels: pd.DataFrame, run: pd.DataFrame) -> Iterator[tuple[Any, Screened]]:
+def _outputs(qrels: pd.DataFrame, run: pd.DataFrame) -> Iterator[tuple[Any, RuleOutput]]:
     """Each topic of the qrels, under the id that they give it."""
-    judgements, returned = Qrels(qrels), group_rows(run['query_id'])
-    given_qids, docnos, outside = qrels['query_id'].array, text_ids(run['doc_id'], 'docno'), outside_controls(run)
-    run_sizes, qrels_sizes = (
-        as_whole_numbers(frame['collection_size'], 'collection_size') if 'collection_size' in frame.columns else None
-        for frame in (run, qrels)
-    )
-    for qid in returned | judgements.rows:
+    judged, judged_rows, returned = Qrels.from_frame(qrels), group_rows(qrels['query_id']), group_rows(run['query_id'])
+    docnos, run_sizes, qrels_sizes = text_ids(run['doc_id'], 'docno'), size_column(run), size_column(qrels)
+    for qid in returned | judged_rows:
         rows = returned.get(qid, slice(0))
-        topic, judged = judgements.label(qid, docnos[rows])
-        own = judgements.rows[qid]
-        size = None if qrels_sizes is None else column_size(qrels_sizes[own], qid)
-        if run_sizes is not None and len(topic):
+        match = judged.judgements(qid).match(docnos[rows])
+        if 'relevance' in run:  # This is the run's label column, which PyTerrier has renamed.
+            match.require_same_labels(run['relevance'].iloc[rows])
+        size = None if qrels_sizes is None else column_size(qrels_sizes[judged_rows[qid]], qid)
+        if run_sizes is not None and qid in returned:
             size = column_size(run_sizes[rows], qid)
-        cost = len(topic) + int(outside[rows].max(initial=0))
-        first = own.start if isinstance(own, slice) else own[0]
-        yield given_qids[first], Screened(qid, judged, topic.memo[Ids], len(topic.hits), cost, size)
+        yield qrels['query_id'].array[judged_rows[qid]][0], RuleOutput(qid, match, size)

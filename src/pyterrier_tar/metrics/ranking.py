@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..pools.columns import as_labels
 from ..replay.parameters import check_targets
 from ..replay.topic import Topic
 from ..stats.exact import ceil
 from .formulas import PERCENTS, found_by_percent, order_quality
-from .qrels import judged_topics
 from .rows import rows_table
+from .topics import TRUE_LABEL, matched_topics, true_topic
 
 RECALLS = [f'recall@{percent}%' for percent in PERCENTS]
 _EXAMPLE = Topic('', np.array([True, False]))
@@ -21,24 +22,51 @@ _EXAMPLE = Topic('', np.array([True, False]))
 def ranking_metrics(
     ranked: pd.DataFrame, qrels: pd.DataFrame, collection_size: Any = None, *, targets: float | Iterable[float] = 0.95
 ) -> pd.DataFrame:
-    """One row a ranked topic: CLEF's measures, ASReview's, and the work saved at each recall in ``targets``.
+    """Score whole rankings by CLEF's measures, ASReview's, and the work saved at each recall in ``targets``.
 
-    Without ``collection_size``, as an argument or a column, the collection is the judged pool or, if that is shorter,
-    the ranking. A topic with nothing relevant has missing values.
+    Rows that ``tar.Complete`` appended earn no credit: the ranking is scored as the ranker gave it.
+
+    Parameters
+    ----------
+    ranked : DataFrame
+        ``qid``, ``docno`` and ``rank``.
+    qrels : DataFrame
+        ``qid``, ``docno`` and ``label``.
+    collection_size : int or dict, optional
+        One size, or one for each qid. The default is the column of that name, or else, as at CLEF, the judged pool
+        or the ranking, whichever is longer.
+    targets : float or list of float
+        The recalls at which to give ``wss@``, ``tnr@`` and ``norm_precision@``.
+
+    Returns
+    -------
+    DataFrame
+        One row a ranked topic. A topic with nothing relevant has missing values.
+
+    Examples
+    --------
+    >>> ranked = pd.DataFrame({'qid': 'q', 'docno': list('abcde'), 'rank': range(5), 'label': [1, 0, 0, 1, 0]})
+    >>> tar.ranking_metrics(ranked, ranked)[['ap', 'last_rel', 'wss_100']]
+         ap  last_rel  wss_100
+    0  0.75         4      0.2
     """
     levels = check_targets(targets)
     qids, rows = [], []
-    for topic, judged in judged_topics(ranked, qrels, collection_size):
-        topic.collection_size = topic.collection_size or max(len(judged), len(topic))
+    for topic, match in matched_topics(ranked, qrels, collection_size):
+        topic.collection_size = topic.collection_size or max(len(match.judgements), len(topic))
+        if 'appended' in ranked:
+            topic.columns['appended'] = ranked['appended'].iloc[topic.rows].to_numpy()
         qids.append(topic.qid)
         rows.append(topic_ranking_metrics(topic, levels))
-    return rows_table(qids, rows, rows[0] if rows else topic_ranking_metrics(_EXAMPLE, levels))
+    return rows_table(qids, rows, topic_ranking_metrics(_EXAMPLE, levels))
 
 
 def topic_ranking_metrics(topic: Topic, targets: Sequence[float] = (0.95,)) -> dict[str, Any]:
-    """The row of ``ranking_metrics`` for one topic."""
-    size, total = topic.collection_size or len(topic), topic.relevant_total or len(topic.hits)
-    counts = {'n_relevant': total, 'collection_size': size}
+    """The row of ``ranking_metrics`` for one topic, by its true labels and without its appended rows."""
+    size, total = topic.collection_size or len(topic), true_topic(topic).relevant_total or len(true_topic(topic).hits)
+    is_appended = topic.columns.get('appended', np.zeros(len(topic))) == 1
+    topic = Topic(topic.qid, as_labels(topic.columns.get(TRUE_LABEL, topic.labels))[~is_appended])
+    counts = {'n_relevant': total, 'collection_size': size, 'appended_share': int(is_appended.sum()) / size}
     if not total:
         return dict.fromkeys(topic_ranking_metrics(_EXAMPLE, targets), math.nan) | counts
     quality = order_quality(topic.hits, total, size)

@@ -6,19 +6,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-FLAGS = {'reliable', 'should_stop', 'stopped_appropriately'}
-"""Columns that are true, false or missing. A mean skips the missing, and a filter leaves them out."""
+
+def rows_table(qids: Sequence[str], rows: list[dict[str, Any]], empty_columns: Iterable[str]) -> pd.DataFrame:
+    """One row a topic. ``empty_columns`` are those of a table without rows."""
+    table = pd.DataFrame(rows) if rows else pd.DataFrame(columns=list(empty_columns), dtype=float)
+    table.insert(0, 'qid', np.array(qids, dtype=object))
+    return table.assign(reliable=flags(table['reliable'])) if 'reliable' in table else table
 
 
-def rows_table(qids: Sequence[str], rows: Iterable[dict[str, Any]], names: Iterable[str]) -> pd.DataFrame:
-    """One row a topic, from dicts whose keys are ``names``, in that order."""
-    names = list(names)
-    columns = list(zip(*(row.values() for row in rows), strict=True)) or [()] * len(names)
-    arrays = {name: (flags if name in FLAGS else np.array)(own) for name, own in zip(names, columns, strict=True)}
-    return pd.DataFrame({'qid': np.array(qids, dtype=object), **arrays})
-
-
-def flags(values: Any) -> Any:
-    """Truth values and NaNs as a nullable boolean array."""
+def flags(values: Any) -> pd.arrays.BooleanArray:
+    """Truth values and NaNs as a nullable boolean array. A mean skips the missing, and a filter leaves them out."""
     numbers = np.asarray(values, dtype=float)
     return pd.arrays.BooleanArray(numbers > 0, np.isnan(numbers))

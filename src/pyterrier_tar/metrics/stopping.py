@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..pools.qrels import Qrels
 from ..replay.parameters import TARGET, Number, check_targets
 from ..replay.result import Replay
 from ..replay.topic import Topic
@@ -15,9 +16,9 @@ from ..replay.views import collection_size as rule_size
 from ..replay.walk import Outcome
 from ..stats.exact import NOISE
 from .formulas import cost_2018, losses, penalised_costs
-from .qrels import Qrels, check_room, judged_topics
-from .reviews import Review, beyond, read_reviews
 from .rows import rows_table
+from .screened import ScreenedDocuments, beyond_stop, read_screened
+from .topics import TRUE_LABEL, matched_topics, scored_topic, true_topic
 
 UNIT_COSTS = (1, 1, 1, 1)
 FRONTIER = {
@@ -40,16 +41,46 @@ def stopping_metrics(
     *,
     unit_costs: Sequence[float] = UNIT_COSTS,
 ) -> pd.DataFrame:
-    """One row a ranked topic: the recall, cost and losses of reading ``reviewed``.
+    """Score the documents that a rule returned: their recall, cost and losses.
 
-    Controls are charged once, whether ``report``, ``control`` or the ``outside_controls`` column tells of them; only
-    ``control`` names them, so only then do they add to ``recall``. Without ``collection_size``, as an argument or a
-    column, the collection is every document that is ranked or judged. ``unit_costs`` prices a relevant and an
-    irrelevant document before the stop, and the same after it, for ``two_phase_cost``.
+    A control is charged once, however many of ``reviewed``, ``report`` and ``control`` tell of it. It adds to
+    ``recall`` if it is named, as a row of ``reviewed`` or of ``control``.
+
+    Parameters
+    ----------
+    ranked : DataFrame
+        The ranking that the rule read. A ``label`` column must agree with the qrels, unless ``true_label`` does.
+    reviewed : DataFrame
+        The rule's output.
+    qrels : DataFrame
+        ``qid``, ``docno`` and ``label``. They may list only the relevant documents.
+    target_recall : float
+        The recall that counts as reliable.
+    report : DataFrame, optional
+        The rule's ``stop_report``, which counts its controls.
+    control : DataFrame, optional
+        The ``qid`` and ``docno`` of documents screened apart from the ranking.
+    collection_size : int or dict, optional
+        One size, or one for each qid. The default is the column of that name, or else every document that is ranked
+        or judged.
+    unit_costs : four floats
+        For ``two_phase_cost``, the price of a relevant and of an irrelevant document before the stop, then after it.
+
+    Returns
+    -------
+    DataFrame
+        One row a ranked topic. With nothing relevant, ``recall`` and ``reliable`` are missing, so means skip them.
+
+    Examples
+    --------
+    >>> ranked = pd.DataFrame({'qid': 'q', 'docno': list('abcde'), 'rank': range(5), 'label': [1, 0, 1, 0, 0]})
+    >>> tar.stopping_metrics(ranked, ranked.head(2), ranked, 0.9)[['recall', 'cost', 'review_fraction', 'reliable']]
+       recall  cost  review_fraction  reliable
+    0     0.5     2              0.4     False
     """
     target, prices = TARGET.check('target_recall', target_recall), _check_prices(unit_costs)
-    reviews = read_reviews(judged_topics(ranked, qrels, collection_size), reviewed, report, control)
-    return _table([review.topic.qid for review in reviews], [score(review, target, prices) for review in reviews])
+    topics = read_screened(matched_topics(ranked, qrels, collection_size), ranked, reviewed, report, control)
+    return rows_table([one.topic.qid for one in topics], [score(one, target, prices) for one in topics], COLUMNS)
 
 
 def stopping_frontier(
@@ -61,70 +92,122 @@ def stopping_frontier(
     control: pd.DataFrame | None = None,
     collection_size: Any = None,
 ) -> pd.DataFrame:
-    """The same review scored at each target: means over the topics that have something relevant."""
+    """Score one rule's output at several targets.
+
+    Parameters
+    ----------
+    ranked : DataFrame
+        The ranking that the rule read.
+    reviewed : DataFrame
+        The rule's output.
+    qrels : DataFrame
+        ``qid``, ``docno`` and ``label``.
+    targets : list of float
+        The recalls to score against.
+    report : DataFrame, optional
+        The rule's ``stop_report``, which counts its controls.
+    control : DataFrame, optional
+        Documents screened apart from the ranking.
+    collection_size : int or dict, optional
+        As for ``stopping_metrics``.
+
+    Returns
+    -------
+    DataFrame
+        One row a target, with means over the topics that have something relevant.
+
+    Examples
+    --------
+    >>> ranked = pd.DataFrame({'qid': 'q', 'docno': list('abcde'), 'rank': range(5), 'label': [1, 0, 1, 0, 0]})
+    >>> tar.stopping_frontier(ranked, ranked.head(2), ranked, [0.5, 0.9])['reliability'].tolist()
+    [1.0, 0.0]
+    """
     levels = check_targets(targets)
-    reviews = read_reviews(judged_topics(ranked, qrels, collection_size), reviewed, report, control)
-    scorable = [review for review in reviews if review.topic.relevant_total]
-    scores = [[score(review, target) for review in scorable] for target in levels]
-    means = {name: [_mean([row[column] for row in rows]) for rows in scores] for name, column in FRONTIER.items()}
-    counts = {'topics': len(scorable), 'zero_relevant_topics': len(reviews) - len(scorable)}
-    return pd.DataFrame({'target_recall': levels, **means, **counts})
+    topics = read_screened(matched_topics(ranked, qrels, collection_size), ranked, reviewed, report, control)
+    scorable = [one for one in topics if true_topic(one.topic).relevant_total]
+    rows = []
+    for target in levels:
+        means = pd.DataFrame([score(one, target) for one in scorable], columns=list(COLUMNS), dtype=float).mean()
+        rows.append({'target_recall': target} | {name: means[column] for name, column in FRONTIER.items()})
+    return pd.DataFrame(rows).assign(topics=len(scorable), zero_relevant_topics=len(topics) - len(scorable))
 
 
 def replay_metrics(
     replay: Replay, target_recall: float | None = None, qrels: pd.DataFrame | None = None
 ) -> pd.DataFrame:
-    """Each stop of ``rule.replay(...)`` with the columns of ``stopping_metrics``, controls included.
+    """Score each stop of a replay, controls included.
 
-    ``target_recall`` scores a replay that was made without targets; the default is the rule's own. A ranking that
-    leaves documents out needs ``qrels``, to count the relevant ones.
+    Parameters
+    ----------
+    replay : Replay
+        The result of ``rule.replay(trajectory)``.
+    target_recall : float, optional
+        Scores a replay that was made without targets. The default is the rule's own target.
+    qrels : DataFrame, optional
+        Needed if the ranking leaves documents out, to count the relevant ones among them.
+
+    Returns
+    -------
+    DataFrame
+        One row a topic and target: ``target``, ``stop``, ``fired`` and the columns of ``stopping_metrics``.
+
+    Examples
+    --------
+    >>> ranked = pd.DataFrame({'qid': 'q', 'rank': range(5), 'label': [1, 0, 1, 0, 0]})
+    >>> tar.replay_metrics(tar.Oracle(0.9).replay(ranked, [0.5, 1.0]))[['target', 'stop', 'recall']]
+       target  stop  recall
+    0     0.5     1     0.5
+    1     1.0     3     1.0
     """
     if not isinstance(replay, Replay):
         raise ValueError(f'replay_metrics needs the result of rule.replay(trajectory), not {type(replay).__name__}.')
     if target_recall is not None and replay.targets:
         raise ValueError(f'This replay already has the targets {replay.targets}; leave target_recall out.')
     asked = None if target_recall is None else TARGET.check('target_recall', target_recall)
-    judgements = None if qrels is None else Qrels(qrels)
-    whole = {topic: _whole(replay.rule, topic, judgements) for topic in replay.topics}
+    judged = None if qrels is None else Qrels.from_frame(qrels)
+    scored = {topic: scored_topic(topic, judged, rule_size(replay.rule, topic)) for topic in replay.topics}
     rows = [
         {'target': asked or target, 'stop': outcome.stop, 'fired': outcome.fired}
-        | outcome_metrics(whole[topic], outcome, asked or target)
+        | outcome_metrics(scored[topic], outcome, asked or target)
         for topic, target, outcome in replay
     ]
-    return _table([topic.qid for topic, _, _ in replay], rows, 'target', 'stop', 'fired')
+    return rows_table([topic.qid for topic, _, _ in replay], rows, ('target', 'stop', 'fired', *COLUMNS))
 
 
 def outcome_metrics(topic: Topic, outcome: Outcome, target: float) -> dict[str, Any]:
     """The row of ``stopping_metrics`` for one outcome. What is undefined, ``reliable`` included, is NaN."""
-    stop, sample = int(outcome.stop), outcome.sample
-    found = int(topic.found(stop))
-    if sample is None:
-        return score(Review(topic, stop, stop, found), target)
-    others = beyond(sample, stop)
-    return score(Review(topic, stop, stop + len(others), found, others), target)
+    stop = int(outcome.stop)
+    others = None if outcome.sample is None else beyond_stop(outcome.sample, stop)
+    return score(ScreenedDocuments(topic, stop, stop + len(others or ()), others), target)
 
 
-def score(review: Review, target: float, unit_costs: Sequence[float] = UNIT_COSTS) -> dict[str, Any]:
-    """Every measure of one review, as plain numbers."""
-    topic, stop, cost, prefix_found, others = review
-    ranked_found = found = int(topic.found(stop))
+def score(screened: ScreenedDocuments, target: float, unit_costs: Sequence[float] = UNIT_COSTS) -> dict[str, Any]:
+    """Every measure of one topic, as plain numbers. A new column is one more entry in the dict below."""
+    topic, stop, cost, others, scattered = screened
+    if TRUE_LABEL in topic.columns:
+        believed = screened._replace(topic=dataclasses.replace(topic, columns={}))
+        row = score(screened._replace(topic=true_topic(topic)), target, unit_costs)
+        return row | {'believed_recall': score(believed, target)['recall']}
+    found_in_ranking, found_unranked = int(topic.found(stop)), 0
+    found_in_prefix = found_in_ranking + int(topic.labels[scattered - 1].sum())
     if others is not None:
-        ranked_found += int(np.count_nonzero(others.positions[others.labels]))
-        found += int(np.count_nonzero(others.labels))
-    listed = len(topic.hits)
-    total = topic.relevant_total or listed + found - ranked_found
+        is_ranked = others.positions > 0
+        found_in_ranking += int(topic.labels[others.positions[is_ranked] - 1].sum())
+        found_unranked = int(others.labels[~is_ranked].sum())
+    found, ranked_relevant = found_in_ranking + found_unranked, len(topic.hits)
+    total = max(topic.relevant_total or 0, ranked_relevant + found_unranked)
     size = max(topic.collection_size or len(topic), cost)
     recall = found / total if total else math.nan
-    aimed = not math.isnan(target)
-    needed = math.ceil(target * total - NOISE) if aimed else 0
-    oracle = math.nan if needed > listed or not aimed else float(topic.hits[needed - 1]) if needed else 0.0
-    left = max(needed - found, 0)
-    phases = found, cost - found, left, _still_to_read(review, left) - left if aimed else math.nan
+    has_target = not math.isnan(target)
+    needed = math.ceil(target * total - NOISE) if has_target else 0
+    oracle = math.nan if needed > ranked_relevant or not has_target else float(topic.hits[needed - 1] if needed else 0)
+    lacking = max(needed - found, 0)
+    phases = found, cost - found, lacking, _still_to_read(screened, lacking) - lacking if has_target else math.nan
     return {
         'recall': recall,
         'cost': cost,
         'review_fraction': cost / size,
-        'reliable': found >= needed if total and aimed else math.nan,
+        'reliable': found >= needed if total and has_target else math.nan,
         'relative_error': abs(recall - target) / target,
         'oracle_stop': oracle,
         'excess_cost': cost - oracle,
@@ -132,19 +215,19 @@ def score(review: Review, target: float, unit_costs: Sequence[float] = UNIT_COST
         'threshold': cost,
         'norm_threshold': cost / size,
         **penalised_costs(cost, size - cost, total - found, total),
-        'total_cost_2018': cost_2018(cost, found, listed - ranked_found, total),
+        'total_cost_2018': cost_2018(cost, found, ranked_relevant - found_in_ranking, total),
         'two_phase_cost': float(sum(price * count for price, count in zip(unit_costs, phases, strict=True))),
-        'prefix_recall': prefix_found / total if total else math.nan,
+        'prefix_recall': found_in_prefix / total if total else math.nan,
         'n_relevant': total,
         'collection_size': size,
     }
 
 
-def _still_to_read(review: Review, wanted: int) -> float:
+def _still_to_read(screened: ScreenedDocuments, wanted: int) -> float:
     """How many more documents of the ranking must be read to find ``wanted`` relevant ones."""
     if not wanted:
         return 0
-    topic, stop, others = review.topic, review.stop, review.others
+    topic, stop, others = screened.topic, screened.stop, screened.others
     ahead = topic.hits[topic.found(stop) :]
     if others is not None:
         skipped = np.sort(others.positions[others.positions > 0])
@@ -153,41 +236,11 @@ def _still_to_read(review: Review, wanted: int) -> float:
     return int(ahead[wanted - 1]) - stop if wanted <= len(ahead) else math.nan
 
 
-def _whole(rule: Any, topic: Topic, qrels: Qrels | None) -> Topic:
-    """The topic with the size and the relevant total of its whole collection."""
-    size = rule_size(rule, topic)
-    if qrels is not None:
-        judged = qrels.judged(topic.qid)
-        if len(judged.relevant) < len(topic.hits):
-            raise ValueError(
-                f'Topic {topic.qid!r} labels more documents relevant than its qrels do; use its own qrels.'
-            )
-        whole = dataclasses.replace(topic, relevant_total=len(judged.relevant))
-        least = max(len(judged), len(topic) + len(judged.relevant) - len(topic.hits))
-        whole.collection_size = check_room(whole, size or least)
-        return whole
-    if topic.relevant_total is None and len(topic) < (size or 0):
-        raise ValueError(
-            f'Topic {topic.qid!r} ranks {len(topic)} of its {size} documents, so its labels do not give recall. '
-            'Pass qrels for the whole collection, or put tar.Complete(dataset) before the rule.'
-        )
-    return dataclasses.replace(topic, collection_size=size)
-
-
 def _check_prices(unit_costs: Any) -> list[float]:
     if np.ndim(unit_costs) != 1 or len(unit_costs) != len(UNIT_COSTS):
         raise ValueError(f'unit_costs must be four numbers, such as (10, 10, 1, 1), not {unit_costs!r}.')
     return [Number(0).check('unit_costs', price) for price in unit_costs]
 
 
-def _mean(values: list[float]) -> float:
-    known = [value for value in values if not math.isnan(value)]
-    return sum(known) / len(known) if known else math.nan
-
-
-def _table(qids: list[str], rows: list[dict[str, Any]], *first: str) -> pd.DataFrame:
-    return rows_table(qids, rows, (*first, *COLUMNS))
-
-
-COLUMNS = tuple(score(Review(Topic('', np.ones(1, dtype=bool)), 1, 1, 1), 1.0))
+COLUMNS = tuple(score(ScreenedDocuments(Topic('', np.ones(1, dtype=bool)), 1, 1), 1.0))
 """The names of the measures, in order."""

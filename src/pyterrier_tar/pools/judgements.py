@@ -106,6 +106,11 @@ class Match:
         return int(np.count_nonzero(self.places < 0))
 
     @property
+    def missed(self) -> int:
+        """How many relevant documents the ranking lacks."""
+        return self.judgements.relevant_total - int(np.count_nonzero(self.labels))
+
+    @property
     def known_size(self) -> int | None:
         """The size of the collection, or ``None`` if the judgements are evidently not its whole pool."""
         coverage = self.judgements.coverage
@@ -117,22 +122,23 @@ class Match:
         if stated is None:
             return len(self.judgements) + self.unjudged
         qid, length = self.judgements.qid, len(self.docnos)
-        missed = self.judgements.relevant_total - int(np.count_nonzero(self.labels))
-        if check_size(stated, length, qid) < length + missed:
+        if check_size(stated, length, qid) < length + self.missed:
             raise ValueError(
                 f'collection_size is {stated} for topic {qid!r}, but {length} documents are ranked and the qrels '
-                f'hold {missed} more that are relevant. Check that the ids match, or correct the size.'
+                f'hold {self.missed} more that are relevant. Check that the ids match, or correct the size.'
             )
         return stated
 
-    def require_same_labels(self, labels: Bools) -> None:
-        """Refuse ``labels``, one for each ranked document, if the judgements contradict them."""
-        differs = labels != self.labels
+    def require_same_labels(self, labels: Array | pd.Series) -> None:
+        """Refuse ``labels``, one for each ranked document, that contradict the judgements. Some may be missing."""
+        given = pd.to_numeric(pd.Series(labels), errors='coerce').to_numpy(float, na_value=np.nan)
+        differs = np.where(self.labels, given == 0, given > 0)
         if differs.any():
             raise ValueError(
                 f'The label column and the qrels of topic {self.judgements.qid!r} disagree on {differs.sum():,} of '
                 f'its documents, such as {self.docnos[differs.argmax()]!r}, so it is unclear what the review found. '
-                'Attach the labels with tar.Label(qrels), or drop the column to score against these qrels alone.'
+                'Attach the labels with tar.Label(qrels), or drop the column to score against these qrels alone. For '
+                "a reviewer who errs, keep the truth in a 'true_label' column and use tar.stopping_metrics."
             )
 
 
