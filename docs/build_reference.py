@@ -102,7 +102,7 @@ def entry(name, value, shared=(), facts=()):
     """One class or function as Markdown. The ``shared`` pairs of parameter and description are left to a list above."""
     docstring = parsed(value)
     prose = [docstring.short_description, docstring.long_description]
-    prose += [note.description for note in docstring.meta if note.args[0] in ('notes', 'warnings', 'references')]
+    prose += [note.description for note in docstring.meta if note.args[0] in ('notes', 'warnings')]
     parameters = [pair for pair in described_parameters(value).items() if pair not in shared]
     returned = [one_line(one.description) for one in docstring.many_returns]
     example = '\n'.join(filter(None, (text for one in docstring.examples for text in (one.snippet, one.description))))
