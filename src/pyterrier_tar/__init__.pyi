@@ -42,6 +42,7 @@ from .rankers.cal import CommitteeCAL as CommitteeCAL
 from .rankers.cal import StratifiedCAL as StratifiedCAL
 from .rankers.corpus import Corpus as Corpus
 from .rankers.mixed import MixedReview as MixedReview
+from .rankers.reviewer import NoisyReviewer as NoisyReviewer
 from .rankers.shuffle import random_ranking as random_ranking
 from .rankers.simulation import Simulator as Simulator
 from .rankers.stages import Complete as Complete
