@@ -51,6 +51,8 @@ class Procedure(Declaration):
     def checkpoints(self, pool: Pool) -> Ints:
         """Say when to judge. The default is after ``initial_documents``, and then every ``batch_size``.
 
+        For a copy made by ``every``, the default is its looks from ``initial_documents`` on.
+
         Parameters
         ----------
         pool : Pool
@@ -61,7 +63,10 @@ class Procedure(Declaration):
         array of int
             The numbers of documents reviewed, in rising order.
         """
-        return grid(pool.length, getattr(self, 'initial_documents', 1), getattr(self, 'batch_size', 1))
+        first = getattr(self, 'initial_documents', 1)
+        if self.look_every is None:
+            return grid(pool.length, first, getattr(self, 'batch_size', 1))
+        return grid(pool.length, first + (1 - first) % self.look_every, self.look_every)
 
     def sample(self, topic: Topic, target: float) -> Sample | None:
         """Screen documents apart from the ranking. The default is to screen none.

@@ -9,6 +9,7 @@ import pandas as pd
 from ..stats.arrays import Array, Ints
 from .parameters import NATURAL
 from .procedure import Procedure
+from .sample import Sample
 from .topic import Topic
 from .walk import Outcome, outcomes, spread, stack
 
@@ -56,17 +57,32 @@ class Replay:
         return f'Replay of {self.rule!r}\n{self.report()}'
 
     def reviewed(self, target: float | None = None) -> pd.DataFrame:
-        """The rows up to each stop, in review order.
+        """Keep the rows that would have been screened, so that their number is the cost.
 
-        If the rule screened controls, ``outside_controls`` says how many of them lie outside these rows.
+        Parameters
+        ----------
+        target : float, optional
+            One of the replayed targets. It may be left out if there is only one.
+
+        Returns
+        -------
+        DataFrame
+            For each topic, the rows up to the stop in review order, and then the controls screened beyond it. If the
+            rule screened any controls, ``in_prefix`` is false for those beyond the stop.
         """
         chosen = self.for_target(target)
-        frame = self.rows([np.arange(outcome.stop) for outcome in chosen])
-        if any(outcome.sample for outcome in chosen):
-            frame['outside_controls'] = np.repeat(
-                [one.outside_controls for one in chosen], [one.stop for one in chosen]
-            )
-        return frame
+        offsets = [_screened_offsets(outcome) for outcome in chosen]
+        frame = self.rows(offsets)
+        if not any(outcome.sample for outcome in chosen):
+            return frame
+        numbers = np.arange(len(chosen)).repeat([len(places) for places in offsets])
+        frame['in_prefix'] = np.concatenate(offsets) < np.array([outcome.stop for outcome in chosen])[numbers]
+        lacking = {number: one.sample for number, one in enumerate(chosen) if one.sample and 0 in one.sample.positions}
+        if not lacking:
+            return frame
+        last_rows = self.rows([np.array([len(topic) - 1]) for topic in self.topics])
+        added = [_unranked_controls(sample, last_rows.iloc[number], number) for number, sample in lacking.items()]
+        return pd.concat([frame.set_axis(numbers), *added]).sort_index(kind='stable').reset_index(drop=True)
 
     def for_target(self, target: float | None = None) -> list[Outcome]:
         """Pick the outcomes for one target.
@@ -190,6 +206,26 @@ class Replay:
             columns |= {'index': depth, 'evaluated': False, 'next_checkpoint': upcoming[0], 'fired': False}
         columns['equation'] = self.rule.equation(target)
         return {name: spread(values, max(len(looks), 1)) for name, values in columns.items()}
+
+
+def _screened_offsets(outcome: Outcome) -> Ints:
+    prefix = np.arange(outcome.stop)
+    if outcome.sample is None:
+        return prefix
+    positions = outcome.sample.positions
+    return np.append(prefix, np.sort(positions[positions > outcome.stop]) - 1)
+
+
+def _unranked_controls(sample: Sample, last_row: pd.Series, index: int) -> pd.DataFrame:
+    """Rows for the controls that the ranking lacks, placed after its last row."""
+    unranked = sample.positions == 0
+    steps = np.arange(1, np.count_nonzero(unranked) + 1)
+    columns = {name: last_row[name] for name in ('qid', 'query', 'collection_size') if name in last_row}
+    columns |= {'docno': np.asarray(sample.docnos)[unranked], 'label': sample.labels[unranked].astype(np.int64)}
+    columns |= {'rank': pd.to_numeric(last_row['rank']) + steps, 'in_prefix': False}
+    if 'score' in last_row:
+        columns['score'] = last_row['score'] - steps
+    return pd.DataFrame(columns, index=[index] * len(steps))
 
 
 def last_figures(outcome: Outcome, target: float) -> dict[str, Any]:

@@ -4,9 +4,10 @@ from collections.abc import Iterable, Sequence
 from typing import Any, TypeAlias
 
 import pandas as pd
+from typing_extensions import Self
 
 from ..pools.columns import require_columns
-from .parameters import NATURAL, check_targets, constraints
+from .parameters import COUNT, NATURAL, check_targets, constraints
 from .procedure import ARRAY_BLOCK, Judgement, Procedure
 from .result import Replay
 from .topic import TRAJECTORY, Topic, read_topics
@@ -64,7 +65,7 @@ class StoppingRule(Procedure):
         Returns
         -------
         DataFrame
-            The rows up to each stop, as ``Replay.reviewed`` gives them.
+            The rows up to each stop, and then any controls screened beyond it, for which ``in_prefix`` is false.
         """
         return self.replay(inp).reviewed()
 
@@ -116,6 +117,34 @@ class StoppingRule(Procedure):
         horizon = None if index is None else NATURAL.check('index', index)
         return Replay(self, self.topics(inp), horizon=horizon).calculations(index)
 
+    def every(self, step: int) -> Self:
+        """Make a copy that is asked after 1, ``1 + step``, ``1 + 2 * step``, ... documents, to compare rules fairly.
+
+        These looks replace ``batch_size`` where that only says how often to ask. A rule whose checkpoints are part of
+        its definition (a knee's growing batches, a point process's fractions, rounds, a policy's windows, a
+        calibration's looks) keeps them, and its latest verdict is read at each look. So no rule looks more often than
+        this, but a small ``step`` cannot make those rules look more often than they do. A fit is kept.
+
+        Parameters
+        ----------
+        step : int
+            The number of documents between looks.
+
+        Returns
+        -------
+        same class
+            The copy.
+
+        Examples
+        --------
+        >>> review = pd.DataFrame({'qid': 'q', 'rank': range(500), 'label': [1] * 20 + [0] * 480})
+        >>> tar.ConsecutiveIrrelevant(50).every(200).stop_report(review)['stop'].tolist()
+        [201]
+        """
+        copy = self.clone()
+        copy.look_every = COUNT.check('step', step)
+        return copy
+
     def plot(self, inp: Trajectories, qid: Any = None) -> Any:
         """A figure of one topic's gain curve, the rule's statistic against its threshold, and the stop."""
         from .plot import plot_replay
@@ -140,6 +169,11 @@ class StoppingRule(Procedure):
         used = list(self.columns())
         required = {name: declared.advice for name, declared in used if not declared.optional}
         require_columns(inp, TRAJECTORY | required, type(self).__name__)
+        if 'in_prefix' in inp and not inp['in_prefix'].all():
+            raise ValueError(
+                'The frame holds controls from beyond the stop of another rule, so it is not a review order. '
+                'Combine the rules with tar.AnyOf, or keep the rows whose in_prefix is true.'
+            )
         return read_topics(inp, [name for name, _ in used])
 
     @classmethod
@@ -158,6 +192,9 @@ class StoppingRule(Procedure):
         """
         settings: dict[str, Any] = {'target_recall': target} if 'target_recall' in constraints(cls) else {}
         return cls(**settings)
+
+    def __repr__(self) -> str:
+        return self.as_call() + (f'.every({self.look_every})' if self.look_every else '')
 
     def spelled(self, omit: Any = ()) -> str:
         return self.as_call(omit)

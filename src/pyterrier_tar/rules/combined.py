@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 from typing import ClassVar, cast
 
 import numpy as np
+from typing_extensions import Self
 
 from ..replay import ARRAY_BLOCK, Facts, Floats, Input, Ints, Judgement, Pool, Sample, Seen, StoppingRule, Topic
 from ..replay.facts import PROMISES
@@ -69,6 +70,11 @@ class Combination(StoppingRule):
         }
         count, required = np.sum(list(verdicts.values()), axis=0), len(self.rules) if self.needs_all else 1
         return {**verdicts, 'rules_fired': count, 'rules_required': required, 'fired': count >= required}
+
+    def every(self, step: int) -> Self:
+        copy = super().every(step)
+        copy.rules = tuple(rule.every(step) for rule in self.rules)
+        return copy
 
     def as_call(self, omit: Collection[str] = ()) -> str:
         return f'{type(self).__name__}({", ".join(rule.as_call(omit) for rule in self.rules)})'

@@ -57,7 +57,8 @@ def input_is_kept(rule: StoppingRule, frame: pd.DataFrame) -> None:
     first, reviewed = rule.stop_trace(frame), rule.transform(frame)
     _expect(frame.equals(before), 'it changed its input')
     _expect(repr(rule) == printed, 'it changed its own parameters')
-    _expect(len(reviewed) == first['stop'].sum(), 'transform and the trace disagree')
+    cost = first['stop'] + first['control_cost'] - first['control_overlap']
+    _expect(len(reviewed) == cost.sum(), 'transform and the trace disagree')
     _same(first, rule.stop_trace(frame))
 
 
