@@ -87,7 +87,7 @@ def chao():
 
 def classifier_poisson():
     frame = simulated(tar.CAL)
-    with_text = frame[frame['qid'] == 'ordinary'].merge(pool()[0]).drop(columns='round_scores')
+    with_text = frame[frame['qid'] == 'ordinary'].merge(pool()[0]).drop(columns=['round', 'round_scores'])
     return [
         (tar.ClassifierPoisson(0.8), frame),
         (tar.ClassifierPoisson(0.8, tail='released'), frame),

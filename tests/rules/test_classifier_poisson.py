@@ -88,3 +88,9 @@ def test_a_checkpoint_before_the_first_snapshot_is_skipped():
     trace = tar.ClassifierPoisson(0.1, score_snapshots=model.assign(index=500)).calculation_trace(frame)
     assert trace['index'].iloc[-1] == 500
     assert pd.isna(trace['fit_a'][:-1]).all()
+
+
+def test_refitting_on_an_active_learning_order_is_refused():
+    frame = simulated(tar.CAL).query('qid == "ordinary"').drop(columns='round_scores').assign(text='some words')
+    with pytest.raises(ValueError, match='reviewed in rounds'):
+        tar.ClassifierPoisson(0.9).stop_report(frame)

@@ -265,7 +265,7 @@ def test_controls_are_counted_once_in_an_experiment_and_after_saving(tmp_path, d
     pool = quick_start().assign(query='q', score=-np.arange(6000.0))
     control, ranked = screen(pool, 1200), pool.head(depth)
     rule = tar.TargetRecapture(control, 0.8)
-    prefix = rule.transform(ranked)
+    prefix = ranked.head(rule.stop_report(ranked)['stop'].item())
     screened = pool[pool['docno'].isin([*prefix['docno'], *control['docno']])]
     output = tar.WithControls(rule)(ranked)
     assert sorted(output['docno']) == sorted(screened['docno'])

@@ -203,3 +203,19 @@ def test_key_papers_under_another_qid_do_not_let_safe_stop():
         tar.SAFE(estimated_relevant=1, key_papers=keys).stop_report(frame)
     none = keys.assign(qid='q', docno=None)
     assert tar.SAFE(estimated_relevant=1, key_papers=none).stop_report(frame)['stop'].item() == 50
+
+
+@pytest.mark.parametrize(
+    ('rule', 'stop'),
+    [
+        (tar.Oracle(0.9), 9),
+        (tar.FixedFound(10), 10),
+        (tar.Rule2399(1, base=5, slope=2), 6 + 25),
+        (tar.SAFE(None, pd.DataFrame({'qid': ['q'], 'docno': ['d0']}), 0, 20, estimated_relevant=1), 30),
+        (tar.CMHHeuristic(0.9, batch_size=1), 10 + 70),
+    ],
+)
+def test_relevant_priors_count_as_found(rule, stop):
+    """Six of the ten relevant documents are priors. With 10 found, 70 draws of 90 miss 2 with a chance below 5%."""
+    frame = trajectory(np.arange(100) < 10, prior=np.arange(100) < 6, collection_size=100)
+    assert rule.stop_report(frame)['stop'].item() == stop

@@ -7,7 +7,7 @@ import functools
 from typing import Any
 
 import numpy as np
-from scipy.special import gammaln
+from scipy.special import betainc, gammaln
 
 from .arrays import Floats, Ints
 from .exact import fewest_missed
@@ -15,6 +15,9 @@ from .search import least_in_ranges
 
 PRECISION = 1e-7
 """Tail probabilities are good to this relative error in pools of up to ten million documents."""
+
+RIEMANN_STEPS = np.linspace(-4, 3, 12)
+"""Where ``_wallenius_cdf`` cuts a beta variable, in standard deviations from its mean."""
 
 
 def hypergeom_logpmf(x: Any, population: Any, successes: Any, draws: Any) -> Floats:
@@ -40,16 +43,19 @@ def hypergeom_cdf(x: Any, population: Any, successes: Any, draws: Any) -> Floats
     return cdf
 
 
-def cmh_pvalues(hits: Ints, n: Ints, found: Ints, size: int, target: Floats, bias: float, ceiling: Any = 1) -> Floats:
+def cmh_pvalues(
+    hits: Ints, n: Ints, found: Ints, size: int, target: Floats, bias: float, ceiling: Any = 1, priors: Any = 0
+) -> Floats:
     """Callaghan and Müller-Hansen's p-value for each target (a column vector) and depth ``n``.
 
     It is the least, over every window that ends at ``n``, of the chance of so few relevant documents in the window if
     recall were below target. Only a window that starts just after a relevant document, or at the start of the review,
-    can give the least. A result that is not below ``ceiling`` is merely some number that is not below it.
+    can give the least. ``priors`` count as found, and lie in no window. A p-value above ``ceiling`` is given as that.
     """
-    missed = fewest_missed(found, target)
+    missed = fewest_missed(found + priors, target)
     possible = missed <= size - n
     missed, checkpoint = missed[possible], possible.nonzero()[1]
+    ceiling = (np.ones(len(n)) * ceiling)[checkpoint]
     n, found, starts = n[checkpoint], found[checkpoint], np.concatenate(([0], hits))
 
     def least_chance(row: Ints, shortest: Ints, longest: Ints) -> Floats:
@@ -57,20 +63,33 @@ def cmh_pvalues(hits: Ints, n: Ints, found: Ints, size: int, target: Floats, bia
         # range is less likely than one with the relevant count of the shortest and the irrelevant count of the longest.
         draws = shortest + n[row] - starts[found[row] - longest] - longest
         urns = shortest, size - n[row] + draws, shortest + missed[row], draws
-        return hypergeom_cdf(*urns) if bias == 1 else _wallenius_cdf(np.array(urns), bias)
+        if bias == 1:
+            return hypergeom_cdf(*urns)
+        return _wallenius_cdf(np.array(urns), bias, np.where(shortest == longest, ceiling[row], 0))
 
+    if bias != 1:  # The dry run is cheap and often the least, which spares most of the costly exact values.
+        ceiling = np.minimum(ceiling, least_chance(np.arange(len(n)), 0 * n, 0 * n))
     pvalues = np.zeros(possible.shape)
-    pvalues[possible] = least_in_ranges(least_chance, found, (np.ones(possible.shape[1]) * ceiling)[checkpoint])
+    pvalues[possible] = least_in_ranges(least_chance, found, ceiling)
     return pvalues
 
 
-def _wallenius_cdf(urns: Ints, odds: float) -> Floats:
-    """The lower tail for each column of (x, population, successes, draws), when marked items are drawn at ``odds``."""
+def _wallenius_cdf(urns: Ints, odds: float, limit: Floats) -> Floats:
+    """The lower tail for each column of (x, population, successes, draws), when marked items are drawn at ``odds``.
+
+    SciPy takes up to a second for each, so it is asked only where a lower bound is below ``limit``. For the bound, give
+    each item an exponential clock. Then ``X <= x`` if ``S < V ** odds``, where the beta variables ``V`` and ``S`` are
+    the chances of outlasting unmarked item ``draws - x`` and marked item ``x + 1``. A lower Riemann sum bounds that.
+    """
     from scipy.stats import nchypergeom_wallenius
 
-    cdf, uncertain = np.ones(urns.shape[1]), urns[0] < urns[3]
-    if uncertain.any():
-        cdf[uncertain] = nchypergeom_wallenius.cdf(*urns[:, uncertain], odds)
+    x, population, successes, draws = urns[..., None].astype(float)
+    a, b = population - successes - draws + x + 1, draws - x
+    steps = ((a + RIEMANN_STEPS * np.sqrt(a * b / (a + b + 1))) / (a + b)).clip(0, 1)
+    mass = -np.diff(betainc(b, a, 1 - steps), append=0)
+    cdf = np.where(urns[0] < urns[3], (mass * betainc(successes - x, x + 1, steps**odds)).sum(axis=1), 1)
+    if (wanted := (cdf < limit) & (urns[0] < urns[3])).any():
+        cdf[wanted] = nchypergeom_wallenius.cdf(*urns[:, wanted], odds)
     return cdf
 
 

@@ -10,6 +10,7 @@ import pandas as pd
 import pyterrier as pt
 
 from ..rankers.bm25 import BM25, bm25_ranking
+from ..rankers.corpus import Corpus
 from .manifest import grouped_manifest
 
 Document = dict[str, str]
@@ -95,6 +96,7 @@ class PoolBM25(BM25):
     """Ranks the whole pool of each topic by its ``query``, and adds each document's ``title`` and ``text``."""
 
     outputs = (*BM25.outputs, 'title', 'text')
+    _pool: dict[str, Document] | None = None
 
     def __init__(self, dataset: VerdictDataset, k1: float = 1.2, b: float = 0.75, *, query_column: str = 'query'):
         if not isinstance(dataset, VerdictDataset):
@@ -105,7 +107,9 @@ class PoolBM25(BM25):
         if qid not in self.dataset.questions:
             raise ValueError(f'{self.dataset!r} has no topic {qid!r}; check the split and any limit.')
         pool = self.dataset.pool(qid)
-        ranking = bm25_ranking(pool.values(), query, qid, k1=self.k1, b=self.b)
+        if pool is not self._pool:  # SciFact's claims share one pool, whose words are then counted once.
+            self._pool, self._corpus = pool, Corpus(pool.values())
+        ranking = bm25_ranking(self._corpus, query, qid, k1=self.k1, b=self.b)
         rows = [(query, pool[docno]['title'], pool[docno]['text']) for docno in ranking['docno'].tolist()]
         # Object columns share each text among the topics, where pandas' text columns would copy it.
         shared = pd.DataFrame(np.array(rows, object), columns=['query', 'title', 'text'], dtype=object)

@@ -50,7 +50,7 @@ class AnytimeRecall(StoppingRule):
     )
 
     def judge(self, seen: Seen, target: Floats) -> Judgement:
-        windows = Windows(seen.hits, seen.n, seen.found, seen.pool.size, priors=-seen.doubtful)
+        windows = Windows(seen.hits, seen.n, seen.found, seen.pool.size, priors=seen.credited - seen.found)
         if not seen.explaining:
             return {'fired': windows.holds(target, self.alpha)}
         holds, recall, missed, needed = windows.evidence(target, self.alpha)

@@ -6,7 +6,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from ...replay import Bools, Facts, Floats, Input, Ints, Pool, Seen
+from ...replay import Bools, Facts, Floats, Input, Ints, Pool, Seen, round_ends
 from ...stats import rates
 from ...stats.classifier import tail_probabilities, tfidf
 from ...stats.point_process import window_edges, window_rates
@@ -22,9 +22,10 @@ LEAST_RATE = 1e-12
 class ClassifierPoisson(PointProcess, RecordRule):
     """``PoissonPoint`` with its windows over the whole ranking, where a classifier labels what is not yet reviewed.
 
-    The classifier is the newest recorded model. If none is recorded, logistic regression is refitted at each checkpoint
-    on the ``text`` (with any ``title``) or the ``features`` column. Where several models are recorded, later labels
-    shaped the order past the checkpoint, so the documents there are taken in the classifier's order.
+    The classifier is the newest recorded model. Where several are recorded, later labels shaped the order past the
+    checkpoint, so the documents there are taken in the classifier's order. If none is recorded, logistic regression is
+    refitted at each checkpoint on the ``text`` (with any ``title``) or the ``features`` column. That needs a ranking
+    that was fixed before the review, so a frame with several rounds is refused.
 
     ``tail='released'`` prefers refitting to ``round_scores``, always cuts, keeps the order, and stops, whatever the
     target, once it predicts nothing in the lower half of the ranking.
@@ -75,6 +76,12 @@ class ClassifierPoisson(PointProcess, RecordRule):
         require_whole_pool(pool, pool.length, self)
         if self._uses_recorded_scores(pool):
             self.snapshots(pool)
+        elif self.tail == 'model' and pool.has('round') and len(round_ends(pool)) > 2:
+            raise ValueError(
+                f'Topic {pool.qid!r} was reviewed in rounds, so later labels may have shaped its order, and a refitted '
+                "classifier can stop too soon. Give score_snapshots or use the 'cal' ranker, which records its "
+                'scores. If the ranking was fixed before the review, drop the round column.'
+            )
         else:
             pool.column('features' if pool.has('features') else 'text')
         return super().checkpoints(pool)

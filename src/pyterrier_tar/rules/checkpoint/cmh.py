@@ -57,7 +57,8 @@ class CMHHeuristic(StoppingRule):
     def judge(self, seen: Seen, target: Floats) -> Judgement:
         level = self._level(seen.look)
         ceiling = 1.0 if seen.explaining else level  # A decision needs no exact p-value above the level.
-        p = cmh_pvalues(seen.hits, seen.n, seen.found, seen.pool.size, target, self.bias, ceiling)
+        priors = seen.credited - seen.found
+        p = cmh_pvalues(seen.hits, seen.n, seen.found, seen.pool.size, target, self.bias, ceiling, priors)
         return {'cmh_pvalue': p, 'cmh_alpha': level, 'fired': p < level * (1 - PRECISION)}
 
 

@@ -5,22 +5,8 @@ from typing import Annotated, ClassVar, Literal
 
 import numpy as np
 
-from ...replay import (
-    Bools,
-    Facts,
-    Floats,
-    Ints,
-    Judgement,
-    Natural,
-    Number,
-    Pool,
-    Positive,
-    Probability,
-    Seen,
-    Size,
-    StoppingRule,
-    Target,
-)
+from ...replay import Bools, Facts, Floats, Ints, Judgement, Pool, Seen, StoppingRule
+from ...replay.parameters import Natural, Number, Positive, Probability, Size, Target
 from ...stats import rates
 from ...stats.counts import poisson_bound
 from ...stats.curve_fits import released_fit, separable_fit

@@ -5,15 +5,7 @@ from typing import Annotated, Any, NamedTuple, cast
 import numpy as np
 import pandas as pd
 
-from ...pools.columns import (
-    as_labels,
-    as_numbers,
-    as_whole_numbers,
-    group_rows,
-    require_columns,
-    require_distinct,
-    text_ids,
-)
+from ...pools import columns
 from ...pools.rankings import require_whole
 from ...replay import Array, Bools, Floats, Ints, Pool, Sample, StoppingRule, Topic
 from ...replay.parameters import TARGET
@@ -45,19 +37,17 @@ NO_CONTROLS = ControlSet(np.empty(0, dtype=object), np.empty(0, dtype=bool), np.
 
 def read_controls(frame: pd.DataFrame, name: str = 'control', uniform: bool = True) -> dict[str, ControlSet]:
     """Validate a control frame and split it by topic. Rows follow ``sample_order`` if the frame has it."""
-    require_columns(frame, COLUMNS, f'The {name} frame')
-    docnos, labels = text_ids(frame['docno'], 'docno'), as_labels(frame['label'], f'The {name} label')
-    draws = (
-        as_whole_numbers(frame['sample_order'], 'sample_order') if 'sample_order' in frame else np.arange(len(frame))
-    )
+    columns.require_columns(frame, COLUMNS, f'The {name} frame')
+    docnos, labels = columns.text_ids(frame['docno'], 'docno'), columns.as_labels(frame['label'], f'The {name} label')
+    draws = columns.as_whole_numbers(frame.get('sample_order', np.arange(len(frame))), 'sample_order')
     weights = _weights(frame)
     topics = {}
-    for qid, rows in group_rows(frame['qid']).items():
+    for qid, rows in columns.group_rows(frame['qid']).items():
         numbers, order = np.unique(draws[rows], return_index=True)
         if len(order) < len(draws[rows]) or numbers[0] < 0:
             raise ValueError(f'sample_order must give each control of topic {qid!r} its own number, from 0 up.')
         topics[qid] = ControlSet(docnos[rows][order], labels[rows][order], weights[rows][order])
-        require_distinct(docnos[rows], qid, f'the {name} frame')
+        columns.require_distinct(docnos[rows], qid, f'the {name} frame')
         if uniform and np.ptp(weights[rows]):
             raise ValueError(
                 f'The controls of topic {qid!r} differ in inclusion_probability, and this rule needs a uniform sample. '
@@ -133,7 +123,7 @@ def sample_of(pool: Pool) -> Sample:
 def _weights(frame: pd.DataFrame) -> Floats:
     if 'inclusion_probability' not in frame:
         return np.ones(len(frame))
-    chances = as_numbers(frame['inclusion_probability'], 'inclusion_probability')
+    chances = columns.as_numbers(frame['inclusion_probability'], 'inclusion_probability')
     outside = (chances <= 0) | (chances > 1)
     if outside.any():
         raise ValueError(f'inclusion_probability must be above 0 and at most 1, not {chances[outside.argmax()]:g}.')

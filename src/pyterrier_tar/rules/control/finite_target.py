@@ -8,22 +8,8 @@ import pandas as pd
 
 from ...pools.columns import require_columns
 from ...pools.rankings import RANKING
-from ...replay import (
-    ARRAY_BLOCK,
-    Facts,
-    Floats,
-    Ints,
-    Judgement,
-    Natural,
-    Pool,
-    Probability,
-    Sample,
-    Seen,
-    Size,
-    StoppingRule,
-    Target,
-    Topic,
-)
+from ...replay import ARRAY_BLOCK, Facts, Floats, Ints, Judgement, Pool, Sample, Seen, StoppingRule, Topic
+from ...replay.parameters import Natural, Probability, Size, Target
 from ...replay.topic import read_topics
 from ...stats.certificate import certified_prefixes
 from ...stats.exact import fewest_missed

@@ -1,19 +1,7 @@
 """A Bayesian count of the relevant documents left."""
 
-from ...replay import (
-    Count,
-    Facts,
-    Floats,
-    Ints,
-    Judgement,
-    Pool,
-    Positive,
-    Probability,
-    Seen,
-    Size,
-    StoppingRule,
-    Target,
-)
+from ...replay import Facts, Floats, Ints, Judgement, Pool, Seen, StoppingRule
+from ...replay.parameters import Count, Positive, Probability, Size, Target
 from ...stats.counts import beta_binomial_cdf
 from ...stats.exact import at_least, fewest_missed
 from ..docstrings import documented

@@ -5,22 +5,8 @@ from typing import Annotated, Literal
 import numpy as np
 
 from ...pools.columns import as_whole_numbers
-from ...replay import (
-    ARRAY_BLOCK,
-    Array,
-    Count,
-    Facts,
-    Floats,
-    Input,
-    Ints,
-    Judgement,
-    Number,
-    OrNone,
-    Pool,
-    Probability,
-    Seen,
-    Target,
-)
+from ...replay import ARRAY_BLOCK, Array, Facts, Floats, Input, Ints, Judgement, Pool, Seen
+from ...replay.parameters import Count, Number, OrNone, Probability, Target
 from ...stats.exact import at_least
 from ...stats.recapture import chao, rivest
 from ..docstrings import documented

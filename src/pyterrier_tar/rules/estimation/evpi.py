@@ -6,21 +6,8 @@ from typing import Literal
 import numpy as np
 
 from ...pools.columns import as_numbers
-from ...replay import (
-    ARRAY_BLOCK,
-    Count,
-    Facts,
-    Floats,
-    Input,
-    Ints,
-    Judgement,
-    NonNegative,
-    Pool,
-    Positive,
-    Seen,
-    StoppingRule,
-    grid,
-)
+from ...replay import ARRAY_BLOCK, Facts, Floats, Input, Ints, Judgement, Pool, Seen, StoppingRule, grid
+from ...replay.parameters import Count, NonNegative, Positive
 from ...stats.exact import NOISE
 from ..docstrings import documented
 from ..records import Column, probabilities

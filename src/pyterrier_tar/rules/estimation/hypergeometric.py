@@ -7,27 +7,8 @@ import numpy as np
 import pandas as pd
 
 from ...pools.columns import as_whole_numbers
-from ...replay import (
-    Count,
-    Facts,
-    Floats,
-    Input,
-    Ints,
-    Judgement,
-    Natural,
-    Number,
-    PerTopic,
-    Pool,
-    Probability,
-    Sample,
-    Seen,
-    Size,
-    StoppingRule,
-    Target,
-    Topic,
-    for_topic,
-)
-from ...replay.parameters import NATURAL
+from ...replay import Facts, Floats, Input, Ints, Judgement, Pool, Sample, Seen, StoppingRule, Topic
+from ...replay.parameters import NATURAL, Count, Natural, Number, PerTopic, Probability, Size, Target, for_topic
 from ...replay.walk import Walk
 from ...stats.exact import floor
 from ...stats.totals import Tally

@@ -5,20 +5,8 @@ import dataclasses
 import numpy as np
 
 from ...pools.columns import as_numbers
-from ...replay import (
-    ARRAY_BLOCK,
-    Count,
-    Facts,
-    Floats,
-    Input,
-    Ints,
-    Judgement,
-    NonNegative,
-    Pool,
-    Seen,
-    Share,
-    Target,
-)
+from ...replay import ARRAY_BLOCK, Facts, Floats, Input, Ints, Judgement, Pool, Seen
+from ...replay.parameters import Count, NonNegative, Share, Target
 from ...stats.exact import at_least
 from ...stats.quantification import quant_recall, sal_tau
 from ..docstrings import documented

@@ -5,24 +5,10 @@ import pandas as pd
 
 from ...pools.columns import as_labels, as_numbers, text_ids
 from ...pools.rankings import require_whole
-from ...replay import (
-    ARRAY_BLOCK,
-    Count,
-    Facts,
-    Floats,
-    Input,
-    Ints,
-    Judgement,
-    Pool,
-    Positive,
-    Sample,
-    Seen,
-    StoppingRule,
-    Target,
-    Topic,
-    round_ends,
-)
+from ...replay import ARRAY_BLOCK, Facts, Input, Judgement, Pool, Sample, Seen, StoppingRule, Topic, round_ends
+from ...replay.parameters import Count, Positive, Target
 from ...replay.rule import Trajectories
+from ...stats.arrays import Floats, Ints
 from ...stats.exact import at_least
 from ..control.controls import sample_of
 from ..docstrings import documented
@@ -104,13 +90,13 @@ class SCAL(StoppingRule):
         return topic.memo['scal sample']
 
     def checkpoints(self, pool: Pool) -> Ints:
-        self._estimates(pool)
+        pool.once('estimates', lambda: self._estimates(pool))  # A bad design is refused even if no check is reached.
         if self.stratum_column is not None:
             return self._stratum_ends(pool, self.stratum_column)
         return round_ends(pool) if pool.has('in_sample') else super().checkpoints(pool)
 
     def judge(self, seen: Seen, target: Floats) -> Judgement:
-        hits, running = self._estimates(seen.pool)
+        hits, running = seen.pool.once('estimates', lambda: self._estimates(seen.pool))
         estimate, total = running[hits.searchsorted(seen.n, 'right')], running[-1]
         required = target * self.prevalence_factor * total
         return {
@@ -123,9 +109,6 @@ class SCAL(StoppingRule):
 
     def _estimates(self, pool: Pool) -> tuple[Ints, Floats]:
         """The positions of the sample's relevant documents, and the estimate before the first and after each."""
-        return pool.once('estimates', lambda: self._estimate(pool))
-
-    def _estimate(self, pool: Pool) -> tuple[Ints, Floats]:
         name, sample = self.probability_column, sample_of(pool)
         inclusion = as_numbers(pool.column('probability')[sample.positions - 1], name)
         if not 0 < inclusion.min(initial=1) <= inclusion.max(initial=1) <= 1:

@@ -9,21 +9,8 @@ from scipy.special import ndtri
 
 from ...pools.columns import as_numbers
 from ...pools.rankings import require_whole
-from ...replay import (
-    ARRAY_BLOCK,
-    Facts,
-    FittedRule,
-    Floats,
-    Input,
-    Ints,
-    Judgement,
-    Natural,
-    Pool,
-    Sample,
-    Seen,
-    Target,
-    Topic,
-)
+from ...replay import ARRAY_BLOCK, Facts, FittedRule, Floats, Input, Ints, Judgement, Pool, Sample, Seen, Topic
+from ...replay.parameters import Natural, Target
 from ...stats.controls import triangular_draws
 from ...stats.exact import NOISE
 from ...stats.seeds import keyed_rng

@@ -5,23 +5,8 @@ from typing import Annotated
 
 import numpy as np
 
-from ...replay import (
-    ARRAY_BLOCK,
-    Count,
-    Facts,
-    Floats,
-    Ints,
-    Judgement,
-    Natural,
-    NonNegative,
-    OrNone,
-    Pool,
-    Seen,
-    Size,
-    StoppingRule,
-    closed_grid,
-)
-from ...replay.parameters import COUNT, TARGET
+from ...replay import ARRAY_BLOCK, Facts, Floats, Ints, Judgement, Pool, Seen, StoppingRule, closed_grid
+from ...replay.parameters import COUNT, TARGET, Count, Natural, NonNegative, OrNone, Size
 from ...stats.exact import at_least, ceil
 from ..docstrings import documented
 from ..sources import ASREVIEW, CORMACK_GROSSMAN_SCAL, YANG_LEWIS_FRIEDER
@@ -62,7 +47,7 @@ class Rule2399(StoppingRule):
     )
 
     def judge(self, seen: Seen, target: Floats) -> Judgement:
-        required = self.base + self.slope * seen.found
+        required = self.base + self.slope * (seen.found + seen.pool.prior_hits)
         return {'required_review_depth': required, 'fired': at_least(seen.n, required)}
 
 
@@ -217,5 +202,5 @@ class FixedFound(StoppingRule):
     )
 
     def judge(self, seen: Seen, target: Floats) -> Judgement:
-        fired = (seen.found >= self.relevant) & (seen.n - seen.found >= self.irrelevant)
+        fired = (seen.credited >= self.relevant) & (seen.n - seen.found >= self.irrelevant)
         return {'required_relevant': self.relevant, 'irrelevant_seen': seen.n - seen.found, 'fired': fired}

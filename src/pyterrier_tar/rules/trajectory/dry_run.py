@@ -8,26 +8,8 @@ import numpy as np
 import pandas as pd
 
 from ...pools.columns import group_rows, require_columns, text_ids
-from ...replay import (
-    ARRAY_BLOCK,
-    Array,
-    Count,
-    Facts,
-    Floats,
-    Ints,
-    Judgement,
-    Number,
-    OrNone,
-    PerTopic,
-    Pool,
-    Seen,
-    Share,
-    Size,
-    StoppingRule,
-    for_topic,
-    grid,
-)
-from ...replay.parameters import COUNT, NATURAL, TARGET
+from ...replay import ARRAY_BLOCK, Array, Facts, Floats, Ints, Judgement, Pool, Seen, StoppingRule, grid
+from ...replay.parameters import COUNT, NATURAL, TARGET, Count, Number, OrNone, PerTopic, Share, Size, for_topic
 from ...stats.exact import ceil
 from ..docstrings import documented
 
@@ -170,8 +152,9 @@ class SAFE(StoppingRule):
         return int(ceil(max(2 * total, self.min_fraction * pool.size, self.consecutive)))
 
     def _key_positions(self, pool: Pool) -> Ints:
+        """Where the key papers are ranked, but for those that were known before the review."""
         docnos = for_topic(self._key_docnos, pool.qid, 'key_papers')
-        return pool.positions(docnos) if len(docnos) else np.arange(0)
+        return pool.positions(np.setdiff1d(docnos, pool.prior_docnos)) if len(docnos) else np.arange(0)
 
     @cached_property
     def _key_docnos(self) -> dict[str, Array] | tuple[()]:

@@ -3,22 +3,8 @@
 import dataclasses
 from typing import Annotated
 
-from ...replay import (
-    ARRAY_BLOCK,
-    Facts,
-    Floats,
-    Ints,
-    Judgement,
-    OrNone,
-    PerTopic,
-    Pool,
-    Seen,
-    StoppingRule,
-    Target,
-    for_topic,
-    grid,
-)
-from ...replay.parameters import NATURAL
+from ...replay import ARRAY_BLOCK, Facts, Floats, Ints, Judgement, Pool, Seen, StoppingRule, grid
+from ...replay.parameters import NATURAL, OrNone, PerTopic, Target, for_topic
 from ...stats.exact import ceil
 from ..docstrings import documented
 from ..sources import STEVENSON_BIN_HEZAM
@@ -61,7 +47,8 @@ class Oracle(StoppingRule):
     def judge(self, seen: Seen, target: Floats) -> Judgement:
         total = self._total(seen.pool)
         required = ceil(target * total)
-        return {'complete_relevant_total': total, 'required_relevant': required, 'fired': seen.found >= required}
+        fired = seen.found + seen.pool.prior_hits >= required
+        return {'complete_relevant_total': total, 'required_relevant': required, 'fired': fired}
 
     def _total(self, pool: Pool) -> int:
         given, counted = for_topic(self.relevant_total, pool.qid, 'relevant_total'), pool.relevant_total
