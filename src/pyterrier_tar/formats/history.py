@@ -18,9 +18,11 @@ from ..pools.columns import (
     require_distinct,
     text_ids,
 )
+from ..pools.rankings import check_size
 from ..replay.parameters import SIZE, for_topic
-from ..replay.topic import TRAJECTORY, Topic, check_size, read_topics
-from .files import check_file, open_text
+from ..replay.topic import TRAJECTORY, Topic, read_topics
+from .cells import as_numbers_or_nan
+from .files import check_file
 from .tables import column_key, read_table
 
 EVENTS = TRAJECTORY | {
@@ -30,11 +32,11 @@ EVENTS = TRAJECTORY | {
 }
 SNAPSHOTS = {'qid': '', 'docno': '', 'index': 'It is how many documents had been reviewed by then.', 'score': ''}
 IDS = ('qid', 'docno')
-WHOLE = ('rank', 'round', 'index', 'collection_size')
+COUNTED_COLUMNS = ('rank', 'round', 'index', 'collection_size')
 CONTROLS = {'qid': '', 'docno': '', 'label': EVENTS['label']}
 READERS: dict[Any, Callable[[Any, str], Any]] = {
     **dict.fromkeys(IDS, text_ids),
-    **dict.fromkeys(WHOLE, as_whole_numbers),
+    **dict.fromkeys(COUNTED_COLUMNS, as_whole_numbers),
     'label': lambda values, name: as_labels(values, name).astype(np.int64),
     'score': as_numbers,
 }
@@ -42,8 +44,20 @@ READERS: dict[Any, Callable[[Any, str], Any]] = {
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class ReviewHistory:
-    """``trajectory`` is what rules replay. ``rounds`` and ``score_snapshots`` are the ``review_checkpoints`` and
-    ``score_snapshots`` of the rules that take them, and ``control`` is the sample screened apart from the rounds.
+    """A review as it was recorded, in the frames that rules take.
+
+    Parameters
+    ----------
+    trajectory : DataFrame
+        The reviewed documents in order, which rules replay.
+    rounds : DataFrame
+        Where each round ends, for a rule's ``review_checkpoints``.
+    score_snapshots : DataFrame
+        The model's scores after each round, for a rule's ``score_snapshots``.
+    control : DataFrame
+        The sample that was screened apart from the rounds.
+    metadata : dict
+        Where the history came from.
     """
 
     trajectory: pd.DataFrame
@@ -60,7 +74,24 @@ def read_review_history(
     control: str | os.PathLike[str] | None = None,
     collection_size: Any = None,
 ) -> ReviewHistory:
-    """Read a table of ``qid, docno, rank, label, round``, with optional tables of scores and of controls."""
+    """Read a review's history from CSV, TSV or xlsx files.
+
+    Parameters
+    ----------
+    path : str or Path
+        A table of ``qid``, ``docno``, ``rank``, ``label`` and ``round``, with a row for each reviewed document.
+    scores : str or Path, optional
+        A table of ``qid``, ``docno``, ``index`` and ``score``: the model's scores after ``index`` documents.
+    control : str or Path, optional
+        A table of ``qid``, ``docno`` and ``label`` for a control sample.
+    collection_size : int or dict, optional
+        The number of documents in each topic, reviewed or not.
+
+    Returns
+    -------
+    ReviewHistory
+        The checked history.
+    """
     return import_review_history(
         _read(path, EVENTS),
         score_snapshots=None if scores is None else _read(scores, SNAPSHOTS),
@@ -78,18 +109,38 @@ def import_review_history(
     metadata: dict[str, Any] | None = None,
     collection_size: Any = None,
 ) -> ReviewHistory:
-    """``read_review_history`` for frames."""
+    """Check a review's history that is already in frames.
+
+    Parameters
+    ----------
+    events : DataFrame
+        ``qid``, ``docno``, ``rank``, ``label`` and ``round``, with a row for each reviewed document.
+    score_snapshots : DataFrame, optional
+        ``qid``, ``docno``, ``index`` and ``score``: the model's scores after ``index`` documents.
+    control : DataFrame, optional
+        ``qid``, ``docno`` and ``label`` for a control sample.
+    metadata : dict, optional
+        Anything to keep with the history.
+    collection_size : int or dict, optional
+        The number of documents in each topic, reviewed or not.
+
+    Returns
+    -------
+    ReviewHistory
+        The checked history.
+    """
     require_columns(events, EVENTS, 'A review history')
     if not len(events):
         raise ValueError('The review history holds no reviewed documents.')
     sizes, columns = SIZE.check('collection_size', collection_size), _typed(events)
     trajectory = pd.DataFrame(columns)
     topics = read_topics(trajectory, ['round'])
-    if not all(isinstance(topic.rows, slice) for topic in topics):
-        trajectory = trajectory.take(np.r_[tuple(topic.rows for topic in topics)]).reset_index(drop=True)
+    trajectory = trajectory.take(np.r_[tuple(topic.rows for topic in topics)]).reset_index(drop=True)
     if sizes is not None:
-        own = [check_size(for_topic(sizes, one.qid, 'collection_size'), len(one), one.qid) for one in topics]
-        trajectory['collection_size'] = np.repeat(own, [len(topic) for topic in topics])
+        size_of = {
+            one.qid: check_size(for_topic(sizes, one.qid, 'collection_size'), len(one), one.qid) for one in topics
+        }
+        trajectory['collection_size'] = trajectory['qid'].map(size_of)
     snapshots = _side_table(score_snapshots, SNAPSHOTS, 'score_snapshots', topics)
     controls = _side_table(control, CONTROLS, 'control', topics)
     for qid, rows in group_rows(controls['qid']).items():
@@ -100,32 +151,16 @@ def import_review_history(
 
 
 def _read(path: str | os.PathLike[str], columns: dict[str, str]) -> pd.DataFrame:
-    file = Path(path)
+    file = Path(path).expanduser()
     check_file(file)
-    plain = _read_plain(file, list(columns))
-    if plain is not None:
-        return plain
-    rows = read_table(file, columns)
-    known = {column_key(name): name for name in (*columns, *WHOLE)}
-    names = [known.get(column_key(name), name) for name in rows.header if name]
-    frame = pd.DataFrame({name: rows[name].to_numpy() for name in names})
-    return frame.mask(frame == '')
-
-
-def _read_plain(file: Path, names: list[str]) -> pd.DataFrame | None:
-    """A table as a program writes it, at speed: just these columns, commas, no spaces or quotes, and every cell."""
-    with open_text(file) as stream:
-        text = stream.read().rstrip('\n') + '\n'
-    header, *lines = text.split('\n')[:-1]
-    found = header.split(',')
-    if not lines or sorted(found) != sorted(names) or any(mark in text for mark in (*' \t"\0', ',,', '\n,', ',\n')):
-        return None
-    kinds = [(name, object if name in IDS else float) for name in found]
-    try:
-        rows = np.loadtxt(lines, kinds, comments=None, delimiter=',', ndmin=1)
-    except ValueError:
-        return None  # the general reader and the checks after it say what is wrong
-    return pd.DataFrame({name: rows[name] for name in found})
+    table = read_table(file, columns)
+    known = {column_key(name): name for name in (*columns, *COUNTED_COLUMNS)}
+    frame = pd.DataFrame({known.get(column_key(name), name): table[name] for name in table.header if name})
+    for name in frame.columns.intersection([*COUNTED_COLUMNS, 'score', 'label']):
+        numbers = as_numbers_or_nan(frame[name].astype(object), whole=name in COUNTED_COLUMNS)
+        if not np.isnan(numbers).any():  # Otherwise the text stays, for the message that names the cell.
+            frame[name] = numbers
+    return frame.mask(frame == '').reset_index(drop=True)
 
 
 def _typed(frame: pd.DataFrame) -> dict[str, Any]:
@@ -142,9 +177,9 @@ def _side_table(frame: pd.DataFrame | None, names: dict[str, str], name: str, to
         return dict.fromkeys(names, np.zeros(0))
     require_columns(frame, names, name)
     columns = _typed(frame)
-    strangers = group_rows(columns['qid']).keys() - {topic.qid for topic in topics}
-    if strangers:
-        raise ValueError(f'{name} names topic {min(strangers)!r}, which the review history does not hold.')
+    unknown = group_rows(columns['qid']).keys() - {topic.qid for topic in topics}
+    if unknown:
+        raise ValueError(f'{name} names topic {min(unknown)!r}, which the review history does not hold.')
     return columns
 
 

@@ -21,9 +21,23 @@ LEDGERS = ('ledger.pgz', 'frozenledger.pgz')
 def read_tarexp(
     path: str | os.PathLike[str], *, docnos: Iterable[Any] | None = None, qid: Any = 'tarexp', trusted: bool = False
 ) -> ReviewHistory:
-    """Read a ledger file, a checkpoint folder with its scores, or the latest checkpoint in a run's folder.
+    """Read a review that TARexp saved. Nothing in its files is executed, and TARexp is not needed.
 
-    Nothing in the files is executed. One that names an object unknown to us is refused unless ``trusted``.
+    Parameters
+    ----------
+    path : str or Path
+        A ledger file, a checkpoint folder with its scores, or a run's folder, whose latest checkpoint is read.
+    docnos : list, optional
+        The ids of the rows of TARexp's dataset, which otherwise go by number from 0.
+    qid : str
+        The name to give the topic.
+    trusted : bool
+        Whether to skip objects that TARexp itself does not write, in place of refusing the file.
+
+    Returns
+    -------
+    ReviewHistory
+        The history, with its collection size.
     """
     trusted = OneOf((False, True)).check('trusted', trusted)
     file = _ledger_file(Path(path))
@@ -44,10 +58,26 @@ def import_tarexp(
     qid: Any = 'tarexp',
     saved_scores: Mapping[int, Any] | None = None,
 ) -> ReviewHistory:
-    """Convert a TARexp ``Ledger``, or its array of round and label, with each round's scores if they were saved.
+    """Convert a TARexp review that is in memory.
 
-    ``docnos`` names the rows of TARexp's dataset, which otherwise go by number from 0. TARexp does not record the order
-    within a round, so only a stop at the end of one is a decision that the review could have taken.
+    TARexp does not record the order within a round, so only a stop at the end of one is a decision that the review
+    could have taken.
+
+    Parameters
+    ----------
+    ledger : Ledger or array
+        TARexp's ledger, or its array of each document's round and label.
+    docnos : list, optional
+        The ids of the rows of TARexp's dataset, which otherwise go by number from 0.
+    qid : str
+        The name to give the topic.
+    saved_scores : dict, optional
+        Each round's scores of all the documents.
+
+    Returns
+    -------
+    ReviewHistory
+        The history, with its collection size.
     """
     record = as_array(getattr(ledger, '_record', ledger), 'A TARexp ledger')
     if record.ndim != 2 or record.shape[1] != 2:

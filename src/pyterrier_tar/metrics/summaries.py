@@ -1,36 +1,56 @@
-"""How often a target was reached: over topics for an estimator, over control draws for a certificate."""
+"""How often a target was reached, and at what cost: over topics, or over the draws of a certificate."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ..pools.columns import require_columns
-from ..replay.parameters import TARGET
-from ..stats.arrays import Array, Bools, Ints
+from ..replay.parameters import COUNT, NATURAL, TARGET
 from ..stats.exact import NOISE, at_least
-from ..stats.intervals import wilson
+from ..stats.intervals import bootstrap, wilson
 
-METRICS = 'Pass the result of tar.stopping_metrics or tar.replay_metrics.'
-REVIEW = ('dataset', 'ranker', 'rule', 'qid')
+SETTING = ['dataset', 'ranker', 'rule', 'target']
+"""The columns that say which rule a task ran, and on what."""
+ADVICE = 'Pass result.per_topic, or the frame that run_experiment returns.'
+METRICS_ADVICE = 'Pass the result of tar.stopping_metrics or tar.replay_metrics.'
+ENDINGS = {
+    'fired': 'fired',
+    'full_review_fallbacks': 'full_review_fallback',
+    'exhausted_histories': 'history_exhausted',
+}
+"""Each summary column that counts tasks, with the per-task column that it counts."""
+TASK_MEASURES = [
+    *('reliable', 'recall', 'recall_shortfall', 'review_fraction'),
+    *('additional_control_cost', 'collection_size', *ENDINGS.values()),
+]
 
 
 def reliability_summary(
     metrics: pd.DataFrame, nominal: float | None = None, by: str | Sequence[str] | None = None
 ) -> pd.DataFrame:
-    """The share of topics that reached the target, with a 95% Wilson interval. Each row counts as one topic.
+    """The share of topics that reached the target, with a 95% Wilson interval.
 
-    With ``nominal``, ``covers_nominal`` says whether that level is inside the interval, and ``below_nominal`` whether
-    the whole interval falls short of it.
+    Parameters
+    ----------
+    metrics : DataFrame
+        The result of ``stopping_metrics`` or ``replay_metrics``. Each row counts as one topic.
+    nominal : float, optional
+        A promised share. ``covers_nominal`` then says whether it is inside the interval, and ``below_nominal`` whether
+        the whole interval falls short of it.
+    by : str or list of str, optional
+        The columns to group by.
+
+    Returns
+    -------
+    DataFrame
+        A row for each group. Topics with nothing relevant are only counted, in ``zero_relevant_topics``.
     """
     keys = key_names(by)
-    require_columns(metrics, dict.fromkeys(('reliable', 'recall'), METRICS) | dict.fromkeys(keys, ''), 'metrics')
-    reached, recall = _shares(metrics, 'reliable'), _shares(metrics, 'recall')
-    if reached.dtype != bool:
-        reached, recall = reached > 0, np.where(np.isnan(reached), np.nan, recall)
-    codes, groups = _groups(metrics, keys)
-    return pd.DataFrame(groups | _rates(codes, reached, recall, nominal, 'topics', 'reliability'))
+    require_columns(metrics, dict.fromkeys(('reliable', 'recall'), METRICS_ADVICE) | dict.fromkeys(keys, ''), 'metrics')
+    reached = _shares(metrics, 'reliable')
+    recall = _shares(metrics, 'recall').where(reached.notna())
+    return _rates(metrics[keys], reached > 0, recall, nominal, 'topics', 'reliability')
 
 
 def coverage_summary(
@@ -42,23 +62,188 @@ def coverage_summary(
 ) -> pd.DataFrame:
     """The share of control draws, fired or not, whose reviewed prefix reached the target, with a 95% Wilson interval.
 
-    Each row is one draw. The default groups are single reviews: whichever of ``dataset``, ``ranker``, ``rule`` and
-    ``qid`` are present. ``recall_column`` defaults to ``prefix_recall``, or to ``recall`` in a frame without it. Of a
-    frame with several values of ``target``, only the rows for ``target_recall`` are used.
+    Parameters
+    ----------
+    replications : DataFrame
+        Stopping metrics with a row for each draw.
+    target_recall : float
+        The recall to reach. If the frame holds several values of ``target``, only the rows for this one are used.
+    nominal : float, optional
+        A promised share, which adds ``covers_nominal`` and ``below_nominal`` as in ``reliability_summary``.
+    by : str or list of str, optional
+        The columns to group by. The default keeps reviews apart: whichever of ``dataset``, ``ranker``, ``rule`` and
+        ``qid`` are present.
+    recall_column : str, optional
+        The recall to judge. The default is ``prefix_recall``, or ``recall`` in a frame without it.
+
+    Returns
+    -------
+    DataFrame
+        A row for each group.
     """
     target = TARGET.check('target_recall', target_recall)
     present = getattr(replications, 'columns', ())
-    keys = [name for name in REVIEW if name in present] if by is None else key_names(by)
+    keys = [name for name in ('dataset', 'ranker', 'rule', 'qid') if name in present] if by is None else key_names(by)
     column = recall_column or ('prefix_recall' if 'prefix_recall' in present else 'recall')
-    require_columns(replications, {column: METRICS} | dict.fromkeys(keys, ''), 'replications')
+    require_columns(replications, {column: METRICS_ADVICE} | dict.fromkeys(keys, ''), 'replications')
     if 'target' in present and replications['target'].nunique() > 1:
         replications = replications[(replications['target'] - target).abs() < NOISE]
         if replications.empty:
             raise ValueError(f'replications holds draws for several targets, but none for {target}.')
-    recall = _shares(replications, column)
-    codes, groups = _groups(replications, keys)
-    rates = _rates(codes, at_least(recall, target), recall, nominal, 'draws', 'coverage')
-    return pd.DataFrame({**groups, 'target_recall': np.full(len(rates['draws']), target), **rates})
+    recall, groups = _shares(replications, column), replications[keys].assign(target_recall=target)
+    return _rates(groups, at_least(recall, target), recall, nominal, 'draws', 'coverage')
+
+
+def experiment_summary(
+    results: pd.DataFrame, *, bootstrap_samples: int = 2000, seed: int = 0, pooled: bool = False
+) -> pd.DataFrame:
+    """How often each rule reached its target and what it cost, with 95% intervals.
+
+    Topics with nothing relevant are only counted. A task that failed counts as a miss, and leaves the means of its row
+    missing.
+
+    Parameters
+    ----------
+    results : DataFrame
+        The ``per_topic`` table of an experiment.
+    bootstrap_samples : int
+        How many resamples give the interval of the cost.
+    seed : int
+        The seed of those resamples.
+    pooled : bool
+        Whether every rule gets one row, with each topic's draws averaged first. Otherwise a certificate, or a rule
+        that is repeated over seeds, gets a row for each topic, with intervals over its draws.
+
+    Returns
+    -------
+    DataFrame
+        A row for each dataset, ranker, rule and target. ``rate`` is the share that reached the target.
+    """
+    samples, seed = COUNT.check('bootstrap_samples', bootstrap_samples), NATURAL.check('seed', seed)
+    tasks = read_tasks(results, TASK_MEASURES, 'experiment_summary', ['promise'])
+    if tasks.empty:
+        raise ValueError('The results have no rows to summarise.')
+    settings = tasks.groupby(SETTING, sort=False)
+    certifies = settings['promise'].transform('first') == 'certificate'
+    by_draw = (certifies | (settings['seed'].transform('nunique') > 1)) & (not pooled)
+    covered = at_least(tasks.get('prefix_recall', tasks['recall']).astype(float), tasks['target'])
+    tasks = tasks.assign(
+        topic=tasks['qid'],
+        qid=tasks['qid'].astype(object).where(by_draw, None),
+        unit=np.select([by_draw & certifies, by_draw], ['control draw', 'seed'], 'topic'),
+        measure=np.where(by_draw & certifies, 'coverage', 'target_attainment'),
+        reached=covered.where(by_draw & certifies, tasks['reliable'] > 0).astype(float),
+        certified=(tasks['fired'] > 0).astype(float).where(certifies),
+        control_fraction=tasks['additional_control_cost'] / tasks['collection_size'],
+    ).iloc[settings.ngroup().argsort(kind='stable')]
+    rows = tasks.groupby([*SETTING, 'qid'], sort=False, dropna=False).ngroup()
+    heads = tasks.groupby(rows)[['dataset', 'ranker', 'rule', 'promise', 'target', 'qid', 'unit', 'measure']].first()
+    return heads.join(_figures(tasks.assign(row=rows), samples, seed)).reset_index(drop=True)
+
+
+def _figures(tasks: pd.DataFrame, samples: int, seed: int) -> pd.DataFrame:
+    """The figures of each summary ``row``. Means are over units, which are topics or else single draws."""
+    scored = tasks[tasks['scored']]
+    measures = ['reached', 'review_fraction', 'recall', 'recall_shortfall', 'control_fraction', 'certified']
+    unit = scored['topic'].where(scored['unit'] == 'topic', scored.index.astype(str))
+    units = scored.groupby(['row', unit], sort=False)[measures].mean().groupby('row')
+    means, rows = units.mean(), scored.groupby('row')
+    intervals = units['review_fraction'].agg(lambda costs: bootstrap(costs, samples, seed))
+    rate_low, rate_high = wilson(units['reached'].sum(), units.size())
+    shares = {
+        'rate': means['reached'],
+        'rate_low': rate_low,
+        'rate_high': rate_high,
+        'mean_review_fraction': means['review_fraction'],
+        'review_low': [low for low, _ in intervals],
+        'review_high': [high for _, high in intervals],
+        'mean_recall': means['recall'],
+        'minimum_recall': rows['recall'].min(),
+        'mean_shortfall': means['recall_shortfall'],
+        'maximum_shortfall': rows['recall_shortfall'].max(),
+        'mean_additional_control_fraction': means['control_fraction'],
+        'certification_rate': means['certified'],
+    }
+    counted = {
+        'failures': tasks['scored'] & (tasks['reached'] == 0),
+        **{name: tasks['scored'] & (tasks[flag] > 0) for name, flag in ENDINGS.items()},
+        'zero_relevant': ~tasks['scored'],
+        'tasks': tasks['scored'],
+        'errors': tasks['failed'],
+    }
+    counts = pd.DataFrame(counted).groupby(tasks['row']).sum()
+    figures = pd.DataFrame(shares, dtype=float).reindex(counts.index)
+    figures.loc[counts['errors'] > 0, 'mean_review_fraction':] = np.nan
+    figures.insert(0, 'n', units.size().reindex(counts.index, fill_value=0))
+    return figures.join(counts)
+
+
+def pareto_front(results: pd.DataFrame, *, bootstrap_samples: int = 2000, seed: int = 0) -> pd.DataFrame:
+    """The rules that no other beats on both cost and reliability.
+
+    Rules compete within a dataset, ranker and target. An offline bound, which no review can use, takes no part.
+
+    Parameters
+    ----------
+    results : DataFrame
+        The ``per_topic`` table of an experiment.
+    bootstrap_samples : int
+        How many resamples give the interval of the cost.
+    seed : int
+        The seed of those resamples.
+
+    Returns
+    -------
+    DataFrame
+        Those rows of the pooled ``experiment_summary``, cheapest first within each contest.
+    """
+    summary = experiment_summary(results, bootstrap_samples=bootstrap_samples, seed=seed, pooled=True)
+    front = summary[on_front(summary)]
+    contest = front.groupby(['dataset', 'ranker', 'target'], sort=False).ngroup()
+    return front.iloc[np.lexsort((front['mean_review_fraction'], contest))].reset_index(drop=True)
+
+
+def on_front(summary: pd.DataFrame) -> np.ndarray:
+    """Which rows of a pooled summary are on the front of cost against reliability."""
+    rules = summary[(summary['promise'] != 'offline bound') & summary['mean_review_fraction'].notna()]
+    pairs = rules.reset_index().merge(rules, on=['dataset', 'ranker', 'target'], suffixes=('', '_rival'))
+    gain = pairs['rate_rival'] - pairs['rate']
+    saving = pairs['mean_review_fraction'] - pairs['mean_review_fraction_rival']
+    beaten = pairs['index'][(gain >= 0) & (saving >= 0) & (gain + saving > 0)]
+    return summary.index.isin(rules.index.difference(beaten))
+
+
+def worst_topics(results: pd.DataFrame, n: int = 10) -> pd.DataFrame:
+    """The tasks that fell furthest short of their target; among equals, the costliest.
+
+    Parameters
+    ----------
+    results : DataFrame
+        The ``per_topic`` table of an experiment.
+    n : int
+        How many tasks to return.
+
+    Returns
+    -------
+    DataFrame
+        Those rows of ``results``, worst first.
+    """
+    order = ['recall_shortfall', 'review_fraction']
+    require_columns(results, dict.fromkeys(order, ADVICE), 'worst_topics')
+    return results.sort_values(order, ascending=False, ignore_index=True).head(NATURAL.check('n', n))
+
+
+def read_tasks(results: pd.DataFrame, measures: Sequence[str], reader: str, others: Sequence[str] = ()) -> pd.DataFrame:
+    """A per-topic table with its ``measures`` as floats, and with two more columns.
+
+    ``failed`` marks a task that ended in an error, and ``scored`` one whose topic has something relevant.
+    """
+    needed = (*SETTING, 'qid', 'seed', 'relevant_total', *measures, *others)
+    require_columns(results, dict.fromkeys(needed, ADVICE), reader)
+    tasks = results.reset_index(drop=True)
+    numbers = {name: tasks[name].to_numpy(float, na_value=np.nan) for name in measures}
+    failed = tasks['error'].notna() if 'error' in tasks else False
+    return tasks.assign(**numbers, failed=failed, scored=tasks['relevant_total'].astype(float) > 0)
 
 
 def key_names(by: str | Sequence[str] | None) -> list[str]:
@@ -66,20 +251,15 @@ def key_names(by: str | Sequence[str] | None) -> list[str]:
     return [by] if isinstance(by, str) else [] if by is None else list(by)
 
 
-def _shares(frame: pd.DataFrame, name: str) -> Array:
+def _shares(frame: pd.DataFrame, name: str) -> pd.Series:
     """A column of values from 0 to 1, missing only where nothing is relevant."""
-    column = frame[name].array
-    values = np.asarray(column)
-    if values.dtype == bool:
-        return values
     try:
-        values = values if values.dtype == float else column.to_numpy(float, na_value=np.nan)
+        values = pd.Series(frame[name].to_numpy(float, na_value=np.nan))
     except ValueError as error:
-        raise ValueError(f'{name} must hold numbers or truth values: {error}. {METRICS}') from None
-    if np.fmin.reduce(values, initial=0) < 0 or np.fmax.reduce(values, initial=1) > 1:
+        raise ValueError(f'{name} must hold numbers or truth values: {error}. {METRICS_ADVICE}') from None
+    if not values.dropna().between(0, 1).all():
         raise ValueError(f'{name} must be from 0 to 1 in every row; for 95%, use 0.95.')
-    missing = np.isnan(values)
-    if missing.any() and 'n_relevant' in frame.columns and frame['n_relevant'][missing].fillna(1).any():
+    if 'n_relevant' in frame and frame['n_relevant'][values.isna().to_numpy()].fillna(1).any():
         raise ValueError(
             f'{name} is missing for a topic that has relevant documents: it failed, or was scored without a target. '
             'Score it with a target, or leave its row out.'
@@ -87,38 +267,19 @@ def _shares(frame: pd.DataFrame, name: str) -> Array:
     return values
 
 
-def _groups(frame: pd.DataFrame, keys: list[str]) -> tuple[Ints | None, dict[str, Array]]:
-    """Each row's group, numbered in order of first appearance, and each group's keys."""
-    if not keys:
-        return None, {}
-    columns = {key: np.asarray(frame[key].array) for key in keys}
-    codes, *others = (pd.factorize(values, use_na_sentinel=False)[0] for values in columns.values())
-    for own in others:
-        codes = pd.factorize(codes * len(own) + own)[0]
-    first = np.maximum.accumulate(codes).searchsorted(np.arange(codes.max(initial=-1) + 1))
-    return codes, {key: values[first] for key, values in columns.items()}
-
-
-def _sums(codes: Ints | None, values: Array) -> Array:
-    if codes is None:
-        return np.array([np.count_nonzero(values) if values.dtype == bool else values.sum()])
-    return np.bincount(codes, values)
-
-
-def _rates(codes: Ints | None, reached: Bools, recall: Array, nominal: Any, unit: str, rate: str) -> dict[str, Array]:
+def _rates(
+    keys: pd.DataFrame, reached: pd.Series, recall: pd.Series, nominal: float | None, unit: str, rate: str
+) -> pd.DataFrame:
     """Each group's figures, over the rows that have a recall."""
-    barren = np.isnan(recall)
-    rows = np.array([len(recall)]) if codes is None else np.bincount(codes)
-    count = rows
-    if barren.any():
-        count, reached, recall = rows - _sums(codes, barren).astype(np.int64), reached & ~barren, np.nan_to_num(recall)
-    successes, recalls = _sums(codes, reached), _sums(codes, recall)
-    low, high = wilson(successes, count)
-    divisor = np.where(count, count, np.nan)
-    columns = {unit: count, rate: successes / divisor, f'{rate}_low': low, f'{rate}_high': high}
-    columns['mean_recall'] = recalls / divisor
+    rows = pd.DataFrame({'reached': reached.astype(float).where(recall.notna()), 'recall': recall})
+    by = [column for _, column in keys.reset_index(drop=True).items()] or np.zeros(len(rows))
+    groups = rows.groupby(by, sort=False, dropna=False, observed=True)
+    count, means = groups['recall'].count(), groups.mean()
+    low, high = wilson(groups['reached'].sum(), count)
+    columns = {unit: count, rate: means['reached'], f'{rate}_low': low, f'{rate}_high': high}
+    columns['mean_recall'] = means['recall']
     if nominal is not None:
         level = TARGET.check('nominal', nominal)
-        columns['nominal'] = np.full(len(rows), level)
-        columns |= {'covers_nominal': (low <= level) & (level <= high), 'below_nominal': high < level}
-    return columns | {f'zero_relevant_{unit}': rows - count}
+        columns |= {'nominal': level, 'covers_nominal': (low <= level) & (level <= high), 'below_nominal': high < level}
+    columns[f'zero_relevant_{unit}'] = groups.size() - count
+    return pd.DataFrame(columns).reset_index(drop=keys.columns.empty)

@@ -11,7 +11,7 @@ from ..extras import require
 from .figures import figure_control_cost, figure_stopping_outcomes, figure_target_misses
 from .markup import Section
 
-MOST_RANKERS = 6
+MAX_RANKERS_DRAWN = 6
 """Past this many, a figure for each ranker would swamp the page."""
 
 
@@ -26,7 +26,7 @@ def illustrations(results: pd.DataFrame) -> list[Section]:
         'Missed targets': figure_target_misses,
     }
     pairs = dict.fromkeys(zip(results['dataset'], results['ranker'], strict=True))
-    for dataset, ranker in pairs if len(pairs) <= MOST_RANKERS else ():
+    for dataset, ranker in pairs if len(pairs) <= MAX_RANKERS_DRAWN else ():
         title = f'Recall and cost of each topic: {ranker} on {dataset}'
         figures[title] = functools.partial(figure_stopping_outcomes, dataset=dataset, ranker=ranker)
     with matplotlib.rc_context({'svg.fonttype': 'path', 'svg.hashsalt': 'report'}):

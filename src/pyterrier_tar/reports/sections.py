@@ -1,13 +1,25 @@
-"""The parts of a report that lie beyond the stops: scope, ranking quality, paired tests and decisions."""
+"""The sections of a report: what each says, and the cells of its table."""
 
-from typing import Any
+import math
+from collections.abc import Iterable, Mapping
 
 import pandas as pd
 
+from ..metrics.summaries import SETTING, experiment_summary, on_front, worst_topics
 from .comparisons import paired_comparisons
 from .markup import Section
-from .wording import interval, number, percent, setting_cells, tabulate
 
+READING = (
+    'Reached is the share of topics at or above the target recall, with a 95% Wilson interval. Reviewed is the mean '
+    'share of the collection screened, controls included, with a 95% bootstrap interval. A rule that is repeated over '
+    'seeds is averaged within each topic first. Front marks the rules that no other beats on both. The intervals '
+    'describe these topics; they do not allow for picking the best rule, and promise nothing about another review.'
+)
+CERTIFICATES = (
+    "A certificate holds for each topic, over draws of its sample. Coverage is the share of a topic's draws whose "
+    'reviewed prefix reached the target; Certified is the share of all draws on which the rule fired.'
+)
+FAILURES = 'A failed task counts as a missed target, and the means that would include it are left blank.'
 QUALITY = (
     'Means over topics. AP is average precision, WSS the work saved over a random order at a recall, and Last relevant '
     'the depth of the last relevant document.'
@@ -19,57 +31,148 @@ TESTS = (
 DECISIONS = 'Agreement is the share of topics whose decision at the stop is the one that all the evidence gives.'
 
 
-def scope_sections(synthetic: list[str], skipped: pd.DataFrame) -> list[Section]:
+def scope_sections(synthetic: Iterable[str], skipped: pd.DataFrame) -> list[Section]:
     """Which datasets are made up, and which topics were left out."""
-    notes = [
-        Section(note=f'{name} is synthetic data: these results say nothing of real reviews.') for name in synthetic
-    ]
-    causes: dict[tuple[Any, ...], list[Any]] = {}
-    for (ranker, reason), own in skipped.groupby(['ranker', 'reason'], sort=False):
-        causes.setdefault((reason, *own['qid']), []).append(ranker)
-    for (reason, *qids), rankers in causes.items():
+    notes = [f'{name} is synthetic data: these results say nothing of real reviews.' for name in synthetic]
+    topics = skipped.groupby(['ranker', 'reason'], sort=False)['qid'].agg(tuple).reset_index()
+    for (reason, qids), rankers in topics.groupby(['reason', 'qid'], sort=False)['ranker']:
         cause = ': '.join(filter(None, (', '.join(rankers), reason)))
-        notes.append(Section(note=f'Topics left out ({cause}): {len(qids)}. They are {", ".join(qids)}.'))
-    return notes
+        notes.append(f'Topics left out ({cause}): {len(qids)}. They are {", ".join(qids)}.')
+    return [Section(note=note) for note in notes]
 
 
-def ranking_sections(summary: pd.DataFrame) -> list[Section]:
-    """Each ranker's mean quality."""
-    rows = summary.to_dict('records')
-    cells = setting_cells(rows) | {
-        'Topics': lambda row: row['topics'],
-        'AP': lambda row: number(row['ap'], '.3f'),
-        'WSS@95': lambda row: percent(row['wss_95']),
-        'WSS@100': lambda row: percent(row['wss_100']),
-        'Recall at 10%': lambda row: percent(row['recall@10%']),
-        'Last relevant': lambda row: percent(row['norm_last_rel']),
+def stopping_sections(results: pd.DataFrame, summary: pd.DataFrame) -> list[Section]:
+    """A table of the pooled ``summary`` for each dataset and ranker, and the check of any certificates."""
+    sections = []
+    for (dataset, ranker), rows in summary.assign(front=on_front(summary)).groupby(['dataset', 'ranker'], sort=False):
+        rows = rows.sort_values('target', kind='stable')
+        columns = {
+            'Target': _numbers(rows['target'], 'g'),
+            'Rule': rows['rule'],
+            'Promise': rows['promise'].fillna(''),
+            'Reached': _intervals(rows, 'rate', 'rate_low', 'rate_high'),
+            'Reviewed': _intervals(rows, 'mean_review_fraction', 'review_low', 'review_high'),
+            'Mean recall': _numbers(rows['mean_recall']),
+            'Lowest recall': _numbers(rows['minimum_recall']),
+            'Fired': map('{} of {}'.format, rows['fired'], rows['tasks']),
+            'Ran out': [count or '' for count in rows['exhausted_histories']],
+            'Failed': [count or '' for count in rows['errors']],
+            'Front': rows['front'].map({True: 'yes', False: ''}),
+        }
+        tasks = results[(results['dataset'] == dataset) & (results['ranker'] == ranker)]
+        sections += _table(f'{ranker} on {dataset}', _topics_note(tasks), columns)
+    return [*sections, Section(note=READING), *_certificate_sections(results, summary)]
+
+
+def _topics_note(tasks: pd.DataFrame) -> str:
+    scored = tasks['qid'][tasks['relevant_total'] > 0].nunique()
+    note = f'Topics scored: {scored}.'
+    if left_out := tasks['qid'].nunique() - scored:
+        note += f' Topics with nothing relevant, left out of every figure: {left_out}.'
+    return note
+
+
+def _certificate_sections(results: pd.DataFrame, summary: pd.DataFrame) -> list[Section]:
+    rows = summary[(summary['promise'] == 'certificate') & (summary['tasks'] > summary['n']) & (summary['errors'] == 0)]
+    if rows.empty:
+        return []
+    topics = experiment_summary(results.merge(rows[SETTING]), bootstrap_samples=2)
+    rows = rows.join(topics.groupby(SETTING)['rate'].agg(['mean', 'min']), on=SETTING)
+    columns = _setting_columns(rows) | {
+        'Draws a topic': rows['tasks'] // rows['n'],
+        'Mean coverage': _numbers(rows['mean']),
+        'Lowest coverage': _numbers(rows['min']),
+        'Certified': _numbers(rows['certification_rate']),
     }
-    return tabulate('Ranking quality', QUALITY, rows, cells)
+    return _table('Certificates', CERTIFICATES, columns)
+
+
+def shortfall_sections(results: pd.DataFrame, count: int) -> list[Section]:
+    """The ``count`` tasks that missed their target by most."""
+    rows = worst_topics(results[results['recall_shortfall'].astype(float) > 0], count)
+    columns = _setting_columns(rows) | {
+        'Topic': rows['qid'],
+        'Seed': rows['seed'],
+        'Recall': _numbers(rows['recall']),
+        'Reviewed': _numbers(rows['review_fraction']),
+    }
+    return _table('Largest recall shortfalls', '', columns)
+
+
+def failure_sections(results: pd.DataFrame) -> list[Section]:
+    """Each failing rule, with how often it failed and its first error."""
+    if 'error' not in results:
+        return []
+    rules = results.dropna(subset='error').groupby(['dataset', 'ranker', 'rule'], sort=False, as_index=False)
+    rows = rules.agg(tasks=('qid', 'size'), qid=('qid', 'first'), error=('error', 'first'))
+    columns = _setting_columns(rows) | {'Tasks': rows['tasks'], 'First topic': rows['qid'], 'Error': rows['error']}
+    return _table('Failed tasks', FAILURES, columns)
+
+
+def ranking_sections(rows: pd.DataFrame) -> list[Section]:
+    """Each ranker's mean quality."""
+    columns = _setting_columns(rows) | {
+        'Topics': rows['topics'],
+        'AP': _numbers(rows['ap'], '.3f'),
+        'WSS@95': _numbers(rows['wss_95']),
+        'WSS@100': _numbers(rows['wss_100']),
+        'Recall at 10%': _numbers(rows['recall@10%']),
+        'Last relevant': _numbers(rows['norm_last_rel']),
+    }
+    return _table('Ranking quality', QUALITY, columns)
 
 
 def comparison_sections(results: pd.DataFrame, baseline: str) -> list[Section]:
     """Each rule against ``baseline``, on cost and on reaching the target."""
     sections = []
-    for measure, title in (('review_fraction', 'Reviewed'), ('reliable', 'Reached')):
-        rows = paired_comparisons(results, measure, baseline=baseline).to_dict('records')
-        cells = setting_cells(rows) | {
-            'Difference': lambda row: interval(row['difference'], row['low'], row['high']).replace('%', ''),
-            'Topics higher': lambda row: row['higher'],
-            'Topics lower': lambda row: row['lower'],
-            'p': lambda row: number(row['p_adjusted'], '.2g'),
+    for measure, title in ('review_fraction', 'Reviewed'), ('reliable', 'Reached'):
+        rows = paired_comparisons(results, measure, baseline=baseline)
+        columns = _setting_columns(rows) | {
+            'Difference': [cell.replace('%', '') for cell in _intervals(rows, 'difference', 'low', 'high')],
+            'Topics higher': rows['higher'],
+            'Topics lower': rows['lower'],
+            'p': _numbers(rows['p_adjusted'], '.2g'),
         }
-        sections += tabulate(f'{title}, against {baseline}', TESTS, rows, cells)
+        sections += _table(f'{title}, against {baseline}', TESTS, columns)
     return sections
 
 
-def decision_sections(summary: pd.DataFrame) -> list[Section]:
+def decision_sections(rows: pd.DataFrame) -> list[Section]:
     """How each rule's decisions compare with those of a full review."""
-    rows = summary.to_dict('records')
-    cells = setting_cells(rows) | {
-        'Agreement': lambda row: interval(row['agreement'], row['agreement_low'], row['agreement_high']),
-        'Type I error': lambda row: percent(row['type_i_error']),
-        'Type II error': lambda row: percent(row['type_ii_error']),
-        'Stopped appropriately': lambda row: percent(row['stopped_appropriately']),
-        'Documents': lambda row: number(row['mean_cost'], ',.0f'),
+    columns = _setting_columns(rows) | {
+        'Agreement': _intervals(rows, 'agreement', 'agreement_low', 'agreement_high'),
+        'Type I error': _numbers(rows['type_i_error']),
+        'Type II error': _numbers(rows['type_ii_error']),
+        'Stopped appropriately': _numbers(rows['stopped_appropriately']),
+        'Documents': _numbers(rows['mean_cost'], ',.0f'),
     }
-    return tabulate('Decisions', DECISIONS, rows, cells)
+    return _table('Decisions', DECISIONS, columns)
+
+
+def _table(title: str, note: str, columns: Mapping[str, Iterable[object]]) -> list[Section]:
+    """A section without its blank columns, or none if it has no rows."""
+    cells = {name: list(map(str, values)) for name, values in columns.items()}
+    filled = {name: values for name, values in cells.items() if any(values)}
+    return [Section(title, note, filled)] if filled else []
+
+
+def _setting_columns(rows: pd.DataFrame) -> dict[str, Iterable[object]]:
+    """The columns that say what a row is about. The dataset is named only if there are several."""
+    return {
+        'Dataset': rows['dataset'] if rows['dataset'].nunique() > 1 else (),
+        'Ranker': rows['ranker'],
+        'Rule': rows.get('rule', ()),
+        'Target': _numbers(rows.get('target', ()), 'g'),
+    }
+
+
+def _numbers(values: Iterable[float], layout: str = '.1%') -> list[str]:
+    return ['' if math.isnan(value) else format(value, layout) for value in values]
+
+
+def _intervals(rows: pd.DataFrame, value: str, low: str, high: str) -> list[str]:
+    ends = zip(_numbers(100 * rows[low], '.1f'), _numbers(100 * rows[high], '.1f'), strict=True)
+    return [
+        f'{cell} ({start} to {end})' if start else cell
+        for cell, (start, end) in zip(_numbers(rows[value]), ends, strict=True)
+    ]

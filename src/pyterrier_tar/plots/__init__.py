@@ -1,0 +1,1 @@
+"""Everything that is drawn, from plain arrays and frames. Nothing here touches pyplot."""

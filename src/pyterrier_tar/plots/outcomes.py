@@ -1,0 +1,78 @@
+"""Stops as points of recall against cost, alone or on their ranking's gain curve."""
+
+import itertools
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from ..stats.arrays import Array
+from .canvas import GREY, INK, PALETTE, PLAIN, add_legend, wrap
+from .panels import grid, split
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+MARKERS = 'os^vP'
+PREFIX_LABELS = 'Ranking reviewed (%)', 'Recall of the prefix (%)'
+TOTAL_LABELS = 'Screened, with controls (%)', 'Recall, with controls (%)'
+
+
+def plot_recall_effort(rows: pd.DataFrame, curve: tuple[Array, Array], width: float, title: str) -> 'Figure':
+    """The gain curve with the stops on it, a panel a rule."""
+    titles, panels = zip(*split(rows, 'rule'), strict=True)
+    figure, all_axes = grid(titles, width, title, *PREFIX_LABELS)
+    for axes, panel in zip(all_axes, panels, strict=True):
+        _draw_stops(axes, panel, rows, curve, 'stop', 'prefix_recall')
+    add_legend(figure)
+    return figure
+
+
+def plot_diagnostic(rows: pd.DataFrame, curve: tuple[Array, Array], width: float, title: str) -> 'Figure':
+    """One rule's stops on the gain curve, without and with its controls."""
+    figure, (prefix, total) = grid(['The ranking alone', 'With the controls'], width, title, '', 'Recall (%)', 28)
+    for axes, x, y in (prefix, 'stop', 'prefix_recall'), (total, 'cost', 'recall'):
+        _draw_stops(axes, rows, rows, curve, x, y)
+        axes.set_xlabel(wrap('Screened (% of collection)', width / 2 - 6), **PLAIN)
+    add_legend(figure)
+    return figure
+
+
+def plot_outcomes(rows: pd.DataFrame, width: float, title: str) -> 'Figure':
+    """Every replay's recall against its cost, a panel for each ranker and rule."""
+    titles, panels = zip(*split(rows, 'dataset', 'ranker', 'rule'), strict=True)
+    figure, all_axes = grid(titles, width, title, *TOTAL_LABELS)
+    for axes, panel in zip(all_axes, panels, strict=True):
+        for stops, style in _by_target(axes, panel, rows):
+            repeated = stops['qid'].duplicated().any()
+            _draw_points(axes, stops[['cost', 'recall']], mew=0, alpha=0.35 if repeated else 0.8, **style)
+            if repeated:
+                means = stops.groupby('qid')[['cost', 'recall']].mean()
+                _draw_points(axes, means, marker='D', mfc='none', mec=INK, mew=0.4, label="Mean of a topic's draws")
+    add_legend(figure)
+    return figure
+
+
+def _draw_points(axes: 'Axes', points: pd.DataFrame, **style: object) -> None:
+    axes.plot(*points.to_numpy().T, linestyle='', markersize=3, **style)
+
+
+def _by_target(
+    axes: 'Axes', panel: pd.DataFrame, all_rows: pd.DataFrame
+) -> Iterator[tuple[pd.DataFrame, dict[str, str]]]:
+    """Draw each target's line, and give its rows with the style that it has in every panel."""
+    targets = sorted(set(all_rows['target']))
+    for target, color, marker in zip(targets, itertools.cycle(PALETTE), itertools.cycle(MARKERS), strict=False):
+        if len(stops := panel[panel['target'] == target]):
+            axes.axhline(100 * target, color=color, linewidth=0.5, linestyle='--')
+            yield stops, {'color': color, 'marker': marker, 'label': f'Target {100 * target:g}%'}
+
+
+def _draw_stops(
+    axes: 'Axes', panel: pd.DataFrame, all_rows: pd.DataFrame, curve: tuple[Array, Array], x: str, y: str
+) -> None:
+    axes.plot(*curve, drawstyle='steps-post', color=GREY, linewidth=1, label='The ranking')
+    for place, (stops, style) in enumerate(_by_target(axes, panel, all_rows), 1):
+        size = 3.5 + 2 * min(panel['target'].nunique() - place, 3)  # Equal stops for several targets then nest.
+        axes.plot(stops[x], stops[y], linestyle='', markersize=size, mfc='none', clip_on=False, **style)

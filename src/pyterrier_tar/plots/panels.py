@@ -1,0 +1,52 @@
+"""The rows of an experiment that a figure draws, split into titled panels.
+
+The rows are a frame with the columns of ``KEYS``, and with each cost and recall as a percentage.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from .canvas import MM_PER_LINE, PLAIN, check_width, new_figure, new_panel, wrap
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+KEYS = ('dataset', 'ranker', 'rule', 'qid', 'target', 'seed')
+MAX_PANELS = 120
+
+
+def describe(rows: pd.DataFrame, keys: Sequence[str] = KEYS[:-1]) -> str:
+    """The values of those ``keys`` that are the same in all the rows."""
+    shared = {key: rows[key].iloc[0] for key in keys if rows[key].nunique() == 1}
+    return ' · '.join(f'target {100 * value:g}%' if key == 'target' else value for key, value in shared.items())
+
+
+def split(rows: pd.DataFrame, *keys: str) -> list[tuple[str, pd.DataFrame]]:
+    """The rows of each combination of ``keys``, titled by those that vary."""
+    groups = rows.groupby(list(keys), sort=False)
+    if len(groups) > MAX_PANELS:
+        raise ValueError(f'{len(groups)} panels are too many to read. Select some by {" or ".join(keys)}.')
+    varying = [key for key in keys if rows[key].nunique() > 1]
+    return [(describe(panel, varying), panel) for _, panel in groups]
+
+
+def grid(
+    titles: Sequence[str], width: float, title: str, x: str, y: str, least_width: float = 38
+) -> tuple['Figure', list['Axes']]:
+    """A figure with a panel for each of ``titles``, on one scale of percentages, labelled along its edges."""
+    rows = math.ceil(len(titles) / max(int(check_width(width) / least_width), 1))
+    columns = math.ceil(len(titles) / rows)
+    panel_width = (width - 12) / columns
+    titles = [wrap(text, panel_width - 2) for text in titles]
+    panel_height = 6 + min(0.8 * panel_width, 70) + MM_PER_LINE * max(len(text.splitlines()) for text in titles)
+    figure = new_figure(width, 6 + rows * panel_height, title)
+    figure.supylabel(wrap(y, rows * panel_height), **PLAIN)
+    scale = {'xlim': (-5, 105), 'ylim': (-5, 105), 'xticks': range(0, 101, 25), 'yticks': range(0, 101, 25)}
+    for place, text in enumerate(titles):
+        label = wrap(x, panel_width) if place >= len(titles) - columns else ''
+        new_panel(figure, rows, columns, place + 1, title=text, x=label, **scale)
+    return figure, figure.axes

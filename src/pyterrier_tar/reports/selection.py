@@ -1,0 +1,84 @@
+"""The rows of an experiment, and the gain curve, that a user asks a figure to draw."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..metrics.summaries import ADVICE
+from ..plots.canvas import gain_steps
+from ..plots.panels import KEYS, describe
+from ..pools.columns import quote_some, require_columns, text_id, text_ids
+from ..pools.qrels import Qrels, label
+from ..replay.topic import read_topics
+from ..stats.arrays import Array
+
+MEASURES = ('stop', 'cost', 'recall', 'prefix_recall', 'collection_size', 'n_relevant')
+
+
+def select_rows(results: Any, select: dict[str, Any]) -> pd.DataFrame:
+    """The rows of a result or a per-topic table that have the selected values, with ids as text."""
+    rows = getattr(results, 'per_topic', results)
+    require_columns(rows, dict.fromkeys(KEYS, ADVICE), 'A figure or table')
+    rows = rows.reset_index(drop=True).assign(**{key: text_ids(rows[key], key) for key in KEYS if key != 'target'})
+    for key, wanted in select.items():
+        if key not in KEYS:
+            raise ValueError(f'Rows are selected by {", ".join(KEYS)}, not by {key!r}.')
+        given = [wanted] if np.isscalar(wanted) else list(wanted)
+        chosen = rows[key].isin(given if key == 'target' else [text_id(value, key) for value in given])
+        if not chosen.any():
+            raise ValueError(f'No result has {key} {quote_some(given)}; they have {quote_some(_values(rows, key))}.')
+        rows = rows[chosen]
+    return rows
+
+
+def drawable(rows: pd.DataFrame) -> tuple[pd.DataFrame, str]:
+    """The rows that have a recall, with costs and recalls as percentages, and a title that counts the others."""
+    require_columns(rows, dict.fromkeys(MEASURES, ADVICE), 'A figure')
+    rows = rows.astype(dict.fromkeys(MEASURES, float))
+    failed, scored = rows['stop'].isna(), rows['recall'].notna()
+    counts = {'failed': failed.sum(), 'with nothing relevant': (~scored & ~failed).sum()}
+    reasons = ' and '.join(f'{count} {reason}' for reason, count in counts.items() if count)
+    if not scored.any():
+        raise ValueError(f'There is nothing to draw: the results hold {reasons or "no rows"}.')
+    rows[['stop', 'cost']] = 100 * rows[['stop', 'cost']].div(rows['collection_size'], axis=0)
+    rows[['recall', 'prefix_recall']] *= 100
+    return rows[scored], describe(rows[scored]) + (f'\nReplays not shown: {reasons}' if reasons else '')
+
+
+def one_topic(
+    trajectory: Any, results: Any, qrels: pd.DataFrame | None, select: dict[str, Any]
+) -> tuple[pd.DataFrame, tuple[Array, Array], str]:
+    """The drawable rows for one ranking of one topic, its gain curve in percent, and a title."""
+    ranking = getattr(trajectory, 'trajectory', trajectory)
+    require_columns(ranking, {'qid': ''}, 'The trajectory')
+    rows = select_rows(trajectory if results is None else results, select)
+    for key in 'dataset', 'ranker', 'qid':
+        if key in ranking.columns:
+            ids = text_ids(ranking[key], key)
+            rows = select_rows(rows, {key: pd.unique(ids)})
+            ranking = ranking[ids == only(rows, key)]
+        only(rows, key)
+    rows, title = drawable(rows)
+    [topic] = read_topics(ranking if qrels is None else label(ranking, Qrels.from_frame(qrels).judgements), ())
+    size, total = rows[['collection_size', 'n_relevant']].iloc[0]
+    if not np.allclose(
+        100 * topic.found((rows['stop'] * size / 100).round().to_numpy()) / total, rows['prefix_recall']
+    ):
+        raise ValueError(f'The results for topic {topic.qid!r} come from another ranking, or from other labels.')
+    depths, found = gain_steps(topic.hits, len(topic))
+    return rows, (100 * depths / size, 100 * found / total), title
+
+
+def only(rows: pd.DataFrame, key: str) -> Any:
+    """The one value of ``key``."""
+    first, *others = values = _values(rows, key)
+    if others:
+        raise ValueError(
+            f'This figure shows one {key}, but there are {quote_some(values)}. Choose one: {key}={first!r}.'
+        )
+    return first
+
+
+def _values(rows: pd.DataFrame, key: str) -> list[Any]:
+    return list(rows[key].unique().tolist())
