@@ -32,7 +32,10 @@ from .metrics.stopping import replay_metrics as replay_metrics
 from .metrics.stopping import stopping_frontier as stopping_frontier
 from .metrics.stopping import stopping_metrics as stopping_metrics
 from .metrics.summaries import coverage_summary as coverage_summary
+from .metrics.summaries import experiment_summary as experiment_summary
+from .metrics.summaries import pareto_front as pareto_front
 from .metrics.summaries import reliability_summary as reliability_summary
+from .metrics.summaries import worst_topics as worst_topics
 from .rankers.asreview import ASReviewCAL as ASReviewCAL
 from .rankers.bm25 import BM25 as BM25
 from .rankers.bm25 import bm25_ranking as bm25_ranking
@@ -75,9 +78,6 @@ from .reports.figures import figure_stopping_outcomes as figure_stopping_outcome
 from .reports.figures import figure_target_misses as figure_target_misses
 from .reports.figures import save_figure as save_figure
 from .reports.report import experiment_report as experiment_report
-from .reports.summary import experiment_summary as experiment_summary
-from .reports.summary import pareto_front as pareto_front
-from .reports.summary import worst_topics as worst_topics
 from .rules.checkpoint.anytime_recall import AnytimeRecall as AnytimeRecall
 from .rules.checkpoint.classifier_poisson import ClassifierPoisson as ClassifierPoisson
 from .rules.checkpoint.cmh import AnytimeCMH as AnytimeCMH
