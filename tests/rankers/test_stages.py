@@ -113,7 +113,7 @@ def test_a_stray_document_enlarges_a_datasets_pool():
 @pytest.mark.parametrize(
     ('qrels', 'run', 'message'),
     [
-        (QRELS, ranking(['9'], '2'), "has no topic '2'"),
+        (QRELS, ranking(['9'], '2'), "Topic '2' is not in the qrels"),
         (QRELS, ranking(['d9', 'd2']), "no document in common.*'d9'.*'9'"),
         (QRELS, ranking(['9', 9]), "'9' appears more than once in the ranking"),
         (QRELS, ranking(['9', 'x', 'x']), "'x' appears more than once in the ranking"),

@@ -17,6 +17,7 @@ from ..pools.qrels import label
 from ..pools.rankings import RANKING, ranked_columns
 from .documents import fill_pool
 from .pins import Pin
+from .text_loader import TextLoader
 
 
 class ReviewDataset(pt.datasets.Dataset):
@@ -194,6 +195,23 @@ class ReviewDataset(pt.datasets.Dataset):
         if corpus is None:
             corpus = pd.concat(map(self._records, qids)).drop_duplicates('docno', keep='last').sort_values('docno')
         return iter(corpus.to_dict('records'))
+
+    def text_loader(self, fields: str | Iterable[str] = '*', *, verbose: bool = False) -> pt.Transformer:
+        """Make the stage that ``pt.text.get_text(dataset)`` returns, which adds the documents' text to a ranking.
+
+        Parameters
+        ----------
+        fields : str or list of str
+            Some of the columns of ``documents``, or ``'*'`` for all.
+        verbose : bool
+            Accepted, as by PyTerrier's loaders, and ignored.
+
+        Returns
+        -------
+        pt.Transformer
+        """
+        names = [fields] if isinstance(fields, str) else list(fields)
+        return TextLoader(self.documents, None if names == ['*'] else names)
 
     def result_variants(self) -> list[str]:
         """List the names of the released runs.

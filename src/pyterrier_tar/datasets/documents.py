@@ -3,15 +3,15 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from ..formats.headings import TEXTS, TITLES
 from ..pools.columns import require_columns, text_ids
 from ..stats.arrays import Array
 
 VECTORS = ('features', 'doc_vec')
-TEXT_FIELDS = {'title': ('title', 'headline'), 'text': ('text', 'abstract', 'body', 'contents', 'content')}
-"""Where corpora keep a document's title and its text. Each of these fields that a corpus has is read."""
-FIELDS = {'docno', *VECTORS, *TEXT_FIELDS['title'], *TEXT_FIELDS['text']}
+FIELDS = {'docno', *VECTORS, *TITLES, *TEXTS}
 
 
 def document_frame(records: pd.DataFrame | Iterable[Mapping[str, Any]], source: str) -> pd.DataFrame:
@@ -21,7 +21,9 @@ def document_frame(records: pd.DataFrame | Iterable[Mapping[str, Any]], source: 
         records = pd.DataFrame(rows, dtype=object) if rows else pd.DataFrame(columns=['docno'])
     require_columns(records, {'docno': ''}, f'The corpus of {source}')
     columns = {'docno': text_ids(records['docno'], 'docno')}
-    columns |= {name: _joined(records, fields) for name, fields in TEXT_FIELDS.items()}
+    for name, fields in ('title', TITLES), ('text', TEXTS):
+        parts = [records[field].astype('string').fillna('').tolist() for field in fields if field in records]
+        columns[name] = np.array(joined_text(parts, len(records)), dtype=object)
     columns |= {name: records[name].to_numpy() for name in VECTORS if name in records}
     frame = pd.DataFrame(columns, dtype=object).sort_values('docno', ignore_index=True)
     if len(repeated := frame['docno'][frame['docno'].duplicated()]):
@@ -42,6 +44,10 @@ def has_content(documents: pd.DataFrame) -> bool:
     return any(name in documents for name in VECTORS) or any(documents['title']) or any(documents['text'])
 
 
-def _joined(records: pd.DataFrame, fields: tuple[str, ...]) -> list[str]:
-    parts = [records[name].astype('string').fillna('').tolist() for name in fields if name in records]
-    return [' '.join(dict.fromkeys(filter(None, row))) for row in zip([''] * len(records), *parts, strict=True)]
+def joined_text(columns: list[list[str]], length: int) -> list[str]:
+    """Each row's cells as one text. A cell that another contains, as ``text`` often does ``abstract``, counts once."""
+    texts = [''] * length
+    for cells in columns:
+        pairs = zip(texts, cells, strict=True)
+        texts = [cell if text in cell else text if cell in text else f'{text} {cell}' for text, cell in pairs]
+    return texts

@@ -5,7 +5,6 @@ from typing import Any
 
 import pandas as pd
 
-from ..datasets.provider import resolve
 from ..datasets.sources import open_dataset
 from ..pools.columns import quote_some
 from ..pools.completion import Completion, Tail, Unjudged
@@ -196,12 +195,14 @@ def complete_rankings(
     return frame.assign(appended=frame['rank'] >= frame['qid'].map({topic.qid: len(topic.rows) for topic in topics}))
 
 
-def topic_lookup(given: Any, variant: str | None) -> Lookup:
-    """The judgements of a dataset, of qrels, or of an object that has qrels and no corpus."""
-    source = resolve(given)
+def topic_lookup(source: Any, variant: str | None) -> Lookup:
+    """The judgements of any dataset, of qrels, or of an object that has qrels and no corpus."""
     if hasattr(source, 'get_qrels') and not (hasattr(source, 'get_corpus_iter') and hasattr(source, 'get_topics')):
         source, variant = source.get_qrels() if variant is None else source.get_qrels(variant), None
-    dataset = open_dataset(source)
-    if isinstance(source, pd.DataFrame):
-        dataset.qids(variant)  # A frame is already read, so a wrong variant can be refused at once.
-    return functools.partial(dataset.judgements, variant=variant)
+    if not isinstance(source, pd.DataFrame):
+        return functools.partial(open_dataset(source).judgements, variant=variant)
+    if variant is not None:
+        raise ValueError(f'variant={variant!r} chooses among the qrels of a dataset; leave it out for a frame.')
+    has_ids = {'qid', 'docno'} <= set(source.columns)
+    is_qrels = has_ids and 'label' in source and pd.api.types.is_numeric_dtype(source['label'])
+    return (Qrels.from_frame(source) if is_qrels else open_dataset(source)).judgements

@@ -1,0 +1,121 @@
+"""``read_collection``: a user's own records or dataset, as a dataset like ours."""
+
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from ..pools.columns import quote_some, text_id
+from .adapters import AdaptedDataset, CorpusFrame, RecordsDataset
+from .base import ReviewDataset
+from .provider import resolve
+from .records import RecordColumns, RecordTable
+
+SUFFIXES = ('.csv', '.tsv', '.tab', '.txt', '.xlsx', '.xlsm', '.ris', '.bib')
+
+
+def read_collection(
+    source: Any,
+    *,
+    name: str | None = None,
+    query: str | Mapping[Any, str] | None = None,
+    label_column: str | None = None,
+    id_column: str | None = None,
+    topic_column: str | None = None,
+    text_columns: str | Iterable[str] = (),
+    relevant_values: Iterable[object] = (),
+    irrelevant_values: Iterable[object] = (),
+    topics: pd.DataFrame | None = None,
+    qrels: pd.DataFrame | None = None,
+) -> ReviewDataset:
+    """Make a dataset from labelled records of your own, or from any PyTerrier or ir_datasets dataset.
+
+    Records need a label and a title, abstract, text or vector (``features`` or ``doc_vec``). They may have an id, a
+    topic and a query. Columns are found by their usual names, in any letter case. Without a topic column, each file is
+    one topic. In a dataset with one corpus, every topic's pool is that corpus, and unjudged documents are irrelevant.
+
+    Parameters
+    ----------
+    source : path, DataFrame, dataset or str
+        A CSV, TSV, xlsx or RIS file, a folder of them, a frame, a dataset, or an id such as ``'irds:vaswani'``.
+    name : str, optional
+        The dataset's name in reports. The default comes from the source.
+    query : str or dict, optional
+        The query of every topic, or one for each qid. Without one, a simulation starts from two prior records.
+    label_column : str, optional
+        The column that holds the decision.
+    id_column : str, optional
+        The column that becomes ``docno``. Without usable ids, a record is named by a hash of its text.
+    topic_column : str, optional
+        The column that becomes ``qid``.
+    text_columns : str or list of str
+        The columns that follow the title in ``text``, such as ``['abstract', 'keywords']``.
+    relevant_values : list
+        Labels that mean relevant, beside 1, yes, true, include and the like.
+    irrelevant_values : list
+        Labels that mean irrelevant. A blank or a Maybe is refused unless it is listed here or as relevant.
+    topics : DataFrame, optional
+        ``qid`` and ``query``, in place of a dataset's own, or to go with ``qrels``.
+    qrels : DataFrame, optional
+        Judgements in place of a dataset's own. With a file or a frame, that is then the corpus of every topic.
+
+    Returns
+    -------
+    dataset
+        It has the methods of the ``tar:`` datasets, and keeps what it reads, so make it once.
+
+    Examples
+    --------
+    >>> records = pd.DataFrame({'Title': ['Moss growth', 'Tax law', 'Fern spores'], 'Included': ['Yes', 'No', 'No']})
+    >>> tar.read_collection(records, name='plants').describe()
+          qid  collection_size  relevant  prevalence
+    0  plants                3         1    0.333333
+    """
+    columns = RecordColumns(label_column, id_column, topic_column, text_columns, relevant_values, irrelevant_values)
+    queries = {text_id(qid, 'qid'): text for qid, text in query.items()} if isinstance(query, Mapping) else query
+    if not (is_path(source) or isinstance(source, pd.DataFrame)):
+        if columns != RecordColumns():
+            raise ValueError('The column and value arguments describe a file or a frame; leave them out for a dataset.')
+        source = resolve(source)
+        if isinstance(source, ReviewDataset) and name is query is topics is qrels is None:
+            return source
+        return AdaptedDataset(source, name, topics, qrels, queries)
+    if isinstance(source, pd.DataFrame):
+        name = name or 'collection'
+        tables = {name: RecordTable.from_frame(source, columns)}
+    else:
+        name = name or Path(source).expanduser().resolve().stem
+        tables = {file.stem: RecordTable.from_file(file, columns) for file in _files(Path(source).expanduser())}
+    if qrels is not None:
+        corpus = pd.concat([table.corpus() for table in tables.values()])
+        return AdaptedDataset(CorpusFrame(corpus), name, topics, qrels, queries)
+    if topics is not None:
+        raise ValueError('topics goes with qrels or a dataset. To give labelled records their queries, use query.')
+    records = [table.labelled(qid) for qid, table in tables.items()]
+    return RecordsDataset(name, records, queries)
+
+
+def is_path(source: Any) -> bool:
+    """Whether a source names a file or a folder, and not a dataset."""
+    if isinstance(source, str):
+        return Path(source).expanduser().exists() or source.lower().endswith(SUFFIXES)
+    return isinstance(source, os.PathLike)
+
+
+def _files(path: Path) -> list[Path]:
+    if not path.exists():
+        raise ValueError(
+            f"There is no file or folder {str(path)!r}. Give a table of records, or an id like 'tar:demo'."
+        )
+    if not path.is_dir():
+        return [path]
+    files = [file for file in sorted(path.iterdir()) if file.suffix.lower() in SUFFIXES]
+    files = [file for file in files if not file.name.startswith(('.', '~$'))]  # macOS and Excel leave these behind.
+    if not files:
+        raise ValueError(f'The folder {path} holds no file that ends in {", ".join(SUFFIXES)}.')
+    stems = pd.Index([file.stem for file in files])
+    if stems.has_duplicates:
+        raise ValueError(f'The folder {path} holds {quote_some(stems[stems.duplicated()])} in two formats; keep one.')
+    return files

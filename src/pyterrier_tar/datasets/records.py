@@ -1,0 +1,170 @@
+"""A user's table of records, with its columns found and its labels read."""
+
+import dataclasses
+import hashlib
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from ..formats import headings
+from ..formats.cells import IRRELEVANT, RELEVANT, VOTES, as_votes, vocabulary_of
+from ..formats.files import check_file
+from ..formats.ris import TAGS, read_records
+from ..formats.tables import Table, column_key
+from ..pools.columns import as_labels, text_id
+from ..stats.arrays import Bools
+from .documents import VECTORS, joined_text
+
+ASREVIEW_NOTE = r'ASReview_(relevant|irrelevant|not_seen)'
+"""How ASReview writes a label in the notes of a RIS record."""
+
+
+@dataclasses.dataclass
+class RecordColumns:
+    """What the user said of a table, where the usual names and words do not apply. See ``read_collection``."""
+
+    label_column: str | None = None
+    id_column: str | None = None
+    topic_column: str | None = None
+    text_columns: str | Iterable[str] = ()
+    relevant_values: Iterable[object] = ()
+    irrelevant_values: Iterable[object] = ()
+
+    def __post_init__(self) -> None:
+        for name in 'text_columns', 'relevant_values', 'irrelevant_values':
+            given = getattr(self, name)
+            setattr(self, name, (given,) if np.isscalar(given) else tuple(given))
+
+
+@dataclasses.dataclass
+class RecordTable:
+    """The cells of a file or a frame as text, and the ``vectors`` that only a frame can hold."""
+
+    table: Table
+    columns: RecordColumns
+    vectors: dict[str, np.ndarray] = dataclasses.field(default_factory=dict)
+    is_graded: bool = False
+    """Whether labels are numbers of which any above 0 is relevant, as in qrels."""
+
+    @classmethod
+    def from_file(cls, path: Path, columns: RecordColumns) -> 'RecordTable':
+        """Read a table or a reference file."""
+        check_file(path)
+        named = filter(None, (columns.label_column, columns.id_column, columns.topic_column, *columns.text_columns))
+        usual = headings.LABELS + headings.IDS + headings.TITLES + headings.TEXTS + headings.TOPICS
+        return cls(read_records(path, [*usual, 'query', *named]), columns)
+
+    @classmethod
+    def from_frame(cls, frame: pd.DataFrame, columns: RecordColumns) -> 'RecordTable':
+        """Take a frame, whose rows are numbered from 1 in messages."""
+        vectors = {name: frame[name].to_numpy() for name in VECTORS if name in frame}
+        cells = frame.drop(columns=list(vectors)).astype(object)
+        rows = cells.where(cells.notna(), '').to_numpy().tolist()
+        is_graded = 'label' in frame and pd.api.types.is_integer_dtype(frame['label']) and columns == RecordColumns()
+        return cls(
+            Table('The frame', list(map(str, cells)), rows, range(1, len(rows) + 1)), columns, vectors, is_graded
+        )
+
+    def labelled(self, default_qid: str) -> pd.DataFrame:
+        """The documents with their ``qid``, ``query`` and ``label``."""
+        labels, topic_column = self._labels(), self.columns.topic_column or self._usual(headings.TOPICS)
+        qids = self._filled(topic_column, 'topic') if topic_column else text_id(default_qid, 'qid')
+        records = self._text().assign(qid=qids, query=self.table.first('query'), label=labels)
+        return records.assign(docno=self._ids(records))
+
+    def corpus(self) -> pd.DataFrame:
+        """The documents alone, under the ids by which qrels know them."""
+        id_column = self.columns.id_column or self._usual(headings.IDS)
+        if id_column is None:
+            raise self._no_column('an id, to match it with the qrels', 'docno', 'id_column')
+        return self._text().assign(docno=self._filled(id_column, 'id'))
+
+    def _text(self) -> pd.DataFrame:
+        """``title``, ``text`` (which begins with the title, as in our datasets) and any vectors."""
+        if not len(self.table):
+            raise ValueError(f'{self.table.name} has a header but no records.')
+        titles = self.table.first(*headings.TITLES)
+        names = self.columns.text_columns or [name for name in headings.TEXTS if name in self.table]
+        bodies = joined_text([self.table[name].tolist() for name in names], len(titles))
+        texts = [
+            body if body.startswith(title) else f'{title} {body}'.strip()
+            for title, body in zip(titles, bodies, strict=True)
+        ]
+        if not any(texts) and not self.vectors:
+            raise self._no_column('any text', "title' or 'abstract", 'text_columns')
+        return pd.DataFrame({'title': titles, 'text': texts, **self.vectors}, index=titles.index)
+
+    def _labels(self) -> Bools:
+        cells = self._label_cells()
+        if self.is_graded:
+            return as_labels(cells)
+        given = {RELEVANT: self.columns.relevant_values, IRRELEVANT: self.columns.irrelevant_values}
+        vocabulary = dict(VOTES)
+        for vote, values in given.items():
+            vocabulary |= vocabulary_of(values, vote)
+        advice = 'say what it means in tar.read_collection(relevant_values=..., irrelevant_values=...).'
+        votes = as_votes(cells, vocabulary, f'Correct it, or {advice}')
+        undecided = ~np.isin(votes, list(given))
+        if undecided.any():
+            row = cells.index[undecided][0]
+            raise ValueError(
+                f'{undecided.sum():,} records of {self.table.name} have no final decision, such as row {row}, whose '
+                f'label is {cells[row]!r}. A collection needs every label; for a review still under way, use '
+                f'tar.check. If that label is a decision, {advice}'
+            )
+        return np.asarray(votes == RELEVANT)
+
+    def _label_cells(self) -> pd.Series:
+        if self.columns.label_column:
+            return self.table[self.columns.label_column]
+        usual = [name for name in headings.LABELS if name in self.table]
+        if len(usual) > 1:
+            raise ValueError(
+                f'{self.table.name} has more than one column that could be the label: {usual}. Keep one, or name it '
+                'in tar.read_collection(label_column=...).'
+            )
+        if usual:
+            return self.table[usual[0]]
+        noted = self.table.first('notes').str.extract(ASREVIEW_NOTE, expand=False)
+        if noted.notna().any():
+            return noted.fillna('')
+        if self.table.header == list(TAGS):
+            raise ValueError(
+                f'{self.table.name} has no labels. Give each record a note (N1) of ASReview_relevant or '
+                "ASReview_irrelevant; if its notes are words of your own, pass label_column='notes'."
+            )
+        raise self._no_column('the label', 'label', 'label_column')
+
+    def _ids(self, records: pd.DataFrame) -> pd.Series:
+        """The named ids, or the first usual ones that tell each topic's records apart, or else hashes."""
+        if named := self.columns.id_column or ('docno' if 'docno' in self.table else None):
+            return self._filled(named, 'id')
+        for name in headings.IDS:
+            ids = self.table.first(name)
+            if (ids != '').all() and not records.assign(docno=ids).duplicated(['qid', 'docno']).any():
+                return ids
+        # Row numbers would give the labels away in a file that is sorted by decision.
+        keys = records['text'] + ' ' + records.groupby(['qid', 'text']).cumcount().astype(str).astype(object)
+        return keys.map(lambda key: hashlib.sha256(' '.join(key.split()).encode()).hexdigest()[:16])
+
+    def _usual(self, names: Iterable[str]) -> str | None:
+        return next((name for name in names if name in self.table), None)
+
+    def _filled(self, name: str, meaning: str) -> pd.Series:
+        cells = self.table[name]
+        if (cells == '').any():
+            raise ValueError(f'Row {(cells == "").idxmax()} of {self.table.name} has no {meaning} in column {name!r}.')
+        return cells
+
+    def _no_column(self, meaning: str, usual: str, argument: str) -> ValueError:
+        return ValueError(
+            f'{self.table.name} has no column that gives {meaning}; its columns are {self.table.header}. Call one '
+            f"'{usual}', or name it in tar.read_collection({argument}=...)."
+        )
+
+
+def holds_records(frame: pd.DataFrame) -> bool:
+    """Whether a frame has text or vectors, which bare qrels do not."""
+    return not set(map(column_key, frame)).isdisjoint(map(column_key, headings.TITLES + headings.TEXTS + VECTORS))
