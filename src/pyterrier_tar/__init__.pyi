@@ -2,6 +2,7 @@ from . import decision as decision
 from . import scifact as scifact
 from . import testing as testing
 from .datasets.clef import CLEFTARDataset as CLEFTARDataset
+from .datasets.collection import read_collection as read_collection
 from .datasets.synergy import SynergyDataset as SynergyDataset
 from .experiments.data import ReplayDataset as ReplayDataset
 from .experiments.evaluate import evaluate as evaluate
