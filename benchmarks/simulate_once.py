@@ -10,7 +10,7 @@ from time import process_time
 
 import numpy as np
 import pandas as pd
-import sklearn.feature_extraction.text  # noqa: F401  (every tool needs it, so none is charged for the import)
+from sklearn.feature_extraction.text import TfidfVectorizer
 
 
 class Clock:
@@ -72,7 +72,8 @@ def tarexp(batch_size):
     from tarexp import component
 
     def simulate(pool, priors, clock):
-        dataset = tarexp.SparseVectorDataset.from_text((pool['title'] + ' ' + pool['text']).tolist())
+        vectoriser = TfidfVectorizer(sublinear_tf=True, stop_words='english')  # These are CAL's features.
+        dataset = tarexp.SparseVectorDataset.from_sparse(vectoriser.fit_transform(pool['title'] + ' ' + pool['text']))
         parts = component.combine(
             component.SklearnRanker(LogisticRegression, solver='liblinear'),
             component.PerfectLabeler(),

@@ -116,7 +116,7 @@ def test_scores_are_kept_only_if_they_are_probabilities_and_wanted(settings):
     assert 'round_scores' not in review(tar.CAL(**settings), *pool(30))
 
 
-@each_form
+@pytest.mark.parametrize('cls', [*FORMS, tar.ASReviewCAL, tar.MixedReview])
 @pytest.mark.parametrize('label', [0, 1])
 def test_pools_of_one_class_one_document_or_missing_text(cls, label):
     documents = pd.DataFrame({'docno': [1, 2, 3], 'title': ['apple', None, np.nan], 'text': ['', 'pear', None]})
@@ -191,6 +191,8 @@ def test_a_users_dataset_is_the_union_of_corpus_and_qrels():
     ('name', 'rules'),
     [
         ('cal', [tar.Quant, tar.QuantCI, tar.SALTau, tar.ClassifierPoisson, tar.TARexpKnee]),
+        ('cal-asreview', [tar.Kneedle]),
+        ('cal-asreview-nb', [tar.AnytimeRecall]),
         ('cal-autostop', [tar.AutoStop]),
         ('cal-scal', [tar.SCAL]),
         ('cal-committee', [tar.Chao]),

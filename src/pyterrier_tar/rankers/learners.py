@@ -49,7 +49,9 @@ class LogisticLearner:
 
     def __init__(self, sets: TrainingSets):
         self._sets = sets
-        self._model = LinearModel(FeatureProducts(unit_length(sets.features)), logistic, intercept_scale=1e4)
+        self._model = LinearModel(
+            FeatureProducts(unit_length(sets.features)), logistic, intercept_scale=1e4, tolerance=0.05
+        )
 
     def scores(self, read: Ints) -> Floats:
         rows, labels = self._sets.draw(read)
@@ -81,7 +83,7 @@ class BalancedSVM:
     """ASReview's ELAS u4: ``LinearSVC(C=0.11)``, in which the relevant weigh 9.8 times as much as the rest in all."""
 
     def __init__(self, review: ReviewState, products: Products):
-        self._review, self._model = review, LinearModel(products, squared_hinge, intercept_scale=1)
+        self._review, self._model = review, LinearModel(products, squared_hinge, intercept_scale=1, tolerance=0.002)
 
     def scores(self, read: Ints) -> Floats:
         labels = self._review.labels[read]

@@ -9,6 +9,7 @@ from typing import Protocol
 
 import numpy as np
 from scipy import sparse
+from scipy.optimize import brentq
 from scipy.sparse.linalg import LinearOperator, cg
 from scipy.special import expit
 
@@ -18,9 +19,9 @@ from .corpus import Matrix
 Loss = Callable[[Floats], tuple[Floats, Floats]]
 """From margins to how steeply the loss falls at each, and its second derivative there."""
 
-TOLERANCE = 2e-3
-"""How far the coefficients may be from optimal. It leaves the scores within about 0.0002 of the exact ones."""
-MAX_NEWTON_STEPS = 200
+OVERSHOOT = 0.05
+"""A step is shortened if the objective rises at its end by this share of how it fell at its start."""
+MAX_NEWTON_STEPS = 1000
 DENSE_TERM_SHARE = 0.03
 """A term in more than this share of the documents is multiplied faster as a dense column."""
 
@@ -114,10 +115,11 @@ class LinearModel:
     """Minimises ``(|w|² + b² / intercept_scale) / 2 + sum(cost * loss(sign * (w·x + b)))``, starting from the last fit.
 
     The vectors should be of about unit length. ``intercept_scale`` is 1 in ``LinearSVC``; a large one frees ``b``.
+    ``tolerance`` is how far the coefficients may be from optimal; the scores are then about ten times as close.
     """
 
-    def __init__(self, products: Products, loss: Loss, intercept_scale: float):
-        self._products, self._loss, self._intercept_scale = products, loss, intercept_scale
+    def __init__(self, products: Products, loss: Loss, intercept_scale: float, tolerance: float):
+        self._products, self._loss, self._intercept_scale, self._tolerance = products, loss, intercept_scale, tolerance
         self._coefficients, self._scores = np.zeros(products.size), np.zeros(products.size)
 
     def fit(self, rows: Ints, signs: Floats, costs: Floats | float) -> Floats:
@@ -130,17 +132,20 @@ class LinearModel:
             slopes, curvatures = self._loss(signs * scores[rows])
             return costs * signs * slopes - coefficients, costs * curvatures
 
+        def descent(length: float) -> float:
+            """How steeply the objective still falls after this share of the step."""
+            return residuals(coefficients + length * step, scores + length * change)[0] @ change[rows]
+
         residual, curvature = residuals(coefficients, scores)
-        for _ in range(MAX_NEWTON_STEPS):
-            step = self._newton_step(residual, curvature)
+        for attempt in range(MAX_NEWTON_STEPS):
+            # Rough steps are enough for most fits. One that takes many steps needs more exact ones.
+            step = self._newton_step(residual, curvature, precision=0.01 * 0.8**attempt)
             change = self._all_scores(step)
-            descent = residual @ change[rows]
-            residual, curvature = residuals(coefficients + step, scores + change)
-            while residual @ change[rows] < -descent / 2 < 0:  # The step went far past the lowest point on its line.
-                step, change, descent = step / 2, change / 2, descent / 2
-                residual, curvature = residuals(coefficients + step, scores + change)
-            coefficients, scores = coefficients + step, scores + change
-            if residual @ (residual / (1 + curvature)) < TOLERANCE**2:
+            overshoots = descent(1) < -OVERSHOOT * (residual @ change[rows]) < 0
+            length = brentq(descent, 0, 1, rtol=0.01) if overshoots else 1
+            coefficients, scores = coefficients + length * step, scores + length * change
+            residual, curvature = residuals(coefficients, scores)
+            if residual @ (residual / (1 + curvature)) < self._tolerance**2:
                 break
         else:
             raise RuntimeError('The classifier did not converge. Give the simulator a scikit-learn estimator instead.')
@@ -163,7 +168,7 @@ class LinearModel:
     def _example_scores(self, coefficients: Floats) -> Floats:
         return self._products.with_examples(coefficients) + self._intercept_scale * coefficients.sum()
 
-    def _newton_step(self, residual: Floats, curvature: Floats) -> Floats:
+    def _newton_step(self, residual: Floats, curvature: Floats, precision: float) -> Floats:
         """Solve ``(I + diag(curvature) K) step = residual``, where ``K`` turns coefficients into the examples' scores.
 
         Scaling by the root of the curvature makes the system symmetric. An example with no curvature is past the
@@ -181,5 +186,5 @@ class LinearModel:
         shape = len(root), len(root)
         system = LinearOperator(shape, lambda x: x + root * self._example_scores(root * x), dtype=float)
         inverse = LinearOperator(shape, lambda x: x / diagonal - intercept * (intercept @ x), dtype=float)
-        solution, _ = cg(system, target, rtol=0.01, atol=TOLERANCE, M=inverse)
+        solution, _ = cg(system, target, rtol=precision, atol=self._tolerance, M=inverse)
         return root * solution + inactive_step
