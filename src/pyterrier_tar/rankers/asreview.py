@@ -6,14 +6,14 @@ from ..replay.parameters import COUNT, OrNone
 from .active import ActiveLearning
 from .corpus import Corpus, Tfidf
 from .learners import BalancedBayes, BalancedSVM, Learner, unit_length
-from .linear import FeatureProducts, GramProducts, gram_matrix
+from .linear import FeatureProducts, GramProducts, gram_matrix, merge_lone_terms
 from .simulation import ReviewState
 
 TFIDF_OF_MODEL = {'svm': Tfidf(word_pairs=True, sublinear_tf=True, max_df=0.95), 'nb': Tfidf(stop_words=True)}
 MAX_GRAM_DOCUMENTS = 5000
 """The Gram matrix of this many documents takes 100 MB."""
-MIN_GRAM_FITS = 200
-"""Building the Gram matrix takes about as long as it saves in this many fits."""
+MANY_FITS = 200
+"""Preparing for quicker fits takes about as long as it saves in this many."""
 
 
 class ASReviewCAL(ActiveLearning):
@@ -64,7 +64,9 @@ class ASReviewCAL(ActiveLearning):
         if self.model == 'nb':
             return BalancedBayes(review, features[review.documents])
         fits = review.size // (self.batch_size or review.size) if self.max_refits is None else self.max_refits
-        if review.size > MAX_GRAM_DOCUMENTS or fits < MIN_GRAM_FITS:
+        if fits < MANY_FITS:
             return BalancedSVM(review, FeatureProducts(features[review.documents]))
+        if review.size > MAX_GRAM_DOCUMENTS:
+            return BalancedSVM(review, FeatureProducts(merge_lone_terms(features)[review.documents]))
         gram = corpus.once(('gram', self._feature_kind(corpus), self.encoder), lambda: gram_matrix(features))
         return BalancedSVM(review, GramProducts(gram, review.documents))

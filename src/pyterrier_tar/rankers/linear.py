@@ -48,8 +48,8 @@ class Products(Protocol):
     def with_examples(self, coefficients: Floats) -> Array:
         """The product with each example."""
 
-    def with_all(self, coefficients: Floats) -> Array:
-        """The product with each document."""
+    def with_others(self, coefficients: Floats) -> Array:
+        """An entry for every document: the product with it, or anything if it is an example."""
 
 
 class FeatureProducts:
@@ -66,7 +66,7 @@ class FeatureProducts:
     def with_examples(self, coefficients: Floats) -> Array:
         return self._examples @ (self._transposed @ coefficients.astype(np.float32))
 
-    def with_all(self, coefficients: Floats) -> Array:
+    def with_others(self, coefficients: Floats) -> Array:
         return self._features @ (self._transposed @ coefficients.astype(np.float32))
 
 
@@ -96,10 +96,22 @@ class GramProducts:
     def with_examples(self, coefficients: Floats) -> Array:
         return self._block[: self._count, : self._count] @ coefficients.astype(np.float32)
 
-    def with_all(self, coefficients: Floats) -> Array:
-        products = np.empty(self.size)
-        products[self._row_of_column] = coefficients.astype(np.float32) @ self._block[: self._count]
+    def with_others(self, coefficients: Floats) -> Array:
+        products, count = np.zeros(self.size), self._count
+        products[self._row_of_column[count:]] = coefficients.astype(np.float32) @ self._block[:count, count:]
         return products
+
+
+def merge_lone_terms(features: Matrix) -> Matrix:
+    """Vectors with the same dot products, in which the terms that only one document holds are one column for it.
+
+    Most word pairs are such terms, and merging them takes a quarter off each step.
+    """
+    if not sparse.issparse(features):
+        return features
+    lone = features.getnnz(axis=0) == 1
+    lengths = np.sqrt(features[:, lone].power(2).sum(axis=1).A1)
+    return sparse.hstack([features[:, ~lone], sparse.diags(lengths, format='csr')], format='csr')
 
 
 def gram_matrix(features: Matrix) -> Array:
@@ -129,19 +141,19 @@ class LinearModel:
 
         def residuals(coefficients: Floats, scores: Floats) -> tuple[Floats, Floats]:
             """Each loss's slope less its coefficient, which is 0 at the optimum, and each loss's curvature."""
-            slopes, curvatures = self._loss(signs * scores[rows])
+            slopes, curvatures = self._loss(signs * scores)
             return costs * signs * slopes - coefficients, costs * curvatures
 
         def descent(length: float) -> float:
             """How steeply the objective still falls after this share of the step."""
-            return residuals(coefficients + length * step, scores + length * change)[0] @ change[rows]
+            return residuals(coefficients + length * step, scores + length * change)[0] @ change
 
         residual, curvature = residuals(coefficients, scores)
         for attempt in range(MAX_NEWTON_STEPS):
             # Rough steps are enough for most fits. One that takes many steps needs more exact ones.
             step = self._newton_step(residual, curvature, precision=0.01 * 0.8**attempt)
-            change = self._all_scores(step)
-            overshoots = descent(1) < -OVERSHOOT * (residual @ change[rows]) < 0
+            change = self._example_scores(step)
+            overshoots = descent(1) < -OVERSHOOT * (residual @ change) < 0
             length = brentq(descent, 0, 1, rtol=0.01) if overshoots else 1
             coefficients, scores = coefficients + length * step, scores + length * change
             residual, curvature = residuals(coefficients, scores)
@@ -150,20 +162,18 @@ class LinearModel:
         else:
             raise RuntimeError('The classifier did not converge. Give the simulator a scikit-learn estimator instead.')
         self._coefficients[:] = 0
-        self._coefficients[rows], self._scores = coefficients, scores
-        return scores
+        self._scores = self._products.with_others(coefficients) + self._intercept_scale * coefficients.sum()
+        self._coefficients[rows], self._scores[rows] = coefficients, scores
+        return self._scores
 
     def _warm_start(self, rows: Ints) -> tuple[Floats, Floats]:
-        """The last fit. New examples share the coefficients of those that were dropped, to keep the intercept."""
+        """The examples' last coefficients and scores. New ones share what the dropped had, to keep the intercept."""
         coefficients = self._coefficients[rows]
         if np.count_nonzero(coefficients) == np.count_nonzero(self._coefficients):
-            return coefficients, self._scores
+            return coefficients, self._scores[rows]
         new = coefficients == 0
         coefficients[new] = (self._coefficients.sum() - coefficients.sum()) / max(new.sum(), 1)
-        return coefficients, self._all_scores(coefficients)
-
-    def _all_scores(self, coefficients: Floats) -> Floats:
-        return self._products.with_all(coefficients) + self._intercept_scale * coefficients.sum()
+        return coefficients, self._example_scores(coefficients)
 
     def _example_scores(self, coefficients: Floats) -> Floats:
         return self._products.with_examples(coefficients) + self._intercept_scale * coefficients.sum()
