@@ -60,14 +60,21 @@ def test_bm25_equals_its_definition(seed):
     assert dict(zip(ranked['docno'], ranked['score'], strict=True)) == pytest.approx(
         literal_bm25(documents, query, k1, b)
     )
-    assert ranked.sort_values(['score', 'docno'], ascending=[False, True])['rank'].tolist() == list(range(25))
+    assert ranked['score'].is_monotonic_decreasing and ranked['rank'].tolist() == list(range(25))
+
+
+def test_bm25_ties_follow_neither_the_ids_nor_the_rows():
+    corpus = pd.DataFrame({'docno': range(1000, 2000), 'text': 'moss'})
+    ranked = tar.bm25_ranking(corpus, 'fern', 'q')
+    assert abs(ranked['docno'].astype(int).corr(ranked['rank'])) < 0.1
+    assert ranked.equals(tar.bm25_ranking(corpus[::-1], 'fern', 'q'))
 
 
 def test_bm25_takes_a_frame_with_gaps_and_reads_no_labels():
     corpus = pd.DataFrame({'docno': [3, 1, 2], 'text': [None, np.nan, 'Moss'], 'label': [1, 0, 0]})
     ranked = tar.bm25_ranking(corpus, 'moss nan none', 7)
     assert list(ranked.columns) == ['qid', 'docno', 'rank', 'score']
-    assert ranked['docno'].tolist() == ['2', '1', '3'] and ranked['score'][1:].tolist() == [0, 0]
+    assert ranked['docno'][0] == '2' and ranked['score'][1:].tolist() == [0, 0]
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ import pandas as pd
 from ..pools.columns import require_columns, text_id, text_ids
 from ..pools.rankings import ranked_columns
 from ..replay.parameters import Number
+from ..stats.seeds import keyed_rng
 from .corpus import Corpus, DatasetCorpora, Documents, split_words
 from .stages import DatasetStage
 
@@ -18,7 +19,8 @@ def bm25_ranking(
     """Rank every document of a corpus by BM25.
 
     Words are lower-cased runs of Unicode word characters, with no stemming or stop list. Each distinct query word
-    counts once, weighted by ``log(1 + (N - df + 0.5) / (df + 0.5))``. Ties are in ``docno`` order.
+    counts once, weighted by ``log(1 + (N - df + 0.5) / (df + 0.5))``. Ties are in a random order that the
+    ``qid`` fixes, because ids may follow the labels, as in a file that was sorted by decision.
 
     Parameters
     ----------
@@ -60,7 +62,7 @@ def bm25_ranking(
     idf = np.log1p((len(corpus) - holders + 0.5) / (holders + 0.5))
     matches.data *= (k1 + 1) / (matches.data + k1 * (1 - b + b * lengths[matches.row] / lengths.mean()))
     scores = matches.tocsr().sorted_indices() @ idf
-    order = np.argsort(-scores, kind='stable')
+    order = np.lexsort((keyed_rng('bm25 ties', qid).random(len(scores)), -scores))
     return pd.DataFrame({**ranked_columns([qid], [corpus.docnos[order]]), 'score': scores[order]})
 
 
