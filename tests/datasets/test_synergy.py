@@ -76,6 +76,15 @@ def test_abstract_labels_cover_only_the_reviews_that_have_them(folder):
         dataset.select('Final_2021').get_qrels('abstract')
 
 
+def test_a_blank_abstract_label_does_not_fail_the_review(tmp_path, place):
+    for name, content in review('W1,1,\nW2,0,\nW3,0,0\n').items():
+        place(tmp_path, name, content)
+    dataset = tar.SynergyDataset(tmp_path)
+    assert dataset.get_qrels()['label'].tolist() == [1, 0, 0]
+    assert dataset.get_qrels('abstract')[['docno', 'label']].to_numpy().tolist() == [['W1', 1], ['W3', 0]]
+    assert dataset.documents(tmp_path.name, 'abstract')['docno'].tolist() == ['W1', 'W3']
+
+
 def test_an_edited_file_is_read_again_and_repeats_are_merged(folder):
     assert len(tar.SynergyDataset(folder / 'Both_2020').get_qrels()) == 3
     (folder / 'Both_2020' / 'labels.csv').write_bytes(review('W1,0,0\nW2,0,0\nW1,1,1\nW2,0,0\n')['labels.csv'])

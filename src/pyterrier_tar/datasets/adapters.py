@@ -87,7 +87,7 @@ class RecordsDataset(ReviewDataset):
     def _judgements(self, qid: str, level: str) -> Judgements:
         return self._topics[qid].judgements
 
-    def _records(self, qid: str) -> pd.DataFrame:
+    def _records(self, qid: str, pool: Judgements | None = None) -> pd.DataFrame:
         return self._topics[qid].documents
 
 
@@ -222,7 +222,7 @@ class AdaptedDataset(ReviewDataset):
     def _has_text(self, qid: str) -> bool:
         return has_content(self._records(qid))
 
-    def _records(self, qid: str) -> pd.DataFrame:
+    def _records(self, qid: str, pool: Judgements | None = None) -> pd.DataFrame:
         return self._corpus(qid)[0]
 
     def _run(self, name: str | None) -> pd.DataFrame:

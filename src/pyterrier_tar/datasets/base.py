@@ -28,6 +28,7 @@ class ReviewDataset(pt.datasets.Dataset):
 
     name: str
     synthetic = False
+    home_page: str | None = None
     levels: tuple[str, ...] = ('abstract', 'content')
     """The label levels; the first is the default."""
 
@@ -163,7 +164,8 @@ class ReviewDataset(pt.datasets.Dataset):
             ``docno``, ``title`` and ``text``, which are empty for a document without a record; and ``features`` or
             ``doc_vec`` if the collection has vectors. Topics whose pool is ``shared_corpus()`` all get that one frame.
         """
-        return fill_pool(self._records(self._known(qid)), self.judgements(qid, variant).docnos)
+        pool = self.judgements(qid, variant)
+        return fill_pool(self._records(pool.qid, pool), pool.docnos)
 
     def shared_corpus(self) -> pd.DataFrame | None:
         """Give the corpus that all topics share, which is read once. Do not change the frame.
@@ -193,7 +195,9 @@ class ReviewDataset(pt.datasets.Dataset):
         corpus = self.shared_corpus()
         qids = self.qids() if qid is None else [self._known(qid)]
         if corpus is None:
-            corpus = pd.concat(map(self._records, qids)).drop_duplicates('docno', keep='last').sort_values('docno')
+            corpus = (
+                pd.concat(self._records(one) for one in qids).drop_duplicates('docno', keep='last').sort_values('docno')
+            )
         return iter(corpus.to_dict('records'))
 
     def text_loader(self, fields: str | Iterable[str] = '*', *, verbose: bool = False) -> pt.Transformer:
@@ -325,6 +329,10 @@ class ReviewDataset(pt.datasets.Dataset):
         """
         return []
 
+    def info_url(self) -> str | None:
+        """Give the address of the dataset's home page, if it has one."""
+        return self.home_page
+
     def get_topics_lang(self) -> str:
         """Name the language of the topics, for ``pt.list_datasets``."""
         return 'en'
@@ -368,10 +376,10 @@ class ReviewDataset(pt.datasets.Dataset):
 
     # Shared steps
 
-    def _records(self, qid: str) -> pd.DataFrame:
-        """The records that belong to the topic's pool."""
+    def _records(self, qid: str, pool: Judgements | None = None) -> pd.DataFrame:
+        """The records that belong to ``pool``, which by default is the topic's at the default label level."""
         records = self._documents(qid)
-        return records[self.judgements(qid).places(records['docno'].to_numpy()) >= 0]
+        return records[(pool or self.judgements(qid)).places(records['docno'].to_numpy()) >= 0]
 
     def _known(self, given: Any) -> str:
         qid = text_id(given, 'qid')

@@ -31,21 +31,36 @@ class CLEFTARDataset(ReviewDataset):
     """One year of CLEF TAR. A ``docno`` is a PubMed id, and a ``query`` is the review's Boolean search.
 
     The default run, ``autotar``, looks like a final model's re-ranking and not like a review order.
+
+    Parameters
+    ----------
+    year : 2017, 2018 or 2019
+        The edition.
     """
+
+    home_page = 'https://github.com/CLEF-TAR/tar'
 
     def __init__(self, year: int):
         self.year = OneOf((2017, 2018, 2019)).check('year', year)
         self._edition = f'clef{self.year}'
         self.name = f'tar:{self._edition}'
 
-    def info_url(self) -> str:
-        return 'https://github.com/CLEF-TAR/tar'
-
     def result_variants(self) -> list[str]:
         return list(_runs(self._edition))
 
     def describe(self, variant: str | None = None) -> pd.DataFrame:
-        """Also counts ``relevant_outside_pool``: relevant records that the search never retrieved."""
+        """Count each topic's documents, and the relevant records that its search never retrieved.
+
+        Parameters
+        ----------
+        variant : str, optional
+            A split, a label level, or both.
+
+        Returns
+        -------
+        DataFrame
+            ``qid``, ``collection_size``, ``relevant``, ``prevalence`` and ``relevant_outside_pool``.
+        """
         described = super().describe(variant)
         missed: dict[str, int] = {}
         if self.year == 2017:

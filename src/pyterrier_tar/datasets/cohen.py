@@ -22,9 +22,7 @@ class CohenDataset(ReviewDataset):
     """One file a review. A ``docno`` is a PubMed id. No query was released, so ``query`` is the review's name."""
 
     name = 'tar:cohen2006'
-
-    def info_url(self) -> str:
-        return 'https://doi.org/10.1197/jamia.M1929'
+    home_page = 'https://doi.org/10.1197/jamia.M1929'
 
     def files(self, text: bool = True, runs: Iterable[str] | None = None) -> list[Pin]:
         return [_pin(qid) for qid in self.qids()]

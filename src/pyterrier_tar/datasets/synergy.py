@@ -16,6 +16,7 @@ import pandas as pd
 
 from ..pools.columns import as_labels, require_columns, text_ids
 from ..pools.judgements import Judgements
+from ..stats.arrays import Array, Bools
 from .base import ReviewDataset
 from .documents import document_frame
 from .pins import Pin
@@ -37,21 +38,26 @@ CITED_TITLE = re.compile(r'\(\d{4}\)\. (.+?)\.(?:\s|$)')
 
 
 class SynergyDataset(ReviewDataset):
-    """SYNERGY 1.0, SYNERGY+ 3.0 (``plus=True``), or the reviews of either in a folder of your own (``path``).
+    """SYNERGY 1.0, SYNERGY+ 3.0, or the reviews of either in a folder of your own.
 
     A ``docno`` is a short OpenAlex id, and ``query`` is the review's title. The default labels are final inclusion;
     some SYNERGY+ reviews also have ``'abstract'`` labels.
+
+    Parameters
+    ----------
+    path : str or path, optional
+        A folder of reviews, or the folder of one. Without it, files are downloaded as they are needed.
+    plus : bool
+        Whether to download SYNERGY+ in place of release 1.0.
     """
 
     levels = tuple(LEVELS)
+    home_page = 'https://github.com/asreview/synergy-dataset'
 
     def __init__(self, path: str | os.PathLike[str] | None = None, *, plus: bool = False):
         self.path = None if path is None else Path(path).expanduser().resolve()
         self.plus = plus
         self.name = self.path.name if self.path else 'tar:synergy-plus' if plus else 'tar:synergy'
-
-    def info_url(self) -> str:
-        return 'https://github.com/asreview/synergy-dataset'
 
     def files(self, text: bool = True, runs: Iterable[str] | None = None) -> list[Pin]:
         named = [pair for qid in self.qids() for pair in self._reviews[qid].items()]
@@ -90,7 +96,7 @@ class SynergyDataset(ReviewDataset):
     def _documents(self, qid: str) -> pd.DataFrame:
         if not self._works(qid):
             raise ValueError(f'Review {qid!r} of {self.name} has no text: its folder holds no {WORKS}.')
-        records = []
+        records: list[dict[str, str]] = []
         for file in self._works(qid):
             with zipfile.ZipFile(local_path(file)) as archive:
                 for name in archive.namelist():
@@ -104,20 +110,31 @@ def _short_id(openalex_id: str) -> str:
 
 @functools.cache
 def _read_labels(qid: str, file: File) -> dict[str, Judgements]:
-    """Each level at which the review was judged. A record listed twice is one document, relevant if either row is."""
+    """Each level at which the review was judged. A record listed twice is one document, relevant if either row is.
+
+    An included record has passed abstract screening. Any other whose abstract label is blank has no label at that
+    level, so it is left out of that level's pool.
+    """
     path = local_path(file)
-    frame = pd.read_csv(path, usecols=lambda name: name in ('openalex_id', *LEVELS.values()))
-    require_columns(frame, dict.fromkeys(('openalex_id', LEVELS['content']), ''), path)
-    ids = text_ids(frame['openalex_id'], f'openalex_id in {path}')
-    places, docnos = pd.factorize(np.array(list(map(_short_id, ids)), dtype=object))
-    levels = {}
-    for level, column in LEVELS.items():
-        if column in frame.columns and frame[column].notna().any():
-            relevant = np.bincount(places, as_labels(frame[column], f'{column} in {path}')) > 0
-            levels[level] = Judgements(qid, docnos, relevant)
-    if 'content' not in levels:
-        raise ValueError(f'{path} holds no labels in its {LEVELS["content"]} column.')
+    final, abstract = LEVELS['content'], LEVELS['abstract']
+    frame = pd.read_csv(path, usecols=lambda name: name in ('openalex_id', final, abstract))
+    require_columns(frame, dict.fromkeys(('openalex_id', final), ''), path)
+    if frame[final].isna().all():
+        raise ValueError(f'{path} holds no labels in its {final} column.')
+    ids = np.array(list(map(_short_id, text_ids(frame['openalex_id'], f'openalex_id in {path}'))), dtype=object)
+    included = as_labels(frame[final], f'{final} in {path}')
+    levels = {'content': _merged(qid, ids, included)}
+    if abstract in frame and frame[abstract].notna().any():
+        is_blank = frame[abstract].isna().to_numpy()
+        passed = np.where(is_blank, included, as_labels(frame[abstract].fillna(0), f'{abstract} in {path}'))
+        is_labelled = ~is_blank | included
+        levels['abstract'] = _merged(qid, ids[is_labelled], passed[is_labelled])
     return levels
+
+
+def _merged(qid: str, ids: Array, relevant: Bools) -> Judgements:
+    places, docnos = pd.factorize(ids)
+    return Judgements(qid, docnos, np.bincount(places, relevant) > 0)
 
 
 def _document(work: dict[str, Any]) -> dict[str, str]:
