@@ -1,6 +1,8 @@
 """Our measures inside PyTerrier and ir-measures. Each test also pins the upstream behaviour that it passes through."""
 
 import pickle
+import subprocess
+import sys
 
 import ir_measures
 import numpy as np
@@ -58,7 +60,7 @@ def test_grid_search_takes_the_measure_object_and_weighs_cost():
     assert rule.count == 4
 
 
-def test_controls_are_charged_from_the_column_or_from_rows():
+def test_controls_are_charged_as_rows():
     ranked = quick_start().assign(score=-np.arange(6000.0))
     control = ranked.sample(1500, random_state=0)
     rule = tar.QBCB(control, 0.8)
@@ -130,3 +132,10 @@ def test_measures_are_values():
     assert tar.reliability(0.9) @ 0.8 == tar.reliability(0.8)
     run, qrels = map(pt.model.to_ir_measures, (RANKED.drop(columns='score'), QRELS))
     assert ir_measures.calc_aggregate(MEASURES[:2], qrels, run) == dict.fromkeys(MEASURES[:2], 1)
+
+
+@pytest.mark.skipif(sys.version_info >= (3, 14), reason='ir-measures 0.4.3 cannot parse names on Python 3.14')
+def test_measures_parse_by_name():
+    code = f'import pyterrier_tar, ir_measures; print(*map(ir_measures.parse_measure, {NAMES}))'
+    assert subprocess.run([sys.executable, '-c', code], capture_output=True, text=True).stdout.split() == NAMES
+    assert [ir_measures.parse_measure(name) for name in NAMES] == MEASURES

@@ -1,5 +1,6 @@
 import numpy as np
 import pandas as pd
+import pyterrier as pt
 import pytest
 from reviews import random_labels, trajectory
 
@@ -45,3 +46,18 @@ def test_a_real_run_gives_the_official_values(waterloo):
     shared = ours.columns.intersection(official.columns)
     assert len(shared) == 106
     assert np.allclose(ours[shared], official[shared], atol=0.00050001, rtol=0)
+
+
+def test_padding_earns_no_credit():
+    completed = tar.Complete(POOL, tail='docno')(POOL.head(8).drop(columns='label'))
+    expected = tar.ranking_metrics(POOL.head(8), POOL).assign(appended_share=0.6)
+    pd.testing.assert_frame_equal(tar.ranking_metrics(completed, POOL), expected)
+    pd.testing.assert_frame_equal(tar.clef_metrics(completed, POOL), tar.clef_metrics(POOL.head(8), POOL))
+
+
+@pytest.mark.filterwarnings('ignore:The qrels hold topics')
+def test_a_short_run_keeps_its_official_work_saved(mirror):
+    clef = pt.get_dataset('tar:clef2017')
+    metrics = tar.ranking_metrics(clef.complete_ranking(clef.get_results('IIIT/run1')), clef.get_qrels())
+    assert metrics['wss_95'].mean() == pytest.approx(0.135, abs=0.0005)
+    assert np.average(metrics['appended_share'], weights=metrics['collection_size']) == pytest.approx(0.85, abs=0.01)

@@ -71,10 +71,11 @@ def test_controls_are_charged_once_however_they_are_declared():
     control = ranked.sample(1500, random_state=0)
     rule = tar.QBCB(control, 0.8)
     reviewed, report = rule(ranked), rule.stop_report(ranked)
-    bare, rows = reviewed[['qid', 'docno']], tar.WithControls(rule)(ranked)
+    rows, reviewed = reviewed, reviewed[reviewed.in_prefix]
+    bare = reviewed[['qid', 'docno']]
     cost = len({*reviewed.docno, *control.docno})
     assert cost > len(reviewed)
-    for given in bare, reviewed, rows:
+    for given in bare, rows:
         for extra in {'report': report}, {'control': control}, {'report': report, 'control': control}, {}:
             if given is not bare or extra:
                 row = tar.stopping_metrics(ranked, given, ranked, 0.8, **extra).iloc[0]
@@ -177,3 +178,44 @@ REPORT = pd.DataFrame({'qid': ['q'], 'stop': 8, 'control_cost': 3, 'control_over
 def test_refusals(change, message):
     with pytest.raises(ValueError, match=message):
         tar.stopping_metrics(**{'ranked': POOL, 'reviewed': HEAD, 'qrels': POOL, 'target_recall': 0.8} | change)
+
+
+def test_both_ways_of_scoring_infer_the_same_size():
+    ranked = trajectory([1, 0, 1, 0, 0, 0, 0, 0, 0, 0])
+    unranked = trajectory([1] + [0] * 7).assign(docno=list('stuvwxyz'))
+    qrels, rule = pd.concat([ranked.head(3), unranked]), tar.FixedDepth(5)
+    from_frames = tar.stopping_metrics(ranked, rule(ranked), qrels, 0.9)
+    assert from_frames[['collection_size', 'review_fraction', 'recall']].iloc[0].tolist() == [18, 5 / 18, 2 / 3]
+    pd.testing.assert_frame_equal(tar.replay_metrics(rule.replay(ranked), 0.9, qrels)[from_frames.columns], from_frames)
+
+
+@pytest.mark.parametrize('qrels', [pd.concat([POOL, POOL]), POOL[POOL.label > 0].assign(label=[1, 2, 1, 2, 2])])
+def test_label_accepts_the_qrels_that_the_metrics_accept(qrels):
+    assert tar.Label(qrels)(POOL.drop(columns='label'))['label'].tolist() == POOL['label'].tolist()
+    assert tar.stopping_metrics(POOL, HEAD, qrels, 0.8).recall[0] == 0.6
+
+
+def test_labels_that_contradict_the_qrels_are_refused():
+    careless = POOL.assign(label=POOL.label.where(POOL['rank'] != 1, 0))
+    for score in (
+        lambda: tar.stopping_metrics(careless, careless.head(8), POOL, 0.8),
+        lambda: tar.stopping_metrics(POOL, careless.head(8), POOL, 0.8),
+        lambda: tar.stopping_frontier(careless, HEAD[['qid', 'docno']], POOL, [0.8]),
+        lambda: tar.replay_metrics(tar.FixedDepth(8).replay(careless), 0.8, POOL),
+    ):
+        with pytest.raises(ValueError, match="disagree on 1 of its documents, such as 'd1'"):
+            score()
+    unscreened_tail = POOL.assign(label=POOL.label.where(POOL['rank'] < 8))
+    assert tar.stopping_metrics(unscreened_tail, HEAD, POOL, 0.8).recall[0] == 0.6
+
+
+def test_a_document_that_the_reviewer_rejected_is_not_found():
+    noisy = POOL.assign(true_label=POOL.label, label=np.isin(np.arange(1, 21), [1, 3, 5, 9]).astype(int))
+    rule = tar.FixedDepth(8)
+    for metrics in (
+        tar.stopping_metrics(noisy, rule(noisy), POOL, 0.6),
+        tar.replay_metrics(rule.replay(noisy), 0.6, POOL),
+        tar.replay_metrics(rule.replay(noisy), 0.6),
+    ):
+        names = ['recall', 'believed_recall', 'reliable', 'n_relevant', 'oracle_stop']
+        assert metrics[names].iloc[0].tolist() == [2 / 5, 3 / 4, False, 5, 9]

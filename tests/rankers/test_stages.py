@@ -6,6 +6,7 @@ import pandas as pd
 import pyterrier as pt
 import pyterrier.testing
 import pytest
+from scipy import stats
 
 import pyterrier_tar as tar
 
@@ -148,7 +149,7 @@ def test_any_object_with_qrels_serves():
 
     assert [tar.Label(Own(), variant)(ranking(['9']))['label'][0] for variant in (None, 'other')] == [0, 1]
     with pytest.raises(ValueError, match='leave it out for a frame'):
-        tar.Label(QRELS, 'content')
+        tar.Label(QRELS, 'content')(ranking(['9']))
 
 
 def test_a_pipeline_pickles_prints_and_is_tuned():
@@ -157,7 +158,10 @@ def test_a_pipeline_pickles_prints_and_is_tuned():
     label.set_parameter('variant', 'content')
     pipeline = pickle.loads(pickle.dumps(tar.Complete('tar:demo') >> label))
     assert pipeline(run)['label'].sum() == demo.get_qrels('content')['label'].sum()
-    assert (repr(label), repr(tar.Complete(QRELS))) == ("Label(tar:demo (synthetic), 'content')", 'Complete(<5 rows>)')
+    assert (repr(label), repr(tar.Complete(QRELS))) == (
+        "Label(dataset=tar:demo (synthetic), variant='content')",
+        'Complete(dataset=<5 rows>)',
+    )
     assert len(pipeline(run.head(2).to_dict('records'))) == 531 and pipeline([]) == []
 
 
@@ -177,3 +181,36 @@ def test_complete_rankings_is_strict_and_passes_nothing_else_on():
         tar.complete_rankings(QRELS, ranking(['4', 'x']))
     with pytest.raises(ValueError, match="lacks '2'"):
         tar.complete_rankings(pd.concat([QRELS, QRELS.assign(qid='2')]), ranking(['4']))
+
+
+NUMBERED = pd.DataFrame({'qid': '1', 'docno': [f'{n:03}' for n in range(992)], 'label': [0] * 972 + [1] * 20})
+
+
+def test_the_tail_is_a_seeded_shuffle():
+    def order(qrels, **options):
+        return tar.Complete(qrels, **options)(ranking(['500']))['docno'].tolist()
+
+    assert order(NUMBERED) == order(NUMBERED[::-1], seed=0) != order(NUMBERED, seed=1)
+    assert order(NUMBERED)[0] == '500' and sorted(order(NUMBERED)) == NUMBERED['docno'].tolist()
+    depths = [order(NUMBERED, seed=seed).index('991') for seed in range(100)]
+    assert stats.kstest(depths, stats.uniform(1, 991).cdf).pvalue > 0.01
+
+
+def test_appended_rows_stay_marked_and_the_rankers_scores_stay_genuine():
+    completed = tar.Complete(QRELS)(ranking(['4', '9'], score=[2.0, 1.0]))
+    for frame in completed, tar.Complete(QRELS)(completed.head(3)):
+        assert frame['appended'].tolist() == frame['score_imputed'].tolist() == [False, False, True, True, True]
+
+
+def test_pooled_qrels_do_not_shrink_the_collection():
+    run, pooled = ranking(NUMBERED['docno'].tolist()), NUMBERED.tail(40)
+    with pytest.raises(ValueError, match=r"952 of the 992 ranked documents.*unjudged='irrelevant'"):
+        tar.Complete(pooled)(run)
+    with pytest.raises(ValueError, match='92 of the 992'):
+        tar.Complete(NUMBERED.tail(900))(run)
+    with pytest.raises(ValueError, match='952 of the 992'):
+        tar.Complete(pooled[['qid', 'docno']])(run)
+    for qrels in pooled, pooled.query('label > 0'):
+        labelled = (tar.Complete(qrels, unjudged='irrelevant') >> tar.Label(qrels))(run)
+        assert labelled['label'].tolist() == NUMBERED['label'].tolist() and set(labelled['collection_size']) == {992}
+    assert len(tar.Complete(pooled, unjudged='drop')(run)) == 40
