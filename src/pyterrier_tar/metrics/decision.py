@@ -23,11 +23,31 @@ SETTING = ('dataset', 'ranker', 'target')
 
 
 def decision_metrics(stops: pd.DataFrame, decisions: pd.DataFrame, threshold: float | None = None) -> pd.DataFrame:
-    """``stops`` with the decision at each stop, the full-evidence decision, and how the two compare.
+    """Compare the decision at each stop with the one that all the evidence gives.
 
-    ``decisions`` has ``qid``, ``index`` and ``estimate``, and may have ``lower``, ``upper`` and ``threshold``; its
-    ``dataset`` and ``ranker``, if any, are matched too. The decision is to act when the latest estimate is at least the
-    threshold, and not to act before there is one.
+    The decision is to act when the latest estimate is at least the threshold, and not to act before there is one.
+
+    Parameters
+    ----------
+    stops : DataFrame
+        A rule's ``stop_report``, or an experiment's ``per_topic`` table.
+    decisions : DataFrame
+        For each ``qid``, the ``estimate`` after ``index`` documents, and optionally ``lower``, ``upper`` and
+        ``threshold``. Its ``dataset`` and ``ranker``, if any, are matched too.
+    threshold : float, optional
+        The estimate at which one acts. The default is the column of that name.
+
+    Returns
+    -------
+    DataFrame
+        ``stops`` with ``decision``, ``full_decision``, ``agreement``, the two kinds of error and more.
+
+    Examples
+    --------
+    >>> decisions = pd.DataFrame({'qid': 'q', 'index': [10, 100], 'estimate': [0.7, 0.3]})
+    >>> stops = pd.DataFrame({'qid': 'q', 'rule': ['early', 'late'], 'stop': [20, 100], 'fired': True})
+    >>> tar.decision_metrics(stops, decisions, threshold=0.5)['agreement'].tolist()
+    [False, True]
     """
     require_columns(stops, STOPS, 'stops')
     require_columns(decisions, DECISIONS, 'decisions')
@@ -57,10 +77,24 @@ def decision_metrics(stops: pd.DataFrame, decisions: pd.DataFrame, threshold: fl
 def decision_utility(
     metrics: pd.DataFrame, costs: float | Iterable[float] = 0.0, q_star: float | None = None, payoff: Any = None
 ) -> pd.DataFrame:
-    """Each row of ``decision_metrics`` once for each cost of screening a document, with its payoff and net utility.
+    """Price each decision, less the cost of the screening behind it.
 
-    Under ``q_star``, acting rightly pays 1, acting wrongly ``-q_star / (1 - q_star)``, and not acting 0. In its place,
-    ``payoff[decision][full_decision]`` may give the four values.
+    Parameters
+    ----------
+    metrics : DataFrame
+        The result of ``decision_metrics``.
+    costs : float or list of float
+        The cost of screening one document.
+    q_star : float, optional
+        The probability at which acting breaks even. Acting rightly then pays 1, acting wrongly
+        ``-q_star / (1 - q_star)``, and not acting 0.
+    payoff : 2 by 2 matrix, optional
+        The four values as ``payoff[decision][full_decision]``, in place of ``q_star``.
+
+    Returns
+    -------
+    DataFrame
+        Each row once for each of ``costs``, with ``screening_cost``, ``payoff`` and ``net_utility``.
     """
     require_columns(metrics, DECIDED, 'metrics')
     chosen = (as_whole_numbers(metrics[name], name).clip(0, 1) for name in ('decision', 'full_decision'))
@@ -82,10 +116,26 @@ def decision_summary(
     payoff: Any = None,
     by: str | Sequence[str] | None = None,
 ) -> pd.DataFrame:
-    """Each rule's rates over topics, with 95% Wilson intervals; with a payoff, also its utility and regret.
+    """Summarise each rule's decisions over topics, with 95% Wilson intervals.
 
-    ``metrics`` comes from ``decision_metrics`` or ``decision_utility``. Rules, named by a ``rule`` column, are compared
-    within ``by`` (default: ``dataset``, ``ranker`` and ``target``). Regret is taken over the topics that they share.
+    Parameters
+    ----------
+    metrics : DataFrame
+        The result of ``decision_metrics`` or ``decision_utility``. A ``rule`` column names the rules.
+    costs : float or list of float, optional
+        The cost of screening one document.
+    q_star : float, optional
+        The probability at which acting breaks even. Acting rightly then pays 1, acting wrongly
+        ``-q_star / (1 - q_star)``, and not acting 0.
+    payoff : 2 by 2 matrix, optional
+        The four values as ``payoff[decision][full_decision]``, in place of ``q_star``.
+    by : str or list of str, optional
+        The columns within which rules are compared. The default is ``dataset``, ``ranker`` and ``target``.
+
+    Returns
+    -------
+    DataFrame
+        One row a rule. With a payoff it has the mean utility, and the regret on the topics that all rules share.
     """
     if any(given is not None for given in (costs, q_star, payoff)):
         metrics = decision_utility(metrics, 0.0 if costs is None else costs, q_star, payoff)
@@ -107,15 +157,30 @@ def decision_summary(
 
 
 def icer(metrics: pd.DataFrame, baseline: str, by: str | Sequence[str] | None = None) -> pd.DataFrame:
-    """For each other rule, the documents screened beyond the ``baseline`` rule's per point of agreement gained.
+    """Give each rule's extra documents screened for each point of agreement gained over a baseline rule.
 
-    A ratio is the same from either side, so ``dominance`` says which of the two is no dearer and no worse.
+    Parameters
+    ----------
+    metrics : DataFrame
+        The result of ``decision_metrics``, with a ``rule`` column.
+    baseline : str
+        The rule with which the others are compared.
+    by : str or list of str, optional
+        The columns within which rules are compared. The default is ``dataset``, ``ranker`` and ``target``.
+
+    Returns
+    -------
+    DataFrame
+        One row for each other rule. A ratio is the same from either side, so ``dominance`` says which of the two
+        rules is no dearer and no worse.
     """
     topics, setting = _topic_means(metrics, by, ['cost', 'agreement'], [])
     if baseline not in set(topics['rule']):
         raise ValueError(f'baseline must be one of the rules, {topics["rule"].unique().tolist()}, not {baseline!r}.')
-    own = topics['rule'] == baseline
-    pairs = topics[~own].merge(topics[own].drop(columns='rule'), on=[*setting, *_unit(topics, setting)])
+    is_baseline = topics['rule'] == baseline
+    pairs = topics[~is_baseline].merge(
+        topics[is_baseline].drop(columns='rule'), on=[*setting, *_topic_keys(topics, setting)]
+    )
     pairs['extra_documents'] = pairs['cost_x'] - pairs['cost_y']
     pairs['extra_agreement'] = 100 * (pairs['agreement_x'] - pairs['agreement_y'])
     rules = _grouped(pairs.assign(baseline=baseline), [*setting, 'rule', 'baseline'])
@@ -130,27 +195,22 @@ def icer(metrics: pd.DataFrame, baseline: str, by: str | Sequence[str] | None = 
 def _locate(stops: pd.DataFrame, decisions: pd.DataFrame, stop: Array) -> tuple[Array, Array]:
     """For each stop, the row of ``decisions`` in force (-1 for none) and its topic's last row."""
     keys = [key for key in ('dataset', 'ranker', 'qid') if key in stops.columns and key in decisions.columns]
-    index = as_whole_numbers(decisions['index'], 'index')
-    rows: dict[tuple[str, ...], list[int]] = {}
-    names = _names(decisions, keys)
-    for row in index.argsort().tolist():
-        rows.setdefault(names[row], []).append(row)
-    depths = {name: index[own] for name, own in rows.items()}
-    for name, own in depths.items():
-        if (own[1:] == own[:-1]).any():
-            raise ValueError(f'decisions has two rows with the same index for topic {name[-1]!r}; keep one.')
-    located = []
-    for name, depth in zip(_names(stops, keys), stop.tolist(), strict=True):
-        if name not in rows:
-            raise ValueError(f'decisions has no rows for {dict(zip(keys, name, strict=True))}; add them, or drop it.')
-        reached = depths[name].searchsorted(depth, 'right')
-        located.append((rows[name][reached - 1] if reached else -1, rows[name][-1]))
-    latest, full = np.array(located, dtype=np.int64).reshape(-1, 2).T
+    estimates = _keyed(decisions, keys, as_whole_numbers(decisions['index'], 'index'))
+    if len(repeated := estimates['qid'][estimates.duplicated([*keys, 'depth'])]):
+        raise ValueError(f'decisions has two rows with the same index for topic {repeated.iloc[0]!r}; keep one.')
+    asked = _keyed(stops, keys, stop)
+    last_rows = asked.merge(estimates.drop_duplicates(keys, keep='last'), how='left', on=keys, suffixes=('_stop', ''))
+    if len(absent := last_rows[keys][last_rows['row'].isna()]):
+        raise ValueError(f'decisions has no rows for {absent.iloc[0].to_dict()}; add them, or drop it.')
+    in_force = pd.merge_asof(asked, estimates, on='depth', by=keys, suffixes=('_stop', ''))
+    latest, full = (rows.sort_values('row_stop')['row'].fillna(-1).to_numpy(int) for rows in (in_force, last_rows))
     return latest, full
 
 
-def _names(frame: pd.DataFrame, keys: list[str]) -> list[tuple[str, ...]]:
-    return list(zip(*(text_ids(frame[key], key) for key in keys), strict=True))
+def _keyed(frame: pd.DataFrame, keys: list[str], depths: Array) -> pd.DataFrame:
+    """The frame's keys as text and its row numbers, in order of depth."""
+    names = pd.DataFrame({key: text_ids(frame[key], key) for key in keys}, dtype=object)
+    return names.assign(depth=depths, row=np.arange(len(frame))).sort_values('depth')
 
 
 def _thresholds(decisions: pd.DataFrame, threshold: float | None) -> Floats:
@@ -196,10 +256,10 @@ def _topic_means(metrics: pd.DataFrame, by: Any, names: list[str], more: list[st
     given = [name for name in SETTING if name in metrics.columns] if by is None else key_names(by)
     setting = list(dict.fromkeys(name for name in (*given, *more) if name != 'rule'))
     frame = metrics.astype(dict.fromkeys(names, float)).assign(rule=metrics.get('rule', 'rule'))
-    return _grouped(frame, [*setting, 'rule', *_unit(frame, setting)])[names].mean().reset_index(), setting
+    return _grouped(frame, [*setting, 'rule', *_topic_keys(frame, setting)])[names].mean().reset_index(), setting
 
 
-def _unit(frame: pd.DataFrame, setting: list[str]) -> list[str]:
+def _topic_keys(frame: pd.DataFrame, setting: list[str]) -> list[str]:
     """The columns that tell one topic from another within a setting."""
     return [name for name in ('dataset', 'qid') if name in frame.columns and name not in setting]
 
@@ -207,7 +267,7 @@ def _unit(frame: pd.DataFrame, setting: list[str]) -> list[str]:
 def _shared(topics: pd.DataFrame, setting: list[str]) -> pd.DataFrame:
     """The rows of the topics that every rule of a setting has."""
     rules = _grouped(topics, setting)['rule'].transform('nunique')
-    return topics[_grouped(topics, [*setting, *_unit(topics, setting)])['rule'].transform('size') == rules]
+    return topics[_grouped(topics, [*setting, *_topic_keys(topics, setting)])['rule'].transform('size') == rules]
 
 
 def _grouped(frame: pd.DataFrame, keys: list[str]) -> Any:

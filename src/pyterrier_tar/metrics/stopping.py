@@ -165,7 +165,10 @@ def replay_metrics(
         raise ValueError(f'This replay already has the targets {replay.targets}; leave target_recall out.')
     asked = None if target_recall is None else TARGET.check('target_recall', target_recall)
     judged = None if qrels is None else Qrels.from_frame(qrels)
-    scored = {topic: scored_topic(topic, judged, rule_size(replay.rule, topic)) for topic in replay.topics}
+    scored = {
+        topic: scored_topic(with_truth, judged, rule_size(replay.rule, topic))
+        for topic, with_truth in zip(replay.topics, _with_true_labels(replay), strict=True)
+    }
     rows = [
         {'target': asked or target, 'stop': outcome.stop, 'fired': outcome.fired}
         | outcome_metrics(scored[topic], outcome, asked or target)
@@ -221,6 +224,15 @@ def score(screened: ScreenedDocuments, target: float, unit_costs: Sequence[float
         'n_relevant': total,
         'collection_size': size,
     }
+
+
+def _with_true_labels(replay: Replay) -> list[Topic]:
+    """The replay's topics with any ``true_label`` column of its input, which the rule was not shown."""
+    if TRUE_LABEL not in replay.rows([np.arange(0) for _ in replay.topics]):
+        return replay.topics
+    truth = replay.rows([np.arange(len(topic)) for topic in replay.topics])[TRUE_LABEL].to_numpy()
+    parts = np.split(truth, np.cumsum([len(topic) for topic in replay.topics]))
+    return [dataclasses.replace(topic, columns={TRUE_LABEL: parts[at]}) for at, topic in enumerate(replay.topics)]
 
 
 def _still_to_read(screened: ScreenedDocuments, wanted: int) -> float:

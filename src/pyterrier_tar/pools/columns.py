@@ -108,27 +108,22 @@ def is_coded_1_and_2(grades: Ints) -> bool:
     return bool(grades.min(initial=2) == 1 and grades.max() == 2)
 
 
-def keyed_ids(column: pd.Series, name: str) -> tuple[Any, Any]:
-    """Use ``text_ids``."""
-    return text_ids(column, name), None
-
-
 def group_rows(column: Any) -> dict[str, Rows]:
     """Each qid, as text and in order of first appearance, with its rows in frame order."""
-    if not len(column):
+    values = _values(column)
+    if not len(values):
         return {}
-    codes, values = pd.factorize(column if hasattr(column, 'dtype') else _values(column))
-    if codes.min() < 0:
-        raise ValueError('A qid is missing; every row needs one.')
-    merged, qids = pd.factorize(text_ids(values, 'qid'))  # 1 and '1' are one topic.
-    codes = merged[codes]
-    ends = np.bincount(codes).cumsum().tolist()
-    if (codes[1:] >= codes[:-1]).all():
-        return dict(zip(qids, map(slice, [0, *ends], ends), strict=True))
-    return dict(zip(qids, np.split(codes.argsort(kind='stable'), ends[:-1]), strict=True))
+    values = values if values.dtype.kind in 'iu' else text_ids(values, 'qid')
+    starts = [0, *(np.flatnonzero(values[1:] != values[:-1]) + 1).tolist()]
+    stretches = zip(map(str, values[starts]), map(slice, starts, [*starts[1:], len(values)]), strict=True)
+    groups: dict[str, Rows] = dict(stretches)
+    if len(groups) == len(starts):  # Each topic's rows are adjacent, as they nearly always are.
+        return groups
+    codes, _ = pd.factorize(values)
+    return dict(zip(groups, np.split(codes.argsort(kind='stable'), np.bincount(codes).cumsum()[:-1]), strict=True))
 
 
-def require_distinct(docnos: Array, qid: str, where: str = 'the ranking', keys: Any = None) -> None:
+def require_distinct(docnos: Array, qid: str, where: str = 'the ranking') -> None:
     """Refuse a document that is listed twice for one topic."""
     if len(set(docnos.tolist())) < len(docnos):
         repeated = str(docnos[pd.Index(docnos).duplicated()][0])

@@ -1,5 +1,6 @@
 """The stages between a ranker and a rule: ``ranker >> Complete(dataset) >> Label(dataset) >> rule``."""
 
+import dataclasses
 import functools
 from typing import Any
 
@@ -11,9 +12,8 @@ from ..pools.completion import Completion, Tail, Unjudged
 from ..pools.judgements import Lookup
 from ..pools.qrels import Qrels, label
 from ..pools.rankings import ranked_columns
-from ..replay.parameters import NATURAL
-from ..replay.stage import Stage
-
+from ..replay.parameters import NATURAL, Natural
+from ..replay.stage import Configurable, Stage
 
 class DatasetStage(Stage):
     """A stage that looks topics up in a dataset or a frame. Dataset files are read when a topic is first seen."""
@@ -37,7 +37,7 @@ class DatasetStage(Stage):
         }
 
 
-class Complete(DatasetStage):
+class Complete(Configurable):
     """Extend each ranked topic to its whole pool, so that a rule sees everything that could be screened.
 
     The output is ranked from 0 and gains ``collection_size``. ``appended`` marks the rows that the ranker did not
@@ -67,12 +67,17 @@ class Complete(DatasetStage):
     2     b     2      True
     """
 
-    def __init__(self, dataset: Any, *, tail: Tail = 'random', seed: int = 0, unjudged: Unjudged = 'auto'):
-        self.dataset, self.tail, self.seed, self.unjudged = dataset, tail, NATURAL.check('seed', seed), unjudged
-        self._completion = Completion(tail, self.seed, unjudged)
-        bare = isinstance(dataset, pd.DataFrame) and {'qid', 'docno'} <= set(dataset.columns)
-        bare = bare and not {'label', 'relevance'} & set(dataset.columns)
-        self._pools = Qrels.from_pool(dataset).judgements if bare else topic_lookup(dataset, None)
+    dataset: Any
+    _: dataclasses.KW_ONLY
+    tail: Tail = 'random'
+    seed: Natural = 0
+    unjudged: Unjudged = 'auto'
+
+    @functools.cached_property
+    def _pools(self) -> Lookup:
+        columns = set(self.dataset.columns) if isinstance(self.dataset, pd.DataFrame) else set()
+        is_pool = {'qid', 'docno'} <= columns and columns.isdisjoint({'label', 'relevance'})
+        return Qrels.from_pool(self.dataset).judgements if is_pool else topic_lookup(self.dataset, None)
 
     def transform(self, inp: pd.DataFrame) -> pd.DataFrame:
         """Complete a ranking.
@@ -86,7 +91,7 @@ class Complete(DatasetStage):
         -------
         DataFrame
         """
-        return self._completion.frame(inp, self._pools)
+        return Completion(self.tail, self.seed, self.unjudged).frame(inp, self._pools)
 
     def report(self, inp: pd.DataFrame) -> pd.DataFrame:
         """Count what completing a ranking would keep, drop and append.
@@ -103,16 +108,12 @@ class Complete(DatasetStage):
         """
         counts = [
             (topic.qid, len(topic.rows), topic.dropped, topic.appended, len(topic.docnos))
-            for topic in self._completion.topics(inp, self._pools)
+            for topic in Completion(self.tail, self.seed, self.unjudged).topics(inp, self._pools)
         ]
         return pd.DataFrame(counts, columns=['qid', 'kept', 'dropped', 'appended', 'collection_size'])
 
-    def _shown(self) -> dict[str, str]:
-        changed = {name: value for name, value in vars(self._completion).items() if value != getattr(Completion, name)}
-        return {'dataset': super()._shown()['dataset']} | {name: f'{name}={one!r}' for name, one in changed.items()}
 
-
-class Label(DatasetStage):
+class Label(Configurable):
     """Add ``label`` (1 or 0) to a ranking. Put it directly before the rule, so that no ranker sees the labels.
 
     An unjudged document is irrelevant. The stage also adds ``collection_size``, unless the ranking has one or the
@@ -134,9 +135,12 @@ class Label(DatasetStage):
     1   q     a      0                3
     """
 
-    def __init__(self, dataset: Any, variant: str | None = None):
-        self.dataset, self.variant = dataset, variant
-        self._judgements = topic_lookup(dataset, variant)
+    dataset: Any
+    variant: str | None = None
+
+    @functools.cached_property
+    def _judgements(self) -> Lookup:
+        return topic_lookup(self.dataset, self.variant)
 
     def transform(self, inp: pd.DataFrame) -> pd.DataFrame:
         """Label a ranking.
