@@ -29,7 +29,7 @@ def read_collection(
     irrelevant_values: Iterable[object] = (),
     topics: pd.DataFrame | None = None,
     qrels: pd.DataFrame | None = None,
-) -> ReviewDataset:
+) -> 'ReviewDataset':
     """Make a dataset from labelled records of your own, or from any PyTerrier or ir_datasets dataset.
 
     Records need a label and a title, abstract, text or vector (``features`` or ``doc_vec``). They may have an id, a

@@ -133,7 +133,7 @@ def stopping_frontier(
 
 
 def replay_metrics(
-    replay: Replay, target_recall: float | None = None, qrels: pd.DataFrame | None = None
+    replay: 'Replay', target_recall: float | None = None, qrels: pd.DataFrame | None = None
 ) -> pd.DataFrame:
     """Score each stop of a replay, controls included.
 

@@ -15,6 +15,7 @@ from ..pools.rankings import ranked_columns
 from ..replay.parameters import NATURAL, Natural
 from ..replay.stage import Configurable, Stage
 
+
 class DatasetStage(Stage):
     """A stage that looks topics up in a dataset or a frame. Dataset files are read when a topic is first seen."""
 
