@@ -8,6 +8,9 @@ import numpy as np
 
 from .arrays import Floats, Ints
 
+MAX_ALWAYS_EXACT = 200
+"""Up to this many relevant documents, the sum over their pairs is cheap, and is always taken exactly."""
+
 SERIES_ERROR = 1e-4
 """The series is used if a bound on its relative error is below this. The true error is then below about 1e-6."""
 
@@ -34,7 +37,7 @@ def pairwise_variance(chances: Floats, draws: Floats, weights: Floats) -> float:
     excess = np.maximum(weights - 1, 0)
     singles = weights @ excess
     error_bound = ((weights * excess) @ (odds**2 @ draws * weights**2) ** 1.5) ** 2
-    pair_sum = _pair_series if error_bound <= SERIES_ERROR * singles else _pair_sum
+    pair_sum = _pair_series if len(odds) > MAX_ALWAYS_EXACT and error_bound <= SERIES_ERROR * singles else _pair_sum
     return float(singles + pair_sum(odds, draws, weights, excess))
 
 
