@@ -32,7 +32,8 @@ def files(folder):
 
 
 @pytest.fixture
-def served(server, place):
+def served(server, place, monkeypatch):
+    monkeypatch.setattr(fetcher, 'RETRY', fetcher.RETRY.new(backoff_factor=0))
     place(server.folder, LOCATION, CONTENT)
     return server
 
@@ -53,8 +54,8 @@ def test_a_damaged_cache_is_replaced(served):
 
 @pytest.mark.parametrize(
     'fault',
-    [lambda handler: handler.send_error(503), reply(CONTENT[:5], len(CONTENT)), reply(b'<html>'), lambda _: None],
-    ids=['unavailable', 'cut off', 'wrong content', 'hung up'],
+    [reply(CONTENT[:5], len(CONTENT)), reply(b'<html>' * 9), lambda _: None],
+    ids=['cut off', 'wrong content', 'hung up'],
 )
 def test_a_fault_is_retried_and_leaves_nothing_behind(served, fault):
     served.faults += [fault] * 5
@@ -63,6 +64,43 @@ def test_a_fault_is_retried_and_leaves_nothing_behind(served, fault):
     assert files(fetcher.cache_folder()) == []
     assert fetch(PIN).read_bytes() == CONTENT
     assert len(served.asked) == 6
+
+
+def busy(status, seconds=None):
+    def send(handler):
+        handler.send_response(status)
+        if seconds:
+            handler.send_header('Retry-After', seconds)
+        handler.send_header('Content-Length', 0)
+        handler.end_headers()
+
+    return send
+
+
+@pytest.fixture
+def waits(monkeypatch):
+    seconds = []
+    monkeypatch.setattr(time, 'sleep', lambda wait: wait and seconds.append(wait))
+    return seconds
+
+
+def test_without_a_mirror_the_pinned_host_is_asked_and_its_waits_are_kept(server, place, monkeypatch, waits, capsys):
+    place(server.folder, 'team/run', CONTENT)
+    pin = Pin(f'{server.url}/team/run', BLOB)  # The only address in play is the loopback server's.
+    monkeypatch.delenv('PYTERRIER_TAR_MIRROR')
+    server.faults += [busy(429, 60), busy(429, 90), busy(503, 7), busy(429, 30)]
+    assert fetch(pin) == fetcher.cache_folder() / pin.location
+    assert fetch(pin).read_bytes() == CONTENT
+    assert (server.asked, waits) == (['/team/run'] * 5, [60, 90, 7, 30])
+    assert 'Trying again in 60 s' in capsys.readouterr().err
+
+
+def test_a_host_that_stays_busy_is_given_minutes(server, waits):
+    server.faults += [busy(503)] * 9
+    with pytest.raises(OSError, match=r'503.*PYTERRIER_TAR_MIRROR'):
+        fetch(PIN)
+    assert waits == [2, 4, 8, 16, 32, 64, 120]
+    assert files(fetcher.cache_folder()) == []
 
 
 def test_a_silent_server_times_out(served, monkeypatch):

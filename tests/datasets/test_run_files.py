@@ -1,5 +1,7 @@
 import gzip
 
+import pandas as pd
+import pyterrier as pt
 import pytest
 
 import pyterrier_tar as tar
@@ -42,9 +44,27 @@ def test_a_repeat_is_dropped_with_its_action(saved):
     assert run['docno'].tolist() == ['007', 'NA', 'd', '"c']
 
 
-def test_ranks_that_contradict_the_lines_are_reported(saved):
-    with pytest.warns(UserWarning, match='not in the order of their rank field'):
-        assert tar.read_run(saved('q 0 a 2 1 x\nq 0 b 1 2 x\n'))['docno'].tolist() == ['a', 'b']
+def test_a_run_that_pyterrier_wrote_keeps_its_ranking(tmp_path):
+    scored = pd.DataFrame({'qid': list('121212'), 'docno': list('abcdef'), 'score': [1.0, 9, 3, 7, 2, 8]})
+    pt.io.write_results(pt.model.add_ranks(scored).sort_values('docno'), str(tmp_path / 'run.txt'))
+    run = tar.read_run(tmp_path / 'run.txt')
+    assert (''.join(run['docno']), run['rank'].tolist()) == ('ceabfd', [0, 1, 2] * 2)
+
+
+@pytest.mark.parametrize(
+    ('action', 'options', 'expected'),
+    [
+        ('Q0', {}, 'cbad'),
+        ('0', {}, 'cbad'),
+        ('AF', {}, 'abcd'),
+        ('0', {'actions': True}, 'abcd'),
+        ('Q0', {'order': 'lines'}, 'abcd'),
+        ('AF', {'order': 'score'}, 'dcba'),
+    ],
+)
+def test_only_clef_runs_follow_their_lines(saved, action, options, expected):
+    text = 'q # a 2 1 x\nq # b 1 1 x\nq # c 1 5 x\nq # d 3 9 x\n'.replace('#', action)
+    assert ''.join(tar.read_run(saved(text), **options)['docno']) == expected
 
 
 @pytest.mark.parametrize(
