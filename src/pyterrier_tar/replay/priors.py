@@ -9,6 +9,7 @@ import dataclasses
 
 import numpy as np
 
+from ..stats.arrays import Array, Bools, Ints
 from .sample import Sample
 from .topic import Origin, Topic
 
@@ -38,7 +39,23 @@ def evidence(topic: Topic) -> Topic:
 
 def without_doubtful(topic: Topic) -> Topic:
     """The topic as it would be if every doubtful record turned out to be irrelevant."""
-    return dataclasses.replace(topic, labels=topic.labels & ~topic.flags('doubtful'))
+    if 'without doubtful' not in topic.memo:
+        topic.memo['without doubtful'] = dataclasses.replace(topic, labels=topic.labels & ~topic.flags('doubtful'))
+    return topic.memo['without doubtful']
+
+
+def fill_in(topic: Topic, rows: Ints, labels: Bools, columns: dict[str, Array]) -> None:
+    """Write what a live review has learnt about some rows into its topic, and into the topics derived from that."""
+    topic.labels[rows] = labels
+    for name, values in columns.items():
+        topic.columns[name][rows] = values
+    if labels.any():
+        vars(topic).pop('hits', None)
+    if 'evidence' in topic.memo:
+        origin = topic.memo['evidence'].origin
+        fill_in(topic.memo['evidence'], origin.positions[: origin.in_order].searchsorted(rows + 1), labels, columns)
+    if 'without doubtful' in topic.memo:
+        fill_in(topic.memo['without doubtful'], rows, labels, columns)
 
 
 def placed_in_ranking(sample: Sample | None, topic: Topic) -> Sample | None:

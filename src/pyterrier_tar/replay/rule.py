@@ -7,6 +7,7 @@ import pandas as pd
 from typing_extensions import Self
 
 from ..pools.columns import require_columns
+from .monitor import Monitor, live_topic
 from .parameters import COUNT, NATURAL, check_targets, constraints
 from .procedure import ARRAY_BLOCK, Judgement, Procedure
 from .result import Replay
@@ -116,6 +117,35 @@ class StoppingRule(Procedure):
         """
         horizon = None if index is None else NATURAL.check('index', index)
         return Replay(self, self.topics(inp), horizon=horizon).calculations(index)
+
+    def monitor(self, collection_size: int | None = None, ranking: pd.DataFrame | Topic | None = None) -> Monitor:
+        """Follow a review that is under way, one label at a time.
+
+        Parameters
+        ----------
+        collection_size : int, optional
+            The number of records, screened or not. It may instead come from the rule or the ranking. A rule that does
+            not need it can follow up to 1,000,000 records without it.
+        ranking : DataFrame or Topic, optional
+            One topic's fixed ranking, with ``docno`` and ``rank``, for a rule that screens a sample or reads scores.
+            Its labels, if any, are not read.
+
+        Returns
+        -------
+        Monitor
+            Its ``update`` takes labels, and returns whether to stop.
+
+        Examples
+        --------
+        >>> monitor = tar.AnytimeRecall(0.9).monitor(collection_size=1000)
+        >>> monitor.update([1] * 40)
+        False
+        >>> while not monitor.update(0):
+        ...     pass
+        >>> monitor.screened < 1000, monitor.reason
+        (True, 'the anytime p-value for a missed target is at most alpha')
+        """
+        return Monitor(self, live_topic(self, collection_size, ranking))
 
     def every(self, step: int) -> Self:
         """Make a copy that is asked after 1, ``1 + step``, ``1 + 2 * step``, ... documents, to compare rules fairly.

@@ -29,8 +29,8 @@ class Origin(NamedTuple):
 
     def to_ranking(self, depths: Any) -> Any:
         """How many rows of the ranking have been screened at these depths of the evidence."""
-        ends = np.concatenate(([self.opening], self.positions[: self.in_order], [len(self.topic)]))
-        return ends[np.minimum(depths, self.in_order + 1)]
+        inside = self.positions[np.clip(depths, 1, self.in_order) - 1]
+        return np.where(depths > self.in_order, len(self.topic), np.where(depths > 0, inside, self.opening))
 
     def to_evidence(self, depths: Ints) -> Ints:
         """How many documents of the evidence lie within these depths of the ranking."""
@@ -71,7 +71,7 @@ class Topic:
     rows: slice | Ints | None = None
     origin: Origin | None = dataclasses.field(default=None, kw_only=True, repr=False)
     memo: dict[Any, Any] = dataclasses.field(default_factory=dict, init=False, repr=False)
-    """Values derived from the topic that several replays share."""
+    """Values that several replays of the topic share. A rule may keep here only what does not depend on labels."""
 
     def __len__(self) -> int:
         return len(self.labels)

@@ -11,7 +11,7 @@ from .priors import evidence, placed_in_ranking, without_doubtful
 from .procedure import Judgement, Procedure
 from .sample import Sample, merge_samples
 from .schedules import grid
-from .topic import Origin, Topic
+from .topic import Topic
 from .views import Pool, Seen
 
 BRANCHES = 16
@@ -39,26 +39,26 @@ class Outcome(NamedTuple):
         """The same stop, charged also for controls that were screened whatever the rule."""
         return self._replace(sample=merge_samples([self.sample, controls]))
 
+    def in_ranking(self) -> 'Outcome':
+        """A walk's outcome, which counts a topic's evidence, in the ranks that the user gave."""
+        counted = self.walk.topic
+        if counted.origin is None:
+            return self
+        ran_out = self.stop == len(counted) and not self.fired
+        stop = len(counted.origin.topic) if ran_out else int(counted.origin.to_ranking(self.stop))
+        return self._replace(stop=stop, sample=placed_in_ranking(self.sample, counted))
+
 
 def outcomes(rule: Procedure, topic: Topic, targets: list[float], horizon: int | None = None) -> list[Outcome]:
     """Replay one topic, as far as ``horizon``. Targets that share a sample, or need none, share one walk."""
     counted = evidence(topic)
-    origin = None if counted is topic else counted.origin
-    if origin is not None and horizon is not None:
-        horizon = int(origin.to_evidence(np.array(horizon)))
+    if counted.origin is not None and horizon is not None:
+        horizon = int(counted.origin.to_evidence(np.array(horizon)))
     results: list[Outcome] = []
     samples = [rule.sample(counted, target) for target in targets]
     for sample, pairs in itertools.groupby(zip(samples, targets, strict=True), key=lambda pair: pair[0]):
         results += Walk(rule, counted, sample).outcomes(np.array([target for _, target in pairs]), horizon)
-    return [_in_ranking(result, origin) for result in results] if origin else results
-
-
-def _in_ranking(outcome: Outcome, origin: Origin) -> Outcome:
-    """An outcome on a topic's evidence, counted in the topic's own ranking."""
-    counted = outcome.walk.topic
-    ran_out = outcome.stop == len(counted) and not outcome.fired
-    stop = len(origin.topic) if ran_out else int(origin.to_ranking(outcome.stop))
-    return outcome._replace(stop=stop, sample=placed_in_ranking(outcome.sample, counted))
+    return [result.in_ranking() for result in results]
 
 
 class Walk:
@@ -89,12 +89,13 @@ class Walk:
     def outcomes(self, targets: Floats, horizon: int | None = None) -> list[Outcome]:
         """The stop for each target. Looks past ``horizon`` are not judged."""
         count = len(self.stops) if horizon is None else int(self.stops.searchsorted(horizon, 'right'))
-        return [
-            Outcome(int(self.stops[look]), True, look, self, self.pool.sample)
-            if look >= 0
-            else Outcome(self.rule.unfired_stop(self.pool, self.schedule), False, count - 1, self, self.pool.sample)
-            for look in self.first_firing(0, count, targets)
-        ]
+        return [self.outcome(look, count) for look in self.first_firing(0, count, targets)]
+
+    def outcome(self, firing: int, count: int) -> Outcome:
+        """The stop at the look that is ``firing``; or, if that is -1, after ``count`` looks that did not fire."""
+        if firing >= 0:
+            return Outcome(int(self.stops[firing]), True, firing, self, self.pool.sample)
+        return Outcome(self.rule.unfired_stop(self.pool, self.schedule), False, count - 1, self, self.pool.sample)
 
     def first_firing(self, start: int, end: int, targets: Floats) -> list[int]:
         """For each target, the first look from ``start`` up to ``end`` that fires, or -1."""

@@ -11,25 +11,40 @@ import numpy as np
 import pandas as pd
 import pyterrier as pt
 
+from ..replay import StoppingRule, Topic
+from ..replay.facts import BY_ROUND
 from ..replay.parameters import constraints
-from ..replay.rule import StoppingRule
-from ..replay.topic import Topic
+from ..replay.rounds import read_record
 from ..replay.walk import Outcome, Walk
+from ..stats.arrays import Bools
 from .reviews import example_reviews
 
-VIEWS = ('replay', 'transform', 'stop_report', 'stop_trace', 'calculation_trace')
+VIEWS = ('replay', 'transform', 'stop_report', 'stop_trace', 'calculation_trace', 'monitor')
 
 
 def check_rule(
     rule: StoppingRule, trajectory: pd.DataFrame | None = None, targets: Iterable[float] | None = None
 ) -> None:
-    """Run every shared check on a configured (and, if need be, fitted) rule.
+    """Run every shared check on a rule. A failure is an ``AssertionError`` that names the check.
 
-    Pass a ``trajectory`` of several topics if the rule reads columns that ``example_reviews`` lacks, and ``targets`` if
-    it accepts only some. A failure is an ``AssertionError`` that names the check.
+    Parameters
+    ----------
+    rule : StoppingRule
+        The rule, configured and, if need be, fitted.
+    trajectory : DataFrame, optional
+        Labelled rankings of several topics, if the rule reads columns that ``example_reviews`` lacks.
+    targets : list of float, optional
+        Some recall targets, if the rule accepts only certain ones.
+
+    Examples
+    --------
+    >>> tar.testing.check_rule(tar.ConsecutiveIrrelevant(50))
     """
-    frame = example_reviews() if trajectory is None else trajectory
-    checks = (declaration, input_is_kept, row_order, topic_alone, array_path, no_peeking, copies, inspection)
+    if not isinstance(rule, StoppingRule):
+        raise ValueError(f'check_rule takes a configured rule, such as tar.Kneedle(), not {rule!r}.')
+    reads_models = any(name == 'round_scores' and not declared.optional for name, declared in rule.columns())
+    frame = example_reviews(round_scores=reads_models) if trajectory is None else trajectory
+    checks = (declaration, input_is_kept, row_order, topic_alone, array_path, no_peeking, copies, inspection, live)
     try:
         for check in checks:
             name = check.__name__
@@ -93,7 +108,7 @@ def array_path(rule: StoppingRule, frame: pd.DataFrame) -> None:
 
 
 def no_peeking(rule: StoppingRule, frame: pd.DataFrame) -> None:
-    """Labels that were neither reviewed nor charged as controls never change a trace row, or the stop."""
+    """Labels that were neither reviewed nor charged, and the records of later rounds, never change a trace row."""
     if rule.facts.promise == 'offline bound':
         return
     for topic, _, outcome in rule.replay(frame):
@@ -101,6 +116,24 @@ def no_peeking(rule: StoppingRule, frame: pd.DataFrame) -> None:
             expected = rule.calculation_trace([topic], depth)
             for later in (np.zeros_like(topic.labels), ~topic.labels):
                 _same(expected, rule.calculation_trace([_relabelled(topic, outcome, depth, later)], depth))
+
+
+def live(rule: StoppingRule, frame: pd.DataFrame) -> None:
+    """A monitor that is given the labels as they come stops where the replay does."""
+    if rule.facts.promise == 'offline bound':
+        return
+    rng = np.random.default_rng(0)
+    for topic, _, outcome in rule.replay(frame):
+        monitor, prior, doubtful = rule.monitor(ranking=topic), topic.flags('prior'), topic.flags('doubtful')
+        if outcome.sample and (prior.any() or doubtful.any()):
+            continue  # a live sample is drawn before it is known which later records will be marked
+        places = {docno: row for row, docno in enumerate(np.ravel(topic.docnos))}
+        while not monitor.stopped:
+            first = places[monitor.next_record] if topic.docnos is not None else monitor.screened
+            rows = slice(first, first + (1 if monitor.samples else rng.choice([1, 2, 150])))
+            monitor.update(topic.labels[rows], prior=prior[rows], doubtful=doubtful[rows])
+        ends = (monitor.stop, monitor.fired), (outcome.stop, outcome.fired)
+        _expect(ends[0] == ends[1], f'topic {topic.qid!r} gives (stop, fired) = {ends[0]} live and {ends[1]} replayed')
 
 
 def many_targets(rule: StoppingRule, frame: pd.DataFrame, targets: list[float]) -> None:
@@ -131,11 +164,18 @@ def inspection(rule: StoppingRule, frame: pd.DataFrame) -> None:
     _expect(rule([]) == [], 'it gives rows for no records')
 
 
-def _relabelled(topic: Topic, outcome: Outcome, depth: int, later: Any) -> Topic:
+def _relabelled(topic: Topic, outcome: Outcome, depth: int, later: Bools) -> Topic:
+    """The topic with other labels, and other records of rounds, where the rule should not have read them."""
     known = (np.arange(len(topic)) < depth) | topic.flags('prior')
     if outcome.sample is not None:
         known[outcome.sample.positions[outcome.sample.positions > 0] - 1] = True
-    return dataclasses.replace(topic, labels=np.where(known, topic.labels, later))
+    columns = dict(topic.columns)
+    for name in BY_ROUND:
+        if name in columns and 'round' in columns and np.ndim(columns[name][0]):
+            ends, values = read_record(topic, name, truncated=False)
+            if len(ends) == np.size(columns[name][0]):
+                columns[name] = values[:, np.arange(len(ends)).clip(max=max(np.sum(ends <= depth) - 1, 0))]
+    return dataclasses.replace(topic, labels=np.where(known, topic.labels, later), columns=columns)
 
 
 def _refuses(cause: str, call: Any, /, *args: Any, **kwargs: Any) -> bool:
