@@ -21,6 +21,7 @@ from .parameters import COUNT, OrNone, for_topic
 from .priors import evidence, fill_in, placed_in_ranking
 from .procedure import Procedure
 from .result import last_figures, reason
+from .sample import Sample, merge_samples
 from .topic import Topic, read_topics
 from .walk import Outcome, Walk
 
@@ -28,6 +29,22 @@ MARKS = ('prior', 'doubtful')
 
 LONGEST_UNSIZED = 1_000_000
 """How many records a monitor can follow if nobody gives the size of the collection."""
+
+
+class ControlQueue:
+    """The ranked controls of a sample in the order due, less those that are marked in ``known`` by now."""
+
+    def __init__(self, sample: Sample, known: Bools):
+        due = np.zeros_like(sample.positions) if sample.due is None else sample.due
+        waiting = ((sample.positions > 0) & ~known[sample.positions - 1]).nonzero()[0]
+        order = waiting[due[waiting].argsort(kind='stable')]
+        self._rows, self._due, self._known = sample.positions[order] - 1, due[order], known
+
+    def first(self) -> tuple[int, float]:
+        """The row of the next control, and the depth at which it is due, which is infinite if none is left."""
+        while len(self._rows) and self._known[self._rows[0]]:
+            self._rows, self._due = self._rows[1:], self._due[1:]
+        return (self._rows[0], self._due[0]) if len(self._rows) else (-1, np.inf)
 
 
 class Monitor:
@@ -160,20 +177,9 @@ class Monitor:
         return Walk(self.rule, counted, self.rule.sample(counted, self.rule.target()))
 
     @cached_property
-    def _controls(self) -> list[tuple[int, int]]:
-        """The row of each control still to be screened, with the depth at which it is due. The next one is last."""
+    def _controls(self) -> ControlQueue:
         sample = placed_in_ranking(self._walk.pool.sample, self._walk.topic)
-        if sample is None:
-            return []
-        due = np.zeros_like(sample.positions) if sample.due is None else sample.due
-        order = due.argsort(kind='stable')[::-1]
-        order = order[(sample.positions[order] > 0) & ~self._known[sample.positions[order] - 1]]
-        return list(zip((sample.positions[order] - 1).tolist(), due[order].tolist(), strict=True))
-
-    def _next_control(self) -> tuple[int, float]:
-        while self._controls and self._known[self._controls[-1][0]]:
-            self._controls.pop()
-        return self._controls[-1] if self._controls else (-1, np.inf)
+        return ControlQueue(sample or merge_samples([]), self._known)
 
     def _depth(self) -> int:
         """How much of the evidence is known without a gap."""
@@ -183,7 +189,7 @@ class Monitor:
     def _next_row(self) -> int:
         if not self.samples or self.stopped:
             return self._read
-        row, due = self._next_control()
+        row, due = self._controls.first()
         return row if due <= self._depth() else self._read
 
     def _take_screened_controls(self) -> None:
@@ -231,7 +237,7 @@ class Monitor:
         """Judge each look for which the ranking, and every control that is due, is now known."""
         if self.stopped:
             return
-        walk, depth = self._walk, int(min(self._depth(), self._next_control()[1] - 1))
+        walk, depth = self._walk, int(min(self._depth(), self._controls.first()[1] - 1))
         start, end = walk.stops.searchsorted([self._judged, depth], 'right').tolist()
         self._judged = max(self._judged, depth)
         [look] = walk.first_firing(start, end, np.array([self.rule.target()])) if start < end else [-1]
