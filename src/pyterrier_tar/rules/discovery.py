@@ -1,60 +1,71 @@
-"""The catalogue: every rule in the package, described from its declaration."""
+"""The catalogue: every rule of this package and of installed plug-ins, described from its declaration."""
 
 import dataclasses
 import functools
 import importlib
+import importlib.metadata
 import pkgutil
+import warnings
+from types import ModuleType
+from typing import TypeGuard
 
 import pandas as pd
 
 from .. import rules
+from ..replay import FittedRule, StoppingRule
 from ..replay.facts import PROMISES
-from ..replay.fitted import FittedRule
 from ..replay.parameters import OneOf
-from ..replay.rule import StoppingRule
 
 FAMILIES = ('trajectory', 'checkpoint', 'control', 'estimation', 'learned', 'combined')
+
+ENTRY_POINT_GROUP = 'pyterrier_tar.rules'
+"""An installed package lists a rule class here, or a module of them."""
+
+
+def is_rule_class(value: object) -> TypeGuard[type[StoppingRule]]:
+    """Whether a value is a class of stopping rules."""
+    return isinstance(value, type) and issubclass(value, StoppingRule)
 
 
 @functools.cache
 def rule_classes() -> dict[str, type[StoppingRule]]:
-    """Each class under ``rules/`` that declares its own facts, by name."""
-    found = []
-    for entry in pkgutil.walk_packages(rules.__path__, f'{rules.__name__}.'):
-        for value in vars(importlib.import_module(entry.name)).values():
-            is_rule = isinstance(value, type) and issubclass(value, StoppingRule)
-            if is_rule and value.__module__ == entry.name and 'facts' in vars(value):
-                found.append(value)
-    return {cls.__name__: cls for cls in sorted(found, key=lambda cls: FAMILIES.index(cls.facts.family))}
+    """Each rule by name: ours by family, and then those of plug-ins."""
+    modules = pkgutil.walk_packages(rules.__path__, f'{rules.__name__}.')
+    ours = [cls for module in modules for cls in _rules_in(importlib.import_module(module.name))]
+    classes = {cls.__name__: cls for cls in sorted(ours, key=lambda cls: FAMILIES.index(cls.facts.family))}
+    for entry in importlib.metadata.entry_points(group=ENTRY_POINT_GROUP):
+        try:
+            classes |= _plugged_in(entry.load(), classes)
+        except Exception as error:  # one broken plug-in must not take every other rule with it
+            warnings.warn(f'The plug-in {entry.name} = {entry.value} is left out: {error}', stacklevel=2)
+    return classes
 
 
 def catalogue(family: str | None = None, promise: str | None = None) -> pd.DataFrame:
-    """Every rule with its family, promise, inputs and source; optionally only one ``family`` or ``promise``."""
-    OneOf((None, *FAMILIES)).check('family', family)
-    OneOf((None, *PROMISES)).check('promise', promise)
-    keep = [
-        family in (None, cls.facts.family) and promise in (None, cls.facts.promise) for cls in rule_classes().values()
-    ]
-    return _entries().copy() if all(keep) else _entries()[keep].reset_index(drop=True)
+    """List the stopping rules, including those that installed packages add.
 
+    Parameters
+    ----------
+    family : str, optional
+        Only this family, such as ``'trajectory'``, ``'checkpoint'``, ``'control'``, ``'estimation'`` or ``'learned'``.
+    promise : str, optional
+        Only the rules that make this promise, such as ``'anytime'`` or ``'certificate'``.
 
-@functools.cache
-def _entries() -> pd.DataFrame:
-    rows = [
-        {
-            'rule': name,
-            'family': cls.facts.family,
-            'promise': cls.facts.promise,
-            'promise_means': PROMISES[cls.facts.promise],
-            'needs': ', '.join(needs(cls)) or '-',
-            'stops_when': cls.facts.stops_when,
-            'assumption': cls.facts.assumption,
-            'source': cls.facts.source,
-            'source_url': cls.facts.url,
-        }
-        for name, cls in rule_classes().items()
-    ]
-    return pd.DataFrame(rows)
+    Returns
+    -------
+    DataFrame
+        Each rule's name, family and promise, what it ``needs`` beside labels, when it stops, and its source.
+
+    Examples
+    --------
+    >>> tar.catalogue(promise='offline bound')['rule'].tolist()
+    ['Oracle']
+    """
+    table = pd.DataFrame(map(_entry, rule_classes().values()))
+    for column, wanted, known in (('family', family, table['family'].unique()), ('promise', promise, PROMISES)):
+        if OneOf((None, *known)).check(column, wanted):
+            table = table[table[column] == wanted]
+    return table.reset_index(drop=True)
 
 
 def needs(cls: type[StoppingRule]) -> list[str]:
@@ -68,3 +79,34 @@ def needs(cls: type[StoppingRule]) -> list[str]:
         *(f'{column} column' for column in columns if column is not None),
         *(['fit'] if issubclass(cls, FittedRule) else []),
     ]
+
+
+def _rules_in(module: ModuleType) -> list[type[StoppingRule]]:
+    """The rules that a module defines. A class without facts of its own is only a base for others."""
+    defined = (value for value in vars(module).values() if is_rule_class(value) and value.__module__ == module.__name__)
+    return [cls for cls in defined if 'facts' in vars(cls)]
+
+
+def _plugged_in(loaded: object, taken: dict[str, type[StoppingRule]]) -> dict[str, type[StoppingRule]]:
+    classes = _rules_in(loaded) if isinstance(loaded, ModuleType) else [loaded] if is_rule_class(loaded) else []
+    if not classes:
+        raise ValueError('it is neither a class derived from tar.StoppingRule nor a module of such classes with facts.')
+    by_name = {name.lower(): cls for name, cls in taken.items()}
+    for cls in classes:
+        if by_name.get(cls.__name__.lower(), cls) is not cls:
+            raise ValueError(f'another rule is already named {cls.__name__}.')
+    return {cls.__name__: cls for cls in classes}
+
+
+def _entry(cls: type[StoppingRule]) -> dict[str, str]:
+    return {
+        'rule': cls.__name__,
+        'family': cls.facts.family,
+        'promise': cls.facts.promise,
+        'promise_means': PROMISES[cls.facts.promise],
+        'needs': ', '.join(needs(cls)) or '-',
+        'stops_when': cls.facts.stops_when,
+        'assumption': cls.facts.assumption,
+        'source': cls.facts.source,
+        'source_url': cls.facts.url,
+    }

@@ -78,9 +78,14 @@ class RecordRule(StoppingRule):
         return ((name, _optional(declared)) for name, declared in super().columns())
 
     def snapshots(self, view: Pool | Seen) -> Snapshots:
-        """The models' scores, from ``score_snapshots`` or else the ``round_scores`` column."""
+        """The models of ``score_snapshots``, or else of the ``round_scores`` column.
+
+        Only those that were fitted by the end of what is ``Seen`` have their scores; for a ``Pool``, none has.
+        """
         pool = view.pool if isinstance(view, Seen) else view
-        return pool.once('snapshots', lambda: self._read_snapshots(pool))
+        models = pool.once('snapshots', lambda: self._read_snapshots(pool))
+        fitted = models.latest(view.last) + 1 if isinstance(view, Seen) else 0
+        return models._replace(scores=models.scores[:, :fitted])
 
     def given_checkpoints(self, pool: Pool) -> Ints | None:
         """The topic's ``review_checkpoints``, if there are any."""

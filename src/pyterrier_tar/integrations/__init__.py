@@ -1,0 +1,1 @@
+"""Our rules inside the review loops of other tools."""

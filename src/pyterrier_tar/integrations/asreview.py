@@ -1,0 +1,84 @@
+"""A rule as ASReview's stopper. ASReview asks only for ``stop``, a name and parameters, so it is not imported."""
+
+from collections.abc import Sized
+
+import numpy as np
+import pandas as pd
+
+from ..pools.columns import as_labels
+from ..replay import StoppingRule
+from ..replay.monitor import Monitor
+from .live_rule import live_rule
+
+
+class ASReviewStopper:
+    """Stops an ASReview simulation or review where a rule does.
+
+    Prior knowledge, which ASReview records without a querier, is no evidence for a stop. In ASReview's configuration
+    files this is the stopper ``'pyterrier_tar'``. After a run, ``monitor`` holds the rule's figures and reason.
+
+    Parameters
+    ----------
+    rule : StoppingRule or str
+        A rule that needs only labels, or a rule of the catalogue as text, such as ``'CMHHeuristic(0.9)'``.
+
+    Examples
+    --------
+    >>> stopper = tar.ASReviewStopper(tar.ConsecutiveIrrelevant(2))
+    >>> results = pd.DataFrame({'label': [1, 0, 0, 0], 'querier': [None, None, 'max', 'max']})
+    >>> stopper.stop(results[:3], range(100)), stopper.stop(results, range(100))
+    (False, True)
+    """
+
+    name = 'pyterrier_tar'
+    label = 'Stopping rule from pyterrier_tar'
+
+    def __init__(self, rule: StoppingRule | str = 'AnytimeRecall(0.95)'):
+        self.rule, self._rule = rule, live_rule(rule)
+        self.monitor: Monitor | None = None
+        self._size, self._decisions = 0, np.empty((0, 2), dtype=bool)
+
+    def stop(self, results: pd.DataFrame, data: Sized) -> bool:
+        """Say whether the review should stop. ASReview calls this before each query.
+
+        Parameters
+        ----------
+        results : DataFrame
+            ASReview's results in the order of labelling, with ``label`` and ``querier``.
+        data : DataFrame or list
+            All the records. Only their number is read.
+
+        Returns
+        -------
+        bool
+            Whether the rule has fired, or every record is labelled.
+        """
+        labelled = results['label'].notna().to_numpy()  # a record that is on the screen has a row but no label yet
+        if np.count_nonzero(labelled) >= len(data):
+            return True
+        prior = results['querier'].isna().to_numpy() if 'querier' in results else np.zeros(len(results), dtype=bool)
+        decisions = np.column_stack((as_labels(results['label'].to_numpy()[labelled].astype(float)), prior[labelled]))
+        continues = len(data) == self._size and np.array_equal(decisions[: len(self._decisions)], self._decisions)
+        if self.monitor is None or not continues:  # another review, or a label that was changed
+            self.monitor = self._rule.monitor(collection_size=len(data))
+        self._size, self._decisions = len(data), decisions
+        new = decisions[self.monitor.screened :]
+        return self.monitor.update(new[:, 0], prior=new[:, 1])
+
+    def get_params(self, deep: bool = True) -> dict[str, StoppingRule | str]:
+        """Give the constructor's arguments, which ASReview stores with a model's settings.
+
+        Parameters
+        ----------
+        deep : bool
+            Not read; scikit-learn's interface has it.
+
+        Returns
+        -------
+        dict
+            ``rule``, as it was given. Give it as text if the settings must be saved.
+        """
+        return {'rule': self.rule}
+
+    def __repr__(self) -> str:
+        return f'ASReviewStopper({self.rule!r})'
