@@ -19,6 +19,8 @@ from .formats.runs import read_qrels as read_qrels
 from .formats.runs import read_run as read_run
 from .formats.tarexp import import_tarexp as import_tarexp
 from .formats.tarexp import read_tarexp as read_tarexp
+from .integrations.asreview import ASReviewStopper as ASReviewStopper
+from .integrations.tarexp import TARexpStopper as TARexpStopper
 from .metrics.clef import clef_metrics as clef_metrics
 from .metrics.decision import decision_metrics as decision_metrics
 from .metrics.decision import decision_summary as decision_summary
@@ -55,6 +57,7 @@ from .rankers.stages import complete_rankings as complete_rankings
 from .replay.facts import Facts as Facts
 from .replay.facts import Input as Input
 from .replay.fitted import FittedRule as FittedRule
+from .replay.monitor import Monitor as Monitor
 from .replay.parameters import Count as Count
 from .replay.parameters import Natural as Natural
 from .replay.parameters import NonNegative as NonNegative
