@@ -150,3 +150,10 @@ def test_evaluate_does_not_stop_inside_priors():
 def test_a_prior_column_of_other_values_is_refused():
     with pytest.raises(ValueError, match='prior must be true or false'):
         tar.Kneedle().stop_report(trajectory([1, 0], prior=0.3))
+
+
+def test_snapshots_leave_out_the_opening_priors():
+    frame = review(([1, 0], True), ([1, 0, 0], False), docno=list('abcde'), collection_size=6)
+    scores = pd.DataFrame({'qid': 'q', 'docno': list('fedcba'), 'index': 4, 'score': [0.1, 0.1, 0.2, 0.6, 0.9, 0.9]})
+    row = tar.Quant(0.7, min_documents=1, score_snapshots=scores).stop_trace(frame).iloc[0]
+    assert row[['stop', 'fired', 'estimated_recall']].tolist() == [4, True, pytest.approx(0.8)]

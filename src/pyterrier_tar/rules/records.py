@@ -165,20 +165,18 @@ def _without_priors(pool: Pool, depths: Ints) -> Ints:
 
 
 def _pivot(pool: Pool, docnos: Array, depths: Ints, scores: Floats) -> Snapshots:
-    columns, indices = pd.factorize(depths, sort=True)
-    listed = docnos[: len(docnos) // len(indices)]
-    if len(docnos) % len(indices) or (docnos.reshape(len(indices), -1)[1:] != listed).any():
-        listed = docnos  # not the usual layout, in which each snapshot lists the documents in one order
-    rows = pool.positions(listed) - 1
-    unranked, others = pd.factorize(listed[rows < 0])
-    rows[rows < 0] = pool.length + unranked
-    shape = len(indices), pool.length + len(others)
-    if len(scores) == shape[0] * shape[1]:
-        matrix = np.full(shape, np.nan)
-        matrix[columns, np.resize(rows, len(docnos))] = scores
-        if not np.isnan(matrix).any():
-            return Snapshots(_without_priors(pool, indices), matrix.T)
-    raise ValueError(f'Each of the score_snapshots of topic {pool.qid!r} must score every document exactly once.')
+    """Turn a topic's rows of ``score_snapshots`` into a matrix, without the priors that opened the review."""
+    (documents, listed), (columns, indices) = pd.factorize(docnos), pd.factorize(depths, sort=True)
+    places = pool.positions(listed)
+    matrix = np.full((len(listed), len(indices)), np.nan) if len(scores) == len(listed) * len(indices) else None
+    if matrix is not None:
+        matrix[documents, columns] = scores
+    if matrix is None or np.isnan(matrix).any() or np.count_nonzero(places) < pool.length:
+        raise ValueError(f'Each of the score_snapshots of topic {pool.qid!r} must score every document exactly once.')
+    origin = pool._topic.origin
+    unranked = (places if origin is None else origin.topic.positions(listed)) == 0
+    rows = np.append(places.argsort()[len(listed) - pool.length :], unranked.nonzero())
+    return Snapshots(_without_priors(pool, indices), matrix[rows])
 
 
 def feature_matrix(pool: Pool) -> Any:
