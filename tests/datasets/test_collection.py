@@ -6,7 +6,6 @@ import pyterrier as pt
 import pytest
 
 import pyterrier_tar as tar
-from pyterrier_tar.datasets.collection import read_collection
 
 RECORDS = pd.DataFrame(
     {
@@ -61,26 +60,26 @@ WRITERS = {
 @pytest.mark.parametrize('name', WRITERS)
 def test_every_form_of_file_gives_the_frames_records(tmp_path, name):
     WRITERS[name](tmp_path / name)
-    dataset = pickle.loads(pickle.dumps(read_collection(str(tmp_path / name))))
+    dataset = pickle.loads(pickle.dumps(tar.read_collection(str(tmp_path / name))))
     assert labels_by_text(dataset) == EXPECTED
     assert dataset.get_topics().to_numpy().tolist() == [[name.split('.')[0], '']]
-    assert dataset.get_qrels()['docno'].tolist() == read_collection(RECORDS[::-1]).get_qrels()['docno'].tolist()
+    assert dataset.get_qrels()['docno'].tolist() == tar.read_collection(RECORDS[::-1]).get_qrels()['docno'].tolist()
 
 
 def test_a_folder_is_a_topic_for_each_file(tmp_path):
     for name in 'comma.csv', 'references.ris':
         WRITERS[name](tmp_path / name)
     (tmp_path / '~$comma.xlsx').write_text('a lock file')
-    dataset = read_collection(tmp_path, query={'comma': 'moss'})
+    dataset = tar.read_collection(tmp_path, query={'comma': 'moss'})
     assert dataset.get_topics().to_numpy().tolist() == [['comma', 'moss'], ['references', '']]
     WRITERS['sheet.xlsx'](tmp_path / 'comma.xlsx')
     with pytest.raises(ValueError, match="'comma' in two formats"):
-        read_collection(tmp_path)
+        tar.read_collection(tmp_path)
 
 
 def test_ids_topics_and_queries_come_from_columns():
-    dataset = read_collection(
-        RECORDS.assign(ID=[7.0, 8, 7, 9], Topic=list('aabb'), Query=['moss', None, 'fern', 'fern'])
+    dataset = tar.read_collection(
+        RECORDS.assign(ID=['7.0', '8.0', '7.0', '9.0'], Topic=list('aabb'), Query=['moss', None, 'fern', 'fern'])
     )
     assert dataset.get_qrels().to_numpy().tolist() == [['a', '7', 1], ['a', '8', 0], ['b', '7', 1], ['b', '9', 0]]
     assert dataset.get_topics()['query'].tolist() == ['moss', 'fern'] and labels_by_text(dataset) == EXPECTED
@@ -90,26 +89,26 @@ def test_placeholder_ids_merge_nothing_and_made_up_ids_do_not_follow_the_labels(
     records = pd.DataFrame(
         {'id': 'NA', 'title': [f'paper {n // 2}' for n in range(200)], 'label': [1] * 50 + [0] * 150}
     )
-    labels = read_collection(records).get_qrels().sort_values('docno')['label']
+    labels = tar.read_collection(records).get_qrels().sort_values('docno')['label']
     assert len(labels) == 200 and 5 < labels.head(50).sum() < 25
 
 
 def test_columns_and_words_of_ones_own():
     records = RECORDS.set_axis(['Name', 'Summary', 'Verdict'], axis=1).assign(Verdict=['in', None, 'Maybe', 'out'])
     words = {'relevant_values': ['In', 'maybe'], 'irrelevant_values': ['out', '']}
-    dataset = read_collection(records, label_column='verdict', text_columns=['Name', 'Summary'], **words)
+    dataset = tar.read_collection(records, label_column='verdict', text_columns=['Name', 'Summary'], **words)
     assert labels_by_text(dataset) == EXPECTED
 
 
 def test_vectors_pass_through_and_need_no_text():
-    dataset = read_collection(pd.DataFrame({'docno': list('cab'), 'label': [2, 0, 1], 'doc_vec': list(np.eye(3))}))
+    dataset = tar.read_collection(pd.DataFrame({'docno': list('cab'), 'label': [2, 0, 1], 'doc_vec': list(np.eye(3))}))
     assert np.stack(dataset.documents('collection')['doc_vec']).argmax(axis=1).tolist() == [1, 2, 0]
     assert dataset.get_qrels()['label'].tolist() == [0, 1, 1] and dataset.topics_with_text() == ['collection']
 
 
 def test_a_shared_corpus_is_read_once_and_is_every_topics_pool():
     source = SharedCorpus()
-    dataset = read_collection(source)
+    dataset = tar.read_collection(source)
     ranked = (tar.BM25(dataset) >> tar.Complete(dataset) >> tar.Label(dataset))(dataset.select([1, 2]).get_topics())
     assert ranked.groupby('qid')['label'].agg(list).tolist() == [[1, 1, 0, 0, 0], [1, 0, 0, 0, 0]]
     assert dataset.documents('1') is dataset.select('2').documents('2') is dataset.shared_corpus()
@@ -119,7 +118,7 @@ def test_a_shared_corpus_is_read_once_and_is_every_topics_pool():
 
 def test_a_file_can_be_the_corpus_of_sparse_qrels(tmp_path):
     CORPUS.to_csv(tmp_path / 'news.csv')
-    dataset = read_collection(tmp_path / 'news.csv', qrels=SPARSE)
+    dataset = tar.read_collection(tmp_path / 'news.csv', qrels=SPARSE)
     assert dataset.describe()[['qid', 'collection_size', 'relevant']].to_numpy().tolist() == [['1', 5, 2], ['2', 5, 1]]
 
 
@@ -171,4 +170,4 @@ def test_get_text_on_our_own_datasets():
 )
 def test_bad_input_is_explained(source, options, message):
     with pytest.raises(ValueError, match=message):
-        read_collection(source, **options).describe()
+        tar.read_collection(source, **options).describe()

@@ -120,7 +120,8 @@ class CLEFTARDataset(ReviewDataset):
         return document_frame(({**record, 'docno': docno} for docno, record in by_docno.items()), qid)
 
     def _run(self, name: str | None) -> pd.DataFrame:
-        return pd.concat([read_run(fetch(pin)) for pin in self._run_pins(name or 'autotar')], ignore_index=True)
+        parts = [read_run(fetch(pin), order='lines') for pin in self._run_pins(name or 'autotar')]
+        return pd.concat(parts, ignore_index=True)
 
     def _run_pins(self, name: str) -> tuple[Pin, ...]:
         runs = _runs(self._edition)

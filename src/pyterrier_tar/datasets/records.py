@@ -48,6 +48,10 @@ class RecordTable:
     is_graded: bool = False
     """Whether labels are numbers of which any above 0 is relevant, as in qrels."""
 
+    def __post_init__(self) -> None:
+        if not len(self.table):
+            raise ValueError(f'{self.table.name} has no records.')
+
     @classmethod
     def from_file(cls, path: Path, columns: RecordColumns) -> 'RecordTable':
         """Read a table or a reference file."""
@@ -83,8 +87,6 @@ class RecordTable:
 
     def _text(self) -> pd.DataFrame:
         """``title``, ``text`` (which begins with the title, as in our datasets) and any vectors."""
-        if not len(self.table):
-            raise ValueError(f'{self.table.name} has a header but no records.')
         titles = self.table.first(*headings.TITLES)
         names = self.columns.text_columns or [name for name in headings.TEXTS if name in self.table]
         bodies = joined_text([self.table[name].tolist() for name in names], len(titles))
@@ -142,7 +144,7 @@ class RecordTable:
         if named := self.columns.id_column or ('docno' if 'docno' in self.table else None):
             return self._filled(named, 'id')
         for name in headings.IDS:
-            ids = self.table.first(name)
+            ids = _without_decimals(self.table.first(name))
             if (ids != '').all() and not records.assign(docno=ids).duplicated(['qid', 'docno']).any():
                 return ids
         # Row numbers would give the labels away in a file that is sorted by decision.
@@ -156,13 +158,18 @@ class RecordTable:
         cells = self.table[name]
         if (cells == '').any():
             raise ValueError(f'Row {(cells == "").idxmax()} of {self.table.name} has no {meaning} in column {name!r}.')
-        return cells
+        return _without_decimals(cells)
 
     def _no_column(self, meaning: str, usual: str, argument: str) -> ValueError:
         return ValueError(
             f'{self.table.name} has no column that gives {meaning}; its columns are {self.table.header}. Call one '
             f"'{usual}', or name it in tar.read_collection({argument}=...)."
         )
+
+
+def _without_decimals(ids: pd.Series) -> pd.Series:
+    """Ids as they were before a program that took them for floats wrote 12 as ``12.0``."""
+    return ids.str.removesuffix('.0') if ids.str.fullmatch(r'\d+\.0').all() else ids
 
 
 def holds_records(frame: pd.DataFrame) -> bool:
