@@ -70,10 +70,3 @@ def controls(frame, seed):
     """A labelled random sample: two fifths of a small topic, a twentieth of a very large one."""
     share = 0.05 if len(frame) / frame['qid'].nunique() > 100_000 else 0.4
     return frame.groupby('qid').sample(frac=share, random_state=seed)[['qid', 'docno', 'label']]
-
-
-def corpus(size, seed):
-    """Made-up abstracts of 60 words from a Zipf vocabulary."""
-    words = np.random.default_rng(seed).zipf(1.3, (size, 60)) % 20_000
-    texts = [' '.join(f'w{word}' for word in row) for row in words.tolist()]
-    return pd.DataFrame({'docno': [f'd{position}' for position in range(size)], 'title': '', 'text': texts})

@@ -1,9 +1,10 @@
-"""Times every shared call beside pyterrier-tar 0.1.2, buscarpy and TARexp, and compares the answers.
+"""Times every shared rule beside pyterrier-tar 0.1.2, and compares the answers.
 
 python benchmarks/side_by_side.py PEER_PYTHON
 """
 
 import argparse
+import itertools
 import json
 import os
 import re
@@ -13,10 +14,8 @@ import tempfile
 from pathlib import Path
 
 import inputs
-import other_peers
 import pandas as pd
 import shared_calls
-from scipy.stats import gmean
 
 COLUMNS = {
     '100': ('100', False),
@@ -24,7 +23,6 @@ COLUMNS = {
     '1M': ('1M', False),
     '1000x100': ('1000x100', False),
     'Waterloo': ('Waterloo', True),
-    'Waterloo, one frame': ('Waterloo', False),
     'Amsterdam': ('Amsterdam', True),
 }
 """Each column's workload, and whether it is passed one topic at a time."""
@@ -33,37 +31,17 @@ DEPARTURES = {
     'Kneedle': 'the default schedule of 0.1.2 is not the published one',
     'PoissonPoint': "our default is the paper's model",
     'IPHyperbolic': "our default is the paper's model",
-    'PoissonPoint, released': "0.1.2's gate decays by n / N, the released code's by the nominal share",
-    'IPHyperbolic, released': '0.1.2 skips an invalid tail, which the released code reads as empty',
     'AutoStop': '0.1.2 fires with nothing found',
     'EVPISmooth': "0.1.2 reads later rows' beliefs",
     'EVPIBatch': "0.1.2 reads later rows' beliefs and decides at every row",
-    'CMH scan against buscarpy': 'buscarpy does not stop when too few documents remain to miss the target',
 }
 """Where the definitions differ, so that the answers may."""
 
-HEADLINES = {'CMHHeuristic', 'AnytimeCMH', 'run_experiment', 'CMH scan against buscarpy'}
-"""Calls whose report on a real run goes to the end on the peer, however long it takes."""
+RUN_TO_THE_END = ('CMHHeuristic', 'stop_report', 'Waterloo')
+"""The case for which the peer is not cut off, however long it takes."""
 
 PATIENCE = 12
 """Seconds after which a call of ours is given up."""
-
-PER_TOPIC = {'stopping_metrics', *other_peers.CALLS}
-
-
-def cases():
-    """Each call, view and column, a workload at a time."""
-    for column, (workload, by_topic) in COLUMNS.items():
-        for name in [*shared_calls.RULES, *shared_calls.VARIANTS]:
-            if (name, column) == ('BaselineInclusionRate', 'Waterloo, one frame'):
-                continue  # one size for all topics would make each pilot a sample of only part of its collection
-            for view in shared_calls.VIEWS if name in shared_calls.RULES else ['stop_report']:
-                yield name, view, column
-        for name in shared_calls.FUNCTIONS:
-            if not by_topic or name in PER_TOPIC:
-                yield name, '', column
-        if by_topic or workload == '10k':
-            yield from ((name, '', column) for name in other_peers.CALLS)
 
 
 def start(python):
@@ -83,15 +61,14 @@ def measure(arguments):
     """One row a case. The two sides run at the same time, each on its own CPU clock."""
     with tempfile.TemporaryDirectory() as folder, start(sys.executable) as ours, start(arguments.peer) as peer:
         inputs.write_real_runs(folder)
-        for name, view, column in cases():
+        for column, name, view in itertools.product(COLUMNS, shared_calls.RULES, shared_calls.VIEWS):
             if not re.search(arguments.only, f'{name}|{view}|{column}'):
                 continue
             workload, by_topic = COLUMNS[column]
-            whole = name in HEADLINES and view in ('', 'stop_report') and workload in inputs.REAL
-            whole &= by_topic or name == 'run_experiment'
+            whole = (name, view, column) == RUN_TO_THE_END
             case = {'name': name, 'view': view, 'workload': workload, 'by_topic': by_topic, 'folder': folder}
             case['seed'] = arguments.seed
-            mine, theirs = ask(case, {ours: PATIENCE, peer: 3600 if whole and not arguments.quick else arguments.limit})
+            mine, theirs = ask(case, {ours: PATIENCE, peer: 3600 if whole else arguments.limit})
             if 'cut_off' in theirs and 'answer' in mine and theirs['seconds'] < 2.5 * mine['seconds']:
                 [theirs] = ask(case, {peer: 3.5 * mine['seconds']})
             row = {
@@ -110,30 +87,27 @@ def measure(arguments):
 
 
 def markdown(rows):
-    """The least speed-up over the views of each call, the headline figures, and every miss."""
+    """The least speed-up over the views of each rule, CMH's times, and every case under 2x."""
     rows = rows.assign(ratio=rows['peer'] / rows['ours']).dropna(subset='ratio')
     rows['cell'] = [
         f'{">" * cut}{ratio:,.{int(ratio < 10)}f}' for cut, ratio in zip(rows.cut_off, rows.ratio, strict=True)
     ]
     least = rows.sort_values('ratio').drop_duplicates(['call', 'column']).pivot(index='call', columns='column')['cell']
     least = least.reindex(index=rows['call'].unique(), columns=rows['column'].unique()).fillna('')
-    lines = [['Call', *least], ['---'] * (len(least.columns) + 1), *([name, *row] for name, row in least.iterrows())]
+    lines = [['Rule', *least], ['---'] * (len(least.columns) + 1), *([name, *row] for name, row in least.iterrows())]
     yield from (f'| {" | ".join(line)} |' for line in lines)
-    shared = rows[rows['call'].isin([*shared_calls.RULES, 'stopping_metrics']) & rows['view'].isin(['', 'stop_report'])]
-    for column, group in shared.groupby('column', sort=False):
-        labelled = group[~group['call'].isin([*shared_calls.CONTROLLED, *shared_calls.RECORDED])]
-        yield f'Geometric mean, {column}: {gmean(group.ratio):.1f} (label-only rules: {gmean(labelled.ratio):.1f})'
+    for row in rows[(rows[['call', 'view', 'column']] == RUN_TO_THE_END).all(axis=1)].itertuples():
+        yield f'{row.call} on {row.column}: {row.ours:.3f} s against {row.peer:.1f} s, {row.cell}x'
     for row in rows[rows['ratio'] < 2].itertuples():
         yield f'Under 2x: {row.call} {row.view}, {row.column}: {row.cell}'
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument('peer', help='a Python with pyterrier-tar==0.1.2, buscarpy and tarexp installed')
+    parser.add_argument('peer', help='a Python with pyterrier-tar==0.1.2 installed')
     parser.add_argument('--only', default='', help='a pattern for "call|view|column"')
     parser.add_argument('--seed', type=int, default=0, help='of the synthetic reviews')
     parser.add_argument('--limit', type=float, default=4, help='seconds after which a call of the peer is cut off')
-    parser.add_argument('--quick', action='store_true', help='cut off the headline calls too')
     parser.add_argument('--csv', help='where to save every timing')
     arguments = parser.parse_args()
     rows = pd.DataFrame(measure(arguments))

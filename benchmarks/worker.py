@@ -8,10 +8,7 @@ import time
 import warnings
 
 import inputs
-import other_peers
 import shared_calls
-
-shared_calls.FUNCTIONS.update(other_peers.CALLS)
 
 
 class OutOfTime(BaseException):
