@@ -1,16 +1,18 @@
 """BM25 in memory, with no index."""
 
-from typing import Any
+import dataclasses
+import functools
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 
 from ..pools.columns import require_columns, text_id, text_ids
 from ..pools.rankings import ranked_columns
-from ..replay.parameters import Number
+from ..replay.parameters import NonNegative, Number, Share
+from ..replay.stage import Configurable
 from ..stats.seeds import keyed_rng
 from .corpus import Corpus, DatasetCorpora, Documents, split_words
-from .stages import DatasetStage
 
 
 def bm25_ranking(
@@ -66,7 +68,7 @@ def bm25_ranking(
     return pd.DataFrame({**ranked_columns([qid], [corpus.docnos[order]]), 'score': scores[order]})
 
 
-class BM25(DatasetStage):
+class BM25(Configurable):
     """Ranks the whole pool of each topic with ``bm25_ranking``.
 
     Parameters
@@ -87,11 +89,16 @@ class BM25(DatasetStage):
     ['qid', 'docno', 'rank', 'score', 'query']
     """
 
-    outputs: tuple[str, ...] = ('qid', 'docno', 'rank', 'score', 'query')
+    dataset: Any
+    k1: NonNegative = 1.2
+    b: Share = 0.75
+    query_column: str = dataclasses.field(default='query', kw_only=True)
 
-    def __init__(self, dataset: Any, k1: float = 1.2, b: float = 0.75, *, query_column: str = 'query'):
-        self.dataset, self.k1, self.b, self.query_column = dataset, k1, b, query_column
-        self._corpora = DatasetCorpora(dataset)
+    outputs: ClassVar[tuple[str, ...]] = ('qid', 'docno', 'rank', 'score', 'query')
+
+    @functools.cached_property
+    def _corpora(self) -> DatasetCorpora:
+        return DatasetCorpora(self.dataset)
 
     def transform(self, inp: pd.DataFrame) -> pd.DataFrame:
         """Rank each topic.
