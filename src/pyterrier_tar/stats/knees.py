@@ -18,7 +18,8 @@ def knees(hits: Ints, n: Ints, found: Ints, signed: bool) -> Ints:
         return n
     x, y = hits, np.arange(1, len(hits) + 1)
     if not signed:
-        corners = np.array([[x - 1, x], [y - 1, y]]).reshape(2, -1, order='F')
+        corners = np.array((x, y)).repeat(2, axis=1)
+        corners[:, ::2] -= 1
         x, y = corners[:, 1:] if hits[0] == 1 else corners
     if len(n) * len(x) > MAX_PAIRS and x[0] <= n[0]:
         possible = _possible_knees(x, y, n, found)

@@ -12,11 +12,15 @@ LEAST_UNSEEN = 0.01
 """Stands in for no unseen documents in the log-normal interval, which has no width at zero."""
 
 
+def chao_unseen(once: Ints, twice: Ints) -> Floats:
+    """Chao's (1987) estimate of the documents never captured, from how many were captured once and twice."""
+    return np.where(twice > 0, once * (once / np.maximum(twice, 1)), once * (once - 1)) / 2
+
+
 def chao(found: Ints, once: Ints, twice: Ints, confidence: float) -> tuple[Floats, Floats, Floats]:
-    """Chao's (1987) estimate of the total, with the limits of its log-normal interval."""
-    f1, f2 = once.astype(float), twice.astype(float)
+    """Chao's estimate of the total, with the limits of its log-normal interval."""
+    f1, f2, unseen = once.astype(float), twice.astype(float), chao_unseen(once, twice)
     ratio = f1 / np.maximum(f2, 1)
-    unseen = np.where(f2 > 0, f1 * ratio, f1 * (f1 - 1)) / 2
     variance = np.where(
         f2 > 0,
         f2 * (ratio**4 / 4 + ratio**3 + ratio**2 / 2),

@@ -8,7 +8,7 @@ from ...pools.columns import as_whole_numbers
 from ...replay import ARRAY_BLOCK, Array, Facts, Floats, Input, Ints, Judgement, Pool, Seen
 from ...replay.parameters import Count, Number, OrNone, Probability, Target
 from ...stats.exact import at_least
-from ...stats.recapture import chao, rivest
+from ...stats.recapture import chao, chao_unseen, rivest
 from ..docstrings import documented
 from ..records import ROUND, Column, OptionalColumn, RecordRule, by_round, is_by_round
 
@@ -88,13 +88,15 @@ class Chao(RecordRule):
 
     def judge(self, seen: Seen, target: Floats) -> Judgement:
         frequencies = self._frequencies(seen)
-        if self.estimator == 'chao':
+        by_rounds = self._record(seen.pool)[0] is not None
+        evidence = seen.found - frequencies[0] if by_rounds else seen.found
+        if self.estimator == 'chao' and self.estimate == 'point' and not seen.explaining:
+            total = lower = upper = seen.found + chao_unseen(*frequencies)
+        elif self.estimator == 'chao':
             total, lower, upper = chao(seen.found, frequencies[0], frequencies[1], self.confidence)
         else:
             total, lower, upper = np.array(rivest(tuple(frequencies[:, 0].tolist()), self.confidence))[:, None]
         required = target * (total if self.estimate == 'point' else upper)
-        by_rounds = self._record(seen.pool)[0] is not None
-        evidence = seen.found - frequencies[0] if by_rounds else seen.found
         return {
             'singletons': frequencies[0],
             'doubletons': frequencies[1],
@@ -112,7 +114,7 @@ class Chao(RecordRule):
         at_least_k = [reached.searchsorted(seen.n, 'right') for reached in depths]
         if self.estimator == 'rivest' and at_least_k[-1].any():
             raise ValueError(f'A document of topic {seen.pool.qid!r} has more captures than committee_size, {members}.')
-        return -np.diff([seen.found, *at_least_k], axis=0)
+        return np.subtract([seen.found, *at_least_k[:-1]], at_least_k)
 
     def _capture_depths(self, seen: Seen, k: int) -> Ints:
         """The depth from which each relevant document has ``k`` captures."""

@@ -83,11 +83,9 @@ class SCAL(StoppingRule):
         return replay.rows([self.sample(topic, 1).positions - 1 for topic in replay.topics])[['qid', 'docno']]
 
     def sample(self, topic: Topic, target: float) -> Sample:
-        if 'scal sample' not in topic.memo:
-            marks = topic.columns.get('in_sample')
-            rows = np.arange(len(topic)) if marks is None else as_labels(marks, 'in_sample').nonzero()[0]
-            topic.memo['scal sample'] = Sample(rows + 1, topic.labels[rows])
-        return topic.memo['scal sample']
+        marks = topic.columns.get('in_sample')
+        rows = np.arange(len(topic)) if marks is None else as_labels(marks, 'in_sample').nonzero()[0]
+        return Sample(rows + 1, topic.labels[rows])
 
     def checkpoints(self, pool: Pool) -> Ints:
         pool.once('estimates', lambda: self._estimates(pool))  # A bad design is refused even if no check is reached.
