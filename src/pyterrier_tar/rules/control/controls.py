@@ -96,7 +96,10 @@ def random_order(rule: StoppingRule, topic: Topic, target: float, seed: int) -> 
     if 'by_docno' not in topic.memo:
         docnos = range(len(topic)) if topic.docnos is None else topic.docnos.tolist()
         topic.memo['by_docno'] = np.array(sorted(range(len(topic)), key=docnos.__getitem__), dtype=np.int64) + 1
-    return keyed_rng(topic.qid, float(target), seed).permutation(topic.memo['by_docno'])
+    key = topic.qid, float(target), seed
+    if topic.memo.get('shuffle key') != key:  # A live review asks for the same order after each relevant record.
+        topic.memo |= {'shuffle key': key, 'shuffle': keyed_rng(*key).permutation(topic.memo['by_docno'])}
+    return topic.memo['shuffle']
 
 
 def sample_at(topic: Topic, positions: Ints, **notes: Any) -> Sample:
