@@ -49,10 +49,18 @@ def test_checkpoint_written_by_tarexp(path):
     trajectory, scores = history.trajectory, history.score_snapshots
     assert history.rounds['batch_size'].tolist() == [2] + [10] * 9
     assert trajectory.groupby('round')['label'].sum().tolist() == [1, 1, 4, 3, 1, 2, 0, 1, 1, 0]
-    assert trajectory[['qid', 'docno', 'rank', 'collection_size']].iloc[1].tolist() == ['7', 'd7', 1, 200]
+    assert trajectory[['qid', 'rank', 'collection_size']].iloc[1].tolist() == ['7', 1, 200]
+    assert 'd7' in set(trajectory['docno'][trajectory['prior']])
     assert scores.groupby('index').size().to_dict() == dict.fromkeys(range(2, 93, 10), 200)
     assert scores['score'].iloc[[0, -1]].tolist() == pytest.approx([0.428477, 0.116511], abs=1e-6)
     assert tar.Quant(0.5, score_snapshots=scores).stop_report(trajectory)['stop'].item() == 82
+
+
+def test_neither_seeds_nor_a_dataset_sorted_by_label_fake_a_dry_run():
+    labels = np.arange(400) < 200
+    for rounds in np.minimum(np.arange(400), 1), np.repeat([1, 0], 200):
+        trajectory = tar.import_tarexp(np.column_stack([rounds, labels])).trajectory
+        assert not tar.ConsecutiveIrrelevant(50).stop_report(trajectory)['fired'].item()
 
 
 def test_controls_are_kept_apart():
@@ -76,8 +84,8 @@ def test_each_way_of_pickling_an_array(save, protocol, record):
     history = tar.read_tarexp(save(record, protocol, 'frozenledger.pgz', _saved_scores=scores), docnos='abcde')
     assert history.trajectory[['docno', 'round', 'label']].to_numpy().tolist() == [
         ['c', 0, 1],
-        ['a', 1, 0],
         ['e', 1, 1],
+        ['a', 1, 0],
     ]
     assert history.score_snapshots[['index', 'score']].to_numpy().tolist() == [[3, score] for score in scores[1]]
 
@@ -124,7 +132,7 @@ def test_other_and_oversized_files_are_refused(save, monkeypatch):
 
 def test_a_ledger_in_memory():
     ledger = types.SimpleNamespace(_record=RECORD)
-    assert tar.import_tarexp(ledger, docnos=range(10, 15), qid='q').trajectory['docno'].tolist() == ['12', '10', '14']
+    assert tar.import_tarexp(ledger, docnos=range(10, 15), qid='q').trajectory['docno'].tolist() == ['12', '14', '10']
     for docnos, message in ('abcd', "ledger's 5 documents"), ('abcda', 'more than once'):
         with pytest.raises(ValueError, match=message):
             tar.import_tarexp(ledger, docnos=docnos)

@@ -60,8 +60,8 @@ def import_tarexp(
 ) -> ReviewHistory:
     """Convert a TARexp review that is in memory.
 
-    TARexp does not record the order within a round, so only a stop at the end of one is a decision that the review
-    could have taken.
+    TARexp does not record the order within a round. Each is given in a fixed shuffle, and only a stop at the end of
+    one is a decision that the review could have taken. Several seed documents are marked as ``prior``.
 
     Parameters
     ----------
@@ -87,7 +87,8 @@ def import_tarexp(
     if len(names) != size:
         raise ValueError(f"docnos must name the ledger's {size} documents in the dataset's order, not {len(names)}.")
     require_distinct(names, qid, 'the docnos')
-    rows = (~np.isnan(record[:, 0])).nonzero()[0]
+    rows = np.random.default_rng(0).permutation(size)  # Row order would fake a dry run in a dataset sorted by label.
+    rows = rows[~np.isnan(record[rows, 0])]
     rows = rows[record[rows, 0].argsort(kind='stable')]
     rounds = as_whole_numbers(record[rows, 0], 'round')
     screened = pd.DataFrame({'qid': qid, 'docno': names[rows], 'label': record[rows, 1]})
@@ -96,15 +97,16 @@ def import_tarexp(
     scores = {} if saved_scores is None else saved_scores
     if not isinstance(scores, Mapping):
         raise ValueError('saved_scores must map each round to the scores of all the documents.')
+    events = screened[~apart].assign(rank=np.arange(len(rounds)), round=rounds)
     return import_review_history(
-        screened[~apart].assign(rank=np.arange(len(rounds)), round=rounds),
+        events.assign(prior=rounds == 0) if np.count_nonzero(rounds == 0) > 1 else events,
         score_snapshots=_snapshots(scores, rounds, names, qid) if scores else None,
         control=screened[apart].reset_index(drop=True),
         metadata={
             'format': 'tarexp',
             'collection_size': size,
             'unreviewed': size - len(rows),
-            'within_batch_order': "the dataset's row order, not the review order",
+            'within_batch_order': 'a fixed shuffle, not the review order',
             'missing_score_rounds': sorted(set(rounds.tolist()) - scores.keys()),
         },
         collection_size=size,
