@@ -99,8 +99,8 @@ def experiment_summary(
 ) -> pd.DataFrame:
     """How often each rule reached its target and what it cost, with 95% intervals.
 
-    Topics with nothing relevant are only counted. A task that failed counts as a miss, and leaves the means of its row
-    missing.
+    Topics with nothing relevant are only counted. A task that failed leaves the rate and the means of its row missing,
+    since it is neither a success nor a miss. The seeds of a ranker are averaged within each topic.
 
     Parameters
     ----------
@@ -117,7 +117,8 @@ def experiment_summary(
     Returns
     -------
     DataFrame
-        A row for each dataset, ranker, rule and target. ``rate`` is the share that reached the target.
+        A row for each dataset, ranker, rule and target. ``rate`` is the share that reached the target. With a
+        reviewer who errs, ``mean_believed_recall`` stands beside the true ``mean_recall``.
     """
     samples, seed = COUNT.check('bootstrap_samples', bootstrap_samples), NATURAL.check('seed', seed)
     tasks = read_tasks(results, TASK_MEASURES, 'experiment_summary', ['promise'])
@@ -138,15 +139,16 @@ def experiment_summary(
     ).iloc[settings.ngroup().argsort(kind='stable')]
     rows = tasks.groupby([*SETTING, 'qid'], sort=False, dropna=False).ngroup()
     heads = tasks.groupby(rows)[['dataset', 'ranker', 'rule', 'promise', 'target', 'qid', 'unit', 'measure']].first()
-    return heads.join(_figures(tasks.assign(row=rows), samples, seed)).reset_index(drop=True)
+    return heads.join(_figures(tasks.assign(row=rows), samples, seed)).reset_index(drop=True).infer_objects()
 
 
 def _figures(tasks: pd.DataFrame, samples: int, seed: int) -> pd.DataFrame:
     """The figures of each summary ``row``. Means are over units, which are topics or else single draws."""
     scored = tasks[tasks['scored']]
     measures = ['reached', 'review_fraction', 'recall', 'recall_shortfall', 'control_fraction', 'certified']
+    believed = ['believed_recall'] if 'believed_recall' in tasks else []
     unit = scored['topic'].where(scored['unit'] == 'topic', scored.index.astype(str))
-    units = scored.groupby(['row', unit], sort=False)[measures].mean().groupby('row')
+    units = scored.groupby(['row', unit], sort=False)[measures + believed].mean().groupby('row')
     means, rows = units.mean(), scored.groupby('row')
     intervals = units['review_fraction'].agg(lambda costs: bootstrap(costs, samples, seed))
     rate_low, rate_high = wilson(units['reached'].sum(), units.size())
@@ -158,6 +160,7 @@ def _figures(tasks: pd.DataFrame, samples: int, seed: int) -> pd.DataFrame:
         'review_low': [low for low, _ in intervals],
         'review_high': [high for _, high in intervals],
         'mean_recall': means['recall'],
+        **{f'mean_{name}': means[name] for name in believed},
         'minimum_recall': rows['recall'].min(),
         'mean_shortfall': means['recall_shortfall'],
         'maximum_shortfall': rows['recall_shortfall'].max(),
@@ -165,7 +168,7 @@ def _figures(tasks: pd.DataFrame, samples: int, seed: int) -> pd.DataFrame:
         'certification_rate': means['certified'],
     }
     counted = {
-        'failures': tasks['scored'] & (tasks['reached'] == 0),
+        'failures': tasks['scored'] & ~tasks['failed'] & (tasks['reached'] == 0),
         **{name: tasks['scored'] & (tasks[flag] > 0) for name, flag in ENDINGS.items()},
         'zero_relevant': ~tasks['scored'],
         'tasks': tasks['scored'],
@@ -173,7 +176,7 @@ def _figures(tasks: pd.DataFrame, samples: int, seed: int) -> pd.DataFrame:
     }
     counts = pd.DataFrame(counted).groupby(tasks['row']).sum()
     figures = pd.DataFrame(shares, dtype=float).reindex(counts.index)
-    figures.loc[counts['errors'] > 0, 'mean_review_fraction':] = np.nan
+    figures.loc[counts['errors'] > 0] = np.nan
     figures.insert(0, 'n', units.size().reindex(counts.index, fill_value=0))
     return figures.join(counts)
 
@@ -198,9 +201,9 @@ def pareto_front(results: pd.DataFrame, *, bootstrap_samples: int = 2000, seed: 
         Those rows of the pooled ``experiment_summary``, cheapest first within each contest.
     """
     summary = experiment_summary(results, bootstrap_samples=bootstrap_samples, seed=seed, pooled=True)
-    front = summary[on_front(summary)]
-    contest = front.groupby(['dataset', 'ranker', 'target'], sort=False).ngroup()
-    return front.iloc[np.lexsort((front['mean_review_fraction'], contest))].reset_index(drop=True)
+    contests = summary.groupby(['dataset', 'ranker', 'target'], sort=False).ngroup()
+    front = summary.assign(contest=contests)[on_front(summary)].sort_values(['contest', 'mean_review_fraction'])
+    return front.drop(columns='contest').reset_index(drop=True)
 
 
 def on_front(summary: pd.DataFrame) -> np.ndarray:

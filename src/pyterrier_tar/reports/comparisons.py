@@ -11,6 +11,7 @@ from ..stats.arrays import Floats
 from ..stats.exact import NOISE
 from ..stats.intervals import MAX_RESAMPLED_VALUES, bootstrap
 
+TEST_NAMES = {'permutation': 'permutation test', 't': 'paired t test', 'wilcoxon': 'Wilcoxon test', 'sign': 'sign test'}
 COLUMNS = ('baseline', 'measure', 'topics', 'difference', 'low', 'high', 'higher', 'lower', 'p_value')
 
 
@@ -40,10 +41,14 @@ def paired_comparisons(
         The rule or ranker against which the others are tested. Without one, every pair is tested.
     between : {'rule', 'ranker'}
         What is compared.
-    test : {'permutation', 'sign'}
-        The two-sided test.
+    test : {'permutation', 't', 'wilcoxon', 'sign'}
+        The two-sided test. ``'permutation'`` flips the signs of the differences, in every way if there are at most
+        ``samples``. Where its p-value is too small for sampling to measure, Hoeffding's upper bound on it is given.
+        ``'sign'`` is exact, and on ``'reliable'`` is McNemar's test. It also stands in for ``'t'`` when all the
+        differences are the same.
     correction : {'holm', 'bonferroni', None}
-        How ``p_adjusted`` allows for several tests.
+        How ``p_adjusted`` allows for the tests of one dataset, ranker and target; between rankers, those of one
+        dataset, rule and target.
     samples : int
         How many resamples the permutation test and the interval use.
     seed : int
@@ -56,7 +61,7 @@ def paired_comparisons(
         ``high``), the number of topics ``higher`` and ``lower``, ``p_value`` and ``p_adjusted``.
     """
     OneOf(('rule', 'ranker')).check('between', between)
-    OneOf(('permutation', 'sign')).check('test', test)
+    OneOf(tuple(TEST_NAMES)).check('test', test)
     OneOf(('holm', 'bonferroni', None)).check('correction', correction)
     samples, seed = COUNT.check('samples', samples), NATURAL.check('seed', seed)
     tasks, within = read_tasks(results, [measure], 'paired_comparisons'), [name for name in SETTING if name != between]
@@ -71,7 +76,8 @@ def paired_comparisons(
             differences = np.subtract(*means[name].align(means[other], join='inner')).to_numpy()
             rows.append((*setting, name, other, measure, *_tested(differences, test, samples, seed)))
     frame = pd.DataFrame(rows, columns=[*within, between, *COLUMNS])
-    return frame.assign(p_adjusted=_adjusted(frame['p_value'].astype(float), correction))
+    families = frame.astype({'p_value': float}).groupby(within)['p_value']
+    return frame.assign(p_adjusted=families.transform(_adjusted, correction))
 
 
 def _tested(differences: Floats, test: str, samples: int, seed: int) -> tuple[float, ...]:
@@ -89,12 +95,19 @@ def _p_value(differences: Floats, test: str, samples: int, seed: int) -> float:
     unequal = differences[differences != 0]
     if len(unequal) < 2:
         return 1.0
-    if test == 'sign':
+    if test == 'sign' or (test == 't' and np.ptp(differences) < NOISE):
         return stats.binomtest(np.count_nonzero(unequal > 0), len(unequal)).pvalue
+    if test == 't':
+        return stats.ttest_1samp(differences, 0).pvalue
+    if test == 'wilcoxon':
+        return stats.wilcoxon(unequal.round(12)).pvalue  # Rounding lets equal differences tie.
     options = {'n_resamples': samples, 'batch': MAX_RESAMPLED_VALUES // len(unequal) + 1}
-    return stats.permutation_test(
-        (unequal,), np.mean, permutation_type='samples', random_state=np.random.default_rng(seed), **options
+    rng = np.random.default_rng(seed)
+    p_value = stats.permutation_test(
+        (unequal,), np.mean, permutation_type='samples', random_state=rng, **options
     ).pvalue
+    # Sampling gives no less than 2 / samples. The exact p-value is never above this bound, which has no such floor.
+    return min(p_value, 2 * np.exp(-(unequal.sum() ** 2) / (2 * (unequal**2).sum())))
 
 
 def _adjusted(p_values: pd.Series, correction: str | None) -> pd.Series:

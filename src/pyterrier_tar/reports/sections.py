@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping
 
+import numpy as np
 import pandas as pd
 
 from ..metrics.summaries import SETTING, experiment_summary, on_front, worst_topics
@@ -19,14 +20,17 @@ CERTIFICATES = (
     "A certificate holds for each topic, over draws of its sample. Coverage is the share of a topic's draws whose "
     'reviewed prefix reached the target; Certified is the share of all draws on which the rule fired.'
 )
-FAILURES = 'A failed task counts as a missed target, and the means that would include it are left blank.'
+FAILURES = 'A rule with a failed task gets no figures, since its other topics alone could flatter it.'
 QUALITY = (
     'Means over topics. AP is average precision, WSS the work saved over a random order at a recall, and Last relevant '
     'the depth of the last relevant document.'
 )
+UNRANKED = (
+    ' Appended is the share of the collection that the ranker left out. Those documents earn no credit in this table.'
+)
 TESTS = (
     'Each difference is the mean over topics, in percentage points, with a 95% bootstrap interval. p is from a '
-    "two-sided sign-flip test, with Holm's correction over this table."
+    "two-sided permutation test, with Holm's correction within each ranker and target."
 )
 DECISIONS = 'Agreement is the share of topics whose decision at the stop is the one that all the evidence gives.'
 
@@ -46,21 +50,25 @@ def stopping_sections(results: pd.DataFrame, summary: pd.DataFrame) -> list[Sect
     sections = []
     for (dataset, ranker), rows in summary.assign(front=on_front(summary)).groupby(['dataset', 'ranker'], sort=False):
         rows = rows.sort_values('target', kind='stable')
+        tasks = results[(results['dataset'] == dataset) & (results['ranker'] == ranker)]
         columns = {
             'Target': _numbers(rows['target'], 'g'),
             'Rule': rows['rule'],
             'Promise': rows['promise'].fillna(''),
-            'Reached': _intervals(rows, 'rate', 'rate_low', 'rate_high'),
+            'Looks': rows['rule'].map(_looks(tasks)).fillna('') if _looks(tasks).nunique() > 1 else (),
+            'Reached': np.where(rows['errors'], 'failed', _intervals(rows, 'rate', 'rate_low', 'rate_high')),
             'Reviewed': _intervals(rows, 'mean_review_fraction', 'review_low', 'review_high'),
             'Mean recall': _numbers(rows['mean_recall']),
+            'Believed recall': _numbers(rows.get('mean_believed_recall', ())),
             'Lowest recall': _numbers(rows['minimum_recall']),
-            'Fired': map('{} of {}'.format, rows['fired'], rows['tasks']),
+            'Fired': ['' if row.errors else f'{row.fired} of {row.tasks}' for row in rows.itertuples()],
             'Ran out': [count or '' for count in rows['exhausted_histories']],
-            'Failed': [count or '' for count in rows['errors']],
+            'Failed': [
+                f'{row.errors} of {row.tasks + row.zero_relevant}' * (row.errors > 0) for row in rows.itertuples()
+            ],
             'Front': rows['front'].map({True: 'yes', False: ''}),
         }
-        tasks = results[(results['dataset'] == dataset) & (results['ranker'] == ranker)]
-        sections += _table(f'{ranker} on {dataset}', _topics_note(tasks), columns)
+        sections += _table(f'{ranker} on {dataset}', ' '.join([_topics_note(tasks), *conditions(tasks)]), columns)
     return [*sections, Section(note=READING), *_certificate_sections(results, summary)]
 
 
@@ -70,6 +78,35 @@ def _topics_note(tasks: pd.DataFrame) -> str:
     if left_out := tasks['qid'].nunique() - scored:
         note += f' Topics with nothing relevant, left out of every figure: {left_out}.'
     return note
+
+
+def conditions(tasks: pd.DataFrame) -> list[str]:
+    """Sentences on what shaped the figures besides the rules: looks, appended documents, seeds and the reviewer."""
+    sentences, looks = [], set(_looks(tasks))
+    if len(looks) == 1 and looks != {'own'}:
+        step = looks.pop()
+        sentences.append(
+            f'All rules were asked after {"every document" if step == "every 1" else f"{step} documents"}.'
+        )
+    elif looks and len(_looks(tasks)) > 1:
+        sentences.append('The rules were not asked at the same depths, and looking less often adds to the cost.')
+    if 'appended' in tasks and tasks['appended'].any():
+        topics = tasks.drop_duplicates(['dataset', 'ranker', 'qid'])
+        shares = (topics['appended'] / topics['collection_size']).groupby(topics['ranker'], sort=False).mean()
+        for ranker, share in shares[shares > 0].items():
+            amount = f'{share:.1%}' if share >= 0.001 else 'under 0.1%'
+            sentences.append(f'{ranker} left out {amount} of a topic on average; those documents were appended.')
+    if 'ranking_seed' in tasks and (seeds := tasks['ranking_seed'].nunique()) > 1:
+        sentences.append(f'The {seeds} ranking seeds are averaged within each topic.')
+    if 'believed_recall' in tasks:
+        sentences.append('The reviewer made mistakes. Recall is by the true labels, unless it is called believed.')
+    return sentences
+
+
+def _looks(tasks: pd.DataFrame) -> pd.Series:
+    """How often each rule was asked. An offline bound is asked nothing."""
+    asked = tasks[tasks['promise'] != 'offline bound'].reindex(columns=['rule', 'looks'])
+    return asked.dropna().groupby('rule')['looks'].first()
 
 
 def _certificate_sections(results: pd.DataFrame, summary: pd.DataFrame) -> list[Section]:
@@ -93,6 +130,7 @@ def shortfall_sections(results: pd.DataFrame, count: int) -> list[Section]:
     columns = _setting_columns(rows) | {
         'Topic': rows['qid'],
         'Seed': rows['seed'],
+        'Ranking seed': _numbers(pd.to_numeric(rows['ranking_seed']), '.0f') if 'ranking_seed' in rows else (),
         'Recall': _numbers(rows['recall']),
         'Reviewed': _numbers(rows['review_fraction']),
     }
@@ -111,15 +149,17 @@ def failure_sections(results: pd.DataFrame) -> list[Section]:
 
 def ranking_sections(rows: pd.DataFrame) -> list[Section]:
     """Each ranker's mean quality."""
+    padded = 'appended_share' in rows and bool(rows['appended_share'].any())
     columns = _setting_columns(rows) | {
         'Topics': rows['topics'],
+        'Appended': _numbers(rows['appended_share']) if padded else (),
         'AP': _numbers(rows['ap'], '.3f'),
         'WSS@95': _numbers(rows['wss_95']),
         'WSS@100': _numbers(rows['wss_100']),
         'Recall at 10%': _numbers(rows['recall@10%']),
         'Last relevant': _numbers(rows['norm_last_rel']),
     }
-    return _table('Ranking quality', QUALITY, columns)
+    return _table('Ranking quality', QUALITY + UNRANKED * padded, columns)
 
 
 def comparison_sections(results: pd.DataFrame, baseline: str) -> list[Section]:
