@@ -11,12 +11,13 @@ from reviews import quick_start, trajectory
 from rule_cases import controls, label_only
 
 import pyterrier_tar as tar
+from pyterrier_tar.reports.figures import figure_reliability_cost
 
 pytest.importorskip('matplotlib')
 
 CASES = label_only.CASES | controls.CASES
 ODD = r'_a$\frac$ <b>'
-RANKED = pd.concat([quick_start(), trajectory(np.arange(400) % 20 == 0, 'even'), trajectory([0] * 9, 'barren')])
+RANKED = pd.concat([quick_start(), trajectory(np.arange(400) % 20 == 0, 'even'), trajectory([0] * 9, 'empty')])
 TOPIC = {'qid': 'CD008081', 'target': 0.8}
 
 
@@ -44,18 +45,48 @@ def texts(figure, folder):
 @pytest.mark.parametrize(
     'draw',
     [
+        figure_reliability_cost,
         tar.figure_stopping_outcomes,
         tar.figure_control_cost,
         tar.figure_target_misses,
-        lambda results: tar.figure_recall_effort(RANKED, results, qid='even'),
-        lambda results: tar.figure_stopping_diagnostic(RANKED, results, qid='even', rule=ODD),
-        lambda _: tar.Kneedle().plot(quick_start().assign(qid=ODD)),
+        lambda results, **size: tar.figure_recall_effort(RANKED, results, qid='even', **size),
+        lambda results, **size: tar.figure_stopping_diagnostic(RANKED, results, qid='even', rule=ODD, **size),
+        lambda _, **size: tar.Kneedle().plot(quick_start().assign(qid=ODD), **size),
     ],
 )
-def test_figures_are_180_mm_wide_and_names_stay_text(draw, results, tmp_path):
-    figure = draw(results)
-    assert figure.get_figwidth() * 25.4 == pytest.approx(180)
+@pytest.mark.parametrize('size', [{}, {'width': 85}])
+def test_figures_fit_their_width_and_names_stay_text(draw, size, results, tmp_path):
+    figure = draw(results, **size)
+    assert figure.get_figwidth() * 25.4 == pytest.approx(size.get('width', 180))
     assert ODD in texts(figure, tmp_path)
+    drawn = figure.get_tightbbox()
+    assert drawn.x0 >= 0 and drawn.x1 <= figure.get_figwidth()
+
+
+def test_reliability_is_drawn_against_cost_and_ties_share_a_label(results):
+    rows = results.query("target == 0.8 and qid != 'empty'")
+    fixed = rows[rows.rule == ODD]
+    broken = fixed.assign(rule='broken', error='boom')
+    figure = figure_reliability_cost(pd.concat([rows, fixed.assign(rule='twin'), broken]))
+    [axes] = figure.axes
+    means = rows[rows.rule == 'QBCB'][['review_fraction', 'reliable']].astype(float).mean()
+    assert np.allclose(line(axes, 'certificate'), 100 * means)
+    assert {text.get_text() for text in axes.texts} - {''} == {'QBCB', f'{ODD},\ntwin'}
+    assert 'a task failed: broken' in figure.get_suptitle()
+
+
+def test_crowded_labels_do_not_collide_in_one_column(results):
+    rows = results.query("target == 0.8 and qid == 'even' and rule != 'QBCB'")
+    rules = [rows.assign(rule=f'Rule {cost}', review_fraction=cost / 100, reliable=True) for cost in range(40, 96, 7)]
+    figure = figure_reliability_cost(pd.concat(rules), width=85)
+    figure.draw_without_rendering()
+    boxes = [text.get_window_extent() for text in figure.axes[0].texts if text.get_text()]
+    assert [box.count_overlaps(boxes) for box in boxes] == [1] * 8
+
+
+def test_topics_on_one_spot_are_counted(draws):
+    [axes] = tar.figure_stopping_outcomes(pd.concat([draws.assign(qid=qid) for qid in 'abc'])).axes
+    assert [text.get_text() for text in axes.texts] == ['×3']
 
 
 def test_the_diagnostic_separates_the_prefix_from_the_controls(results, draws):
@@ -73,17 +104,21 @@ def test_outcomes_show_each_draw_and_the_topic_mean(results, draws):
 
 
 def test_cost_bars_weigh_topics_equally(results):
-    rows = results.query("rule == 'QBCB' and target == 0.8 and qid != 'barren' and (qid != 'even' or seed == 0)")
+    rows = results.query("rule == 'QBCB' and target == 0.8 and qid != 'empty' and (qid != 'even' or seed == 0)")
     [axes] = tar.figure_control_cost(rows).axes
     prefix, controls = (bar.get_width() for bar in axes.patches)
     assert controls > 0
     assert prefix + controls == pytest.approx(100 * rows.groupby('qid').review_fraction.mean().mean())
 
 
-def test_misses_are_the_largest_shortfalls(results, tmp_path):
-    [axes] = tar.figure_target_misses(results, n=3).axes
-    expected = 100 * (results.target - results.recall).nlargest(3)
-    assert [bar.get_width() for bar in axes.patches] == pytest.approx(expected.tolist())
+def test_each_rule_gets_its_turn_among_the_misses(results, draws, tmp_path):
+    recalls = {'bad': [0.1, 0.2, 0.3], 'fair': [0.7, 0.6, 0.9]}
+    rows = [
+        draws.assign(rule=rule, qid=qid, recall=recall) for rule in recalls for qid, recall in enumerate(recalls[rule])
+    ]
+    [axes] = tar.figure_target_misses(pd.concat(rows), n=3).axes
+    assert [bar.get_width() for bar in axes.patches] == pytest.approx([70, 60, 20])
+    assert axes.get_yticklabels()[2].get_text() == 'fair\n1 at 80%'
     assert 'reached their target' in texts(tar.figure_target_misses(results[results.recall > 0.95]), tmp_path)
 
 
@@ -117,7 +152,8 @@ def test_qrels_label_a_bare_ranking(results):
         (lambda results: tar.figure_recall_effort(RANKED.assign(rank=-RANKED['rank']), results, **TOPIC), 'another'),
         (lambda results: tar.figure_control_cost(results, target=0.5), 'No result has target 0.5'),
         (lambda results: tar.figure_control_cost(results, topic='even'), "not by 'topic'"),
-        (lambda results: tar.figure_control_cost(results, qid='barren'), 'nothing to draw'),
+        (lambda results: tar.figure_control_cost(results, qid='empty'), 'nothing to draw'),
+        (lambda results: tar.figure_stopping_outcomes(results, width=3.3), 'millimetres'),
         (lambda _: tar.Kneedle().plot(RANKED), 'Choose one of the 3 topics'),
     ],
 )
@@ -134,6 +170,18 @@ def test_saved_files_keep_the_print_size_and_a_dot_in_the_name(results, tmp_path
     assert [file.name for file in files] == ['recall0.9.pdf', 'recall0.9.svg', 'recall0.9.png']
     assert b'/FontFile2' in files[0].read_bytes()
     assert image.imread(files[2]).shape[1] == int(180 / 25.4 * 600)
+
+
+@pytest.mark.parametrize('suffix', ['pdf', 'svg', 'png', 'eps', 'jpg', 'tiff'])
+def test_only_an_earlier_figure_is_replaced(suffix, tmp_path):
+    figure, path = tar.Kneedle().plot(quick_start()), tmp_path / f'paper.{suffix}'
+    for _ in range(2):
+        assert tar.save_figure(figure, path, formats=suffix, dpi=30) == [path]
+    paper = b'%PDF-1.5\n%\xd0\xd4\xc5\xd8\n/Creator (Matplotlib v3)'  # LaTeX copies this from a figure in the paper.
+    path.write_bytes(paper)
+    with pytest.raises(ValueError, match='not an earlier figure'):
+        tar.save_figure(figure, path, formats=['ps', suffix])
+    assert (list(tmp_path.iterdir()), path.read_bytes()) == ([path], paper)
 
 
 def test_a_rule_plots_its_own_trace_and_stop():
@@ -154,7 +202,7 @@ def test_a_rule_plots_its_controls():
 
 @pytest.mark.parametrize('rule', [tar.Kneedle(), tar.Oracle(0.9), tar.AnyOf(tar.Kneedle(), tar.FixedDepth(5))])
 def test_a_rule_plots_a_topic_that_gives_it_nothing_to_judge(rule):
-    figure = pickle.loads(pickle.dumps(rule.plot(RANKED, 'barren')))
+    figure = pickle.loads(pickle.dumps(rule.plot(RANKED, 'empty')))
     assert figure._repr_png_().startswith(b'\x89PNG')
 
 

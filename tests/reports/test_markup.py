@@ -39,7 +39,14 @@ def test_html_is_one_file_in_which_names_are_text(result):
     pytest.importorskip('matplotlib')
     page = Page(result.report('html', baseline=NAME))
     assert NAME in page.texts and 'script' not in page.tags
-    assert len(page.addresses) == 3 and all(address.startswith('data:image/svg') for address in page.addresses)
+    assert len(page.addresses) == 4 and all(address.startswith('data:image/svg') for address in page.addresses)
+
+
+@pytest.mark.filterwarnings('ignore:Glyph')
+def test_html_opens_with_reliability_against_cost(result):
+    pytest.importorskip('matplotlib')
+    page = result.report('html')
+    assert page.index('<img alt="Reliability against cost"') < page.index('<table')
 
 
 def test_html_without_matplotlib_names_the_extra(result, monkeypatch):

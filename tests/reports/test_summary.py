@@ -1,4 +1,6 @@
 import itertools
+import shutil
+import subprocess
 
 import numpy as np
 import pandas as pd
@@ -6,6 +8,7 @@ import pytest
 from scipy import stats
 
 import pyterrier_tar as tar
+from pyterrier_tar.reports.paper import paper_table
 
 
 def tasks(rule, recall, cost=0.5, promise='heuristic', qid=None, seed=0, **changes):
@@ -52,14 +55,54 @@ def test_topics_with_nothing_relevant_are_only_counted():
     assert 'nothing relevant' in tar.experiment_report(results)
 
 
-def test_a_failed_task_is_a_miss_and_is_in_no_mean():
+def test_a_failed_task_is_neither_a_miss_nor_left_out_of_a_mean():
     results = pd.concat([tasks('a', [1, np.nan], [0.1, np.nan], error=[None, 'KeyError: x']), tasks('b', [1, 1])])
     row = tar.experiment_summary(results).iloc[0]
-    assert row[['n', 'rate', 'errors']].tolist() == [2, 0.5, 1]
-    assert row[['mean_review_fraction', 'mean_recall', 'minimum_recall']].isna().all()
+    assert row[['n', 'failures', 'errors']].tolist() == [2, 0, 1]
+    assert row[['rate', 'rate_low', 'mean_review_fraction', 'mean_recall', 'minimum_recall']].isna().all()
     assert tar.pareto_front(results)['rule'].tolist() == ['b']
     assert tar.paired_comparisons(results)['p_adjusted'].isna().all()
-    assert 'KeyError: x' in tar.experiment_report(results)
+    assert tar.paired_comparisons(results, 'reliable')['p_value'].isna().all()
+    report = tar.experiment_report(results)
+    assert 'KeyError: x' in report
+    assert '| 0.9 | a | heuristic | failed |  |  |  |  | 1 of 2 |  |' in report
+
+
+@pytest.mark.parametrize('format', ['markdown', 'text', 'latex'])
+def test_a_rule_that_always_failed_shows_no_percentage(format):
+    results = tasks('a', [np.nan] * 2, np.nan, promise=None, error='KeyError: x')
+    report = tar.experiment_report(results, format=format)
+    assert 'failed' in report
+    assert '0.0' not in report
+
+
+def test_ranking_seeds_are_averaged_within_a_topic_and_belief_stands_beside_truth():
+    repeats = [tasks('a', [1, recall], ranking_seed=seed, believed_recall=1.0) for seed, recall in enumerate([1, 0.6])]
+    [row] = tar.experiment_summary(pd.concat(repeats)).to_dict('records')
+    assert [row[name] for name in ('n', 'rate', 'mean_recall', 'mean_believed_recall')] == [2, 0.75, 0.9, 1]
+    report = tar.experiment_report(pd.concat(repeats))
+    assert '| Mean recall | Believed recall |' in report
+    assert '| 90.0% | 100.0% |' in report
+    assert 'The 2 ranking seeds are averaged' in report
+
+
+@pytest.mark.parametrize(
+    ('looks', 'sentence'),
+    [
+        (['every 200', 'every 200'], 'All rules were asked after every 200 documents.'),
+        (['every 1', 'every 1'], 'All rules were asked after every document.'),
+        (['own', 'own'], 'not asked at the same depths'),
+        (['own', 'every 5'], '| b | heuristic | every 5 |'),
+    ],
+)
+def test_a_report_states_the_looks(looks, sentence):
+    rules = [tasks(rule, [1], looks=step) for rule, step in zip('ab', looks, strict=True)]
+    assert sentence in tar.experiment_report(pd.concat([*rules, tasks('o', [1], promise='offline bound', looks='own')]))
+
+
+def test_a_report_says_how_much_of_a_ranking_was_appended():
+    assert 'r left out 85.0% of a topic' in tar.experiment_report(tasks('a', [1, 1], appended=[80, 90]))
+    assert 'appended' not in tar.experiment_report(tasks('a', [1, 1], appended=0))
 
 
 def test_a_certificate_is_judged_topic_by_topic_on_its_prefix():
@@ -103,6 +146,79 @@ def test_paired_tests_match_scipy(topics, tolerance):
     assert row['p_value'] == pytest.approx(flips.pvalue, abs=tolerance)
     signs = stats.binomtest(int((second > first).sum()), topics).pvalue
     assert tar.paired_comparisons(results, test='sign')['p_value'].item() == pytest.approx(signs)
+
+
+@pytest.mark.parametrize(('test', 'scipy_test'), [('t', stats.ttest_rel), ('wilcoxon', stats.wilcoxon)])
+def test_the_t_and_wilcoxon_tests(test, scipy_test):
+    first, second = np.random.default_rng(1).random((2, 20))
+    results = pd.concat([tasks('a', [1] * 20, first), tasks('b', [1] * 20, second)[::-1]])
+    p_value = tar.paired_comparisons(results, test=test)['p_value'].item()
+    assert p_value == pytest.approx(scipy_test(first, second).pvalue)
+
+
+@pytest.mark.parametrize('test', ['permutation', 't', 'wilcoxon', 'sign'])
+def test_a_clear_win_is_significant_however_large_the_study(test):
+    costs = np.random.default_rng(0).random((2, 30)) / 3 + [[0], [0.66]]
+    pair = pd.concat([tasks('a', [1] * 30, costs[0]), tasks('b', [1] * 30, costs[1])])
+    alone = tar.paired_comparisons(pair, test=test)['p_adjusted'].item()
+    study = pd.concat([pair.assign(ranker=ranker, target=target) for ranker in 'rs' for target in (0.8, 0.9)])
+    assert tar.paired_comparisons(study, test=test)['p_adjusted'].tolist() == [alone] * 4
+    assert alone < 1e-5
+    assert test == 't' or alone >= 2 / 2**30  # No test of signs or ranks can claim more.
+
+
+def test_the_permutation_test_is_exact_where_it_can_be():
+    for seed in range(20):
+        differences = np.random.default_rng(seed).normal(0.1, 0.1, 8)
+        sums = np.array(list(itertools.product([-1, 1], repeat=8))) @ differences
+        results = pd.concat([tasks('a', [1] * 8, 0.5), tasks('b', [1] * 8, 0.5 + differences)])
+        exact = np.mean(np.abs(sums) >= abs(differences.sum()) - 1e-12)
+        assert tar.paired_comparisons(results)['p_value'].item() == pytest.approx(exact)
+
+
+def test_equal_differences_give_the_t_test_no_certainty():
+    results = pd.concat([tasks('a', [1] * 3, 0.2), tasks('b', [1] * 3, 0.7)])
+    assert tar.paired_comparisons(results, test='t')['p_value'].item() == 0.25
+
+
+def test_the_paper_table_marks_the_best_and_the_significant():
+    results = pd.concat(
+        [
+            tasks('oracle', [1] * 10, 0.1, 'offline bound'),
+            tasks('base', [1] * 10, 0.5),
+            tasks('a_b', [0.5] * 10, 0.2),
+            tasks('near', [1] * 10, [0.4, 0.6] * 5),
+            tasks('dear', [1] * 10, 0.9),
+            tasks('broken', [1] * 9 + [np.nan], 0.01, error=[None] * 9 + ['KeyError']),
+        ]
+    )
+    down, up = r'\rlap{$^\downarrow$}', r'\rlap{$^\uparrow$}'
+    assert paper_table(results).partition('\\midrule\n')[2].splitlines()[:6] == [
+        r'oracle & 100.0 & 10.0 \\',
+        r'base & \textbf{100.0} & 50.0 \\',
+        rf'a\_b & 0.0{down} & \textbf{{20.0}}{down} \\',
+        r'near & \textbf{100.0} & 50.0 \\',
+        rf'dear & \textbf{{100.0}} & 90.0{up} \\',
+        r'broken & failed & failed \\',
+    ]
+    assert rf'base & \textbf{{100.0}} & 50.0{up}' in paper_table(results, 'oracle')
+    assert paper_table(results) in tar.experiment_report(results, format='latex')
+    with pytest.raises(ValueError, match='baseline must be'):
+        paper_table(results, 'nobody')
+
+
+@pytest.mark.skipif(not shutil.which('pdflatex'), reason='needs pdflatex')
+def test_the_paper_table_compiles_within_its_column(tmp_path):
+    rules = [tasks(rule, [1] * 9, cost) for rule, cost in {'FixedDepth(fraction=0.3)': 0.3, '[a] $_&%#': 1}.items()]
+    study = pd.concat(
+        [rows.assign(ranker=ranker, target=target) for rows in rules for ranker in 'rs' for target in (0.8, 0.9, 1)]
+    )
+    tables = paper_table(study, target=[0.8, 0.9]), paper_table(study)
+    assert [table.splitlines()[1] for table in tables] == [r'\begin{table}', r'\begin{table*}']
+    preamble = r'\documentclass[twocolumn]{article}\setlength{\textwidth}{174mm}\usepackage{booktabs}\begin{document}'
+    (tmp_path / 'paper.tex').write_text('\n'.join([preamble, *tables, r'Text.\end{document}']))
+    log = subprocess.run(['pdflatex', '-halt-on-error', 'paper.tex'], cwd=tmp_path, capture_output=True, check=True)
+    assert b'Overfull' not in log.stdout
 
 
 def test_seeds_do_not_count_as_topics():

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
+RULE = ['dataset', 'ranker', 'rule']
+
 
 def plot_costs(rows: pd.DataFrame, width: float, title: str) -> 'Figure':
     """Each rule's mean cost, as the ranking reviewed and the controls beyond it, with a dot for each topic."""
@@ -32,7 +34,7 @@ def plot_costs(rows: pd.DataFrame, width: float, title: str) -> 'Figure':
         means = by_rule.mean()
         places, controls = rules.get_indexer(means.index), means['cost'] - means['stop']
         axes.barh(places, means['stop'], 0.7, color=BLUE, alpha=0.6, label='Ranking reviewed')
-        axes.barh(places, controls, 0.7, left=means['stop'], color=ORANGE, label='Controls beyond it')
+        axes.barh(places, controls, 0.7, left=means['stop'], color=ORANGE, label='Controls beyond the stop')
         spread = (by_rule.cumcount() + 1) / (by_rule['cost'].transform('size') + 1) - 0.5
         heights = rules.get_indexer(topics.index.get_level_values('rule')) + 0.6 * spread
         axes.plot(topics['cost'], heights, '.', color=INK, markersize=2.5, mew=0, label="One topic's total")
@@ -41,23 +43,31 @@ def plot_costs(rows: pd.DataFrame, width: float, title: str) -> 'Figure':
 
 
 def plot_misses(rows: pd.DataFrame, count: int, width: float, title: str) -> 'Figure':
-    """The ``count`` largest shortfalls of recall, a panel a ranker."""
+    """``count`` shortfalls of recall, a panel a ranker: every rule's worst topic, then its next, and so on."""
     misses = rows[~at_least(rows['recall'] / 100, rows['target'])]
     if misses.empty:
         figure = new_figure(width, 25, title)
         canvas.add_note(_bar_panel(figure, (), '', []), f'All {len(rows):,} replays reached their target.')
         return figure
-    worst = misses.assign(shortfall=100 * misses['target'] - misses['recall']).nlargest(count, 'shortfall')
+    worst = misses.assign(shortfall=100 * misses['target'] - misses['recall'])
+    worst = worst.sort_values('shortfall', ascending=False, kind='stable').drop_duplicates([*RULE, 'qid'])
+    turns = worst.groupby(RULE).cumcount()
+    worst = worst[turns.rank(method='first') <= count].copy()
     label_width = min(0.55 * canvas.check_width(width), 90)
-    worst['name'] = [wrap(f'{row.rule} · {row.qid} · {100 * row.target:g}%', label_width) for row in worst.itertuples()]
+    worst['name'] = [
+        f'{wrap(row.rule, label_width)}\n{wrap(f"{row.qid} at {100 * row.target:g}%", label_width)}'
+        for row in worst.itertuples()
+    ]
     panels = split(worst, 'dataset', 'ranker')
     heights = [4 + _height(list(panel['name'])) for _, panel in panels]
-    counted = f'The largest {len(worst)} of {len(misses):,} misses in {len(rows):,} replays'
+    counted = f"{len(misses):,} of {len(rows):,} replays missed; each rule's worst"
     figure = new_figure(width, 6 + sum(heights) + 10 * len(panels), f'{counted}\n{title}')
     places = figure.add_gridspec(len(panels), height_ratios=heights)
     for place, (heading, panel) in enumerate(panels):
         axes = _bar_panel(figure, (places[place],), wrap(heading, width - label_width), list(panel['name']))
-        axes.bar_label(axes.barh(np.arange(len(panel)), panel['shortfall'], 0.7, color=VERMILLION), fmt='%.3g', **PLAIN)
+        bars = axes.barh(np.arange(len(panel)), panel['shortfall'], 0.7, color=VERMILLION)
+        axes.bar_label(bars, fmt='%.1f', padding=2, **PLAIN)
+        axes.set_xlim(0, 1.25 * worst['shortfall'].max())
     axes.set_xlabel('Shortfall of recall (points)', **PLAIN)
     return figure
 

@@ -84,7 +84,10 @@ def add_note(axes: 'Axes', text: str) -> None:
 
 def wrap(text: object, width: float, lines: int = 4) -> str:
     """A name broken into a few lines that fit a width."""
-    return textwrap.fill(str(text), int(width / MM_PER_CHARACTER), max_lines=lines, placeholder='…')
+    text, characters = str(text), int(width / MM_PER_CHARACTER)
+    if any(len(word) > characters for word in text.split()):
+        text = text.replace('(', ' (')
+    return textwrap.fill(text, characters, max_lines=lines, placeholder='…')
 
 
 def gain_steps(hits: Ints, length: int) -> tuple[Array, Array]:

@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from ..stats.arrays import Array
-from .canvas import GREY, INK, PALETTE, PLAIN, add_legend, wrap
-from .panels import grid, split
+from .canvas import GREY, INK, PALETTE, PLAIN, add_legend
+from .panels import grid, split, zoom
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 MARKERS = 'os^vP'
-PREFIX_LABELS = 'Ranking reviewed (%)', 'Recall of the prefix (%)'
-TOTAL_LABELS = 'Screened, with controls (%)', 'Recall, with controls (%)'
+PREFIX_LABELS = 'Prefix reviewed (%)', 'Recall of the prefix (%)'
+TOTAL_LABELS = 'Total screened (%)', 'Recall, with controls (%)'
 
 
 def plot_recall_effort(rows: pd.DataFrame, curve: tuple[Array, Array], width: float, title: str) -> 'Figure':
@@ -31,10 +31,9 @@ def plot_recall_effort(rows: pd.DataFrame, curve: tuple[Array, Array], width: fl
 
 def plot_diagnostic(rows: pd.DataFrame, curve: tuple[Array, Array], width: float, title: str) -> 'Figure':
     """One rule's stops on the gain curve, without and with its controls."""
-    figure, (prefix, total) = grid(['The ranking alone', 'With the controls'], width, title, '', 'Recall (%)', 28)
+    figure, (prefix, total) = grid(['Ranking alone', 'With controls'], width, title, 'Screened (%)', 'Recall (%)', 28)
     for axes, x, y in (prefix, 'stop', 'prefix_recall'), (total, 'cost', 'recall'):
         _draw_stops(axes, rows, rows, curve, x, y)
-        axes.set_xlabel(wrap('Screened (% of collection)', width / 2 - 6), **PLAIN)
     add_legend(figure)
     return figure
 
@@ -46,16 +45,22 @@ def plot_outcomes(rows: pd.DataFrame, width: float, title: str) -> 'Figure':
     for axes, panel in zip(all_axes, panels, strict=True):
         for stops, style in _by_target(axes, panel, rows):
             repeated = stops['qid'].duplicated().any()
-            _draw_points(axes, stops[['cost', 'recall']], mew=0, alpha=0.35 if repeated else 0.8, **style)
+            axes.plot(stops['cost'], stops['recall'], ls='', ms=3, mew=0, alpha=0.35 if repeated else 0.8, **style)
             if repeated:
                 means = stops.groupby('qid')[['cost', 'recall']].mean()
-                _draw_points(axes, means, marker='D', mfc='none', mec=INK, mew=0.4, label="Mean of a topic's draws")
+                axes.plot(*means.to_numpy().T, 'D', ms=3, mfc='none', mec=INK, mew=0.4, label="Mean of a topic's draws")
+        _count_ties(axes, panel)
+        zoom(axes, min(rows['recall'].min(), 100 * rows['target'].min()))
     add_legend(figure)
     return figure
 
 
-def _draw_points(axes: 'Axes', points: pd.DataFrame, **style: object) -> None:
-    axes.plot(*points.to_numpy().T, linestyle='', markersize=3, **style)
+def _count_ties(axes: 'Axes', panel: pd.DataFrame) -> None:
+    """Write how many topics lie on one spot, to the nearest point, for the largest such tie."""
+    topics = panel.groupby(['qid', 'target'])[['cost', 'recall']].mean().round().reset_index()
+    ties = topics.groupby(['cost', 'recall', 'target']).size().droplevel('target')
+    for spot, count in ties[ties > 1].nlargest(1).items():
+        axes.annotate(f'×{count}', spot, (0, 2), textcoords='offset points', ha='center', va='bottom', **PLAIN)
 
 
 def _by_target(

@@ -17,12 +17,13 @@ if TYPE_CHECKING:
 
 KEYS = ('dataset', 'ranker', 'rule', 'qid', 'target', 'seed')
 MAX_PANELS = 120
+WORDING = {'target': lambda target: f'target {100 * target:g}%', 'n': lambda count: f'topics: {count}'}
 
 
 def describe(rows: pd.DataFrame, keys: Sequence[str] = KEYS[:-1]) -> str:
     """The values of those ``keys`` that are the same in all the rows."""
     shared = {key: rows[key].iloc[0] for key in keys if rows[key].nunique() == 1}
-    return ' · '.join(f'target {100 * value:g}%' if key == 'target' else value for key, value in shared.items())
+    return ' · '.join(WORDING.get(key, str)(value) for key, value in shared.items())
 
 
 def split(rows: pd.DataFrame, *keys: str) -> list[tuple[str, pd.DataFrame]]:
@@ -50,3 +51,10 @@ def grid(
         label = wrap(x, panel_width) if place >= len(titles) - columns else ''
         new_panel(figure, rows, columns, place + 1, title=text, x=label, **scale)
     return figure, figure.axes
+
+
+def zoom(axes: 'Axes', lowest: float) -> None:
+    """Start a panel's vertical scale a little below ``lowest`` percent, and leave room for labels above 100."""
+    span = max(100 - 10 * math.floor(lowest / 10), 10)
+    axes.set(yticks=range(100, 99 - span, -10 if span <= 60 else -20), ylim=(100 - 1.05 * span, 100 + span / 5))
+    axes.spines['left'].set_bounds(100 - 1.05 * span, 100)

@@ -9,9 +9,12 @@ import pandas as pd
 
 from ..extras import require
 from ..formats.saving import Kind, check_destination, saving
+from ..metrics.summaries import experiment_summary
 from ..plots.bars import plot_costs, plot_misses
 from ..plots.canvas import PAGE_WIDTH
 from ..plots.outcomes import plot_diagnostic, plot_outcomes, plot_recall_effort
+from ..plots.panels import describe
+from ..plots.reliability import plot_reliability_cost
 from ..replay.parameters import COUNT, OneOf
 from .selection import drawable, one_topic, only, select_rows
 
@@ -25,6 +28,40 @@ FIGURE = Kind(
 )
 STAMPS = {'jpg': 'comment', 'jpeg': 'comment', 'tif': 'software', 'tiff': 'software'}
 """The formats in which matplotlib does not name itself, each with the field where we name it."""
+
+
+def figure_reliability_cost(results: Any, *, width: float = PAGE_WIDTH, **select: Any) -> 'Figure':
+    """Draw how often each rule reached its target against what it cost.
+
+    Parameters
+    ----------
+    results : EvaluationResult or DataFrame
+        What ``evaluate`` returns, or its ``per_topic`` table.
+    width : float
+        The printed width in millimetres. One column of a paper is about 85.
+    **select
+        Which rows to draw: ``dataset``, ``ranker``, ``rule``, ``qid``, ``target`` or ``seed``, each one value or a
+        list.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        A panel for each ranker and target. Rules that tie share a label, and one with a failed task is left out.
+
+    Examples
+    --------
+    >>> data = tar.ReplayDataset('synthetic', 'recorded', tar.testing.example_reviews())
+    >>> results = tar.run_experiment(data, [tar.Kneedle, tar.CMHHeuristic], targets=0.9, progress=False)
+    >>> figure = tar.figure_reliability_cost(results, width=85)
+    """
+    summary = experiment_summary(select_rows(results, select), bootstrap_samples=2, pooled=True)
+    drawn = summary.dropna(subset='rate')
+    if drawn.empty:
+        raise ValueError('There is nothing to draw: every rule had a failed task, or no topic has anything relevant.')
+    title = describe(drawn, ['dataset', 'ranker', 'target', 'n'])
+    if failed := ', '.join(summary['rule'][summary['errors'] > 0].unique()):
+        title += f'\nNot shown where a task failed: {failed}'
+    return plot_reliability_cost(drawn, width, title)
 
 
 def figure_recall_effort(
@@ -100,7 +137,8 @@ def figure_stopping_outcomes(results: Any, *, width: float = PAGE_WIDTH, **selec
     Returns
     -------
     matplotlib.figure.Figure
-        A panel for each ranker and rule. A diamond is the mean of a topic's repeated draws.
+        A panel for each ranker and rule. A diamond is the mean of a topic's repeated draws, and a number counts
+        the topics that tie.
     """
     rows, title = drawable(select_rows(results, select))
     return plot_outcomes(rows, width, title)
@@ -129,7 +167,7 @@ def figure_control_cost(results: Any, *, width: float = PAGE_WIDTH, **select: An
 
 
 def figure_target_misses(results: Any, *, n: int = 15, width: float = PAGE_WIDTH, **select: Any) -> 'Figure':
-    """Draw the largest shortfalls of recall.
+    """Draw the largest shortfalls of recall, taking each rule's worst topics in turn.
 
     Parameters
     ----------

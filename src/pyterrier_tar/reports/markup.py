@@ -16,7 +16,7 @@ from ..formats.saving import Kind
 from .templates import render_template
 
 TITLE = 'Replay experiment results'
-NUMBER = re.compile(r'(?:[-+\d.,%()e ]|to|of)*')
+NUMBER = re.compile(r'(?:[-+\d.,%()e ]|to|of|failed)*')
 MARKDOWN = re.compile(r'[\\`*\[\]|~$#]|(?<![^\W_])_|_(?![^\W_])')
 ENTITIES = str.maketrans({'&': '&amp;', '<': '&lt;', '>': '&gt;'})
 LATEX = str.maketrans(
@@ -37,7 +37,7 @@ REPORT = Kind(
     rb'|<!doctype html>.{0,400}<title>Replay experiment results</title>'
     rb'|\\documentclass.{0,250}\\footnotesize\s+\\section\*{Replay experiment results}'
     rb'|% Replay experiment results'  # the table for a paper
-    rb'|Replay experiment results\r?\n'  # text, which had no title in release 1.0.0
+    # Plain text has no title: any notes come first, and then the heading of a table.
     rb'|(?:(?:[^\n]+ is synthetic data:|Topics left out )[^\n]*\n(?:[^\n]+\n)*\n)*[^\n]+ on [^\n]+\nTopics scored: '
     rb'|dataset,ranker,rule,promise,target,',  # the summary as CSV
 )
@@ -46,12 +46,16 @@ REPORT = Kind(
 
 @dataclasses.dataclass
 class Section:
-    """A heading, a paragraph, a table given as cells by column, and an SVG image. Any may be empty."""
+    """A heading, a paragraph, a table given as cells by column, an image for HTML and a float for LaTeX.
+
+    Any may be empty.
+    """
 
     title: str = ''
     note: str = ''
     columns: dict[str, list[str]] = dataclasses.field(default_factory=dict)
     svg: bytes = b''
+    latex: str = ''
 
     def rows(self, escape: Callable[[str], str]) -> list[list[str]]:
         """The header, then each row."""
@@ -78,17 +82,22 @@ def to_markdown(sections: Sequence[Section]) -> str:
     return _joined(blocks)
 
 
+def escape_latex(text: str) -> str:
+    """Text on one line, which LaTeX prints as it is."""
+    return _line(text).translate(LATEX)
+
+
 def to_latex(sections: Sequence[Section]) -> str:
     """A whole document, whose tables can be lifted into a paper that uses booktabs and longtable."""
-
-    def escape(text: str) -> str:
-        return _line(text).translate(LATEX)
-
     blocks = [PREAMBLE, f'\\section*{{{TITLE}}}']
     for section in sections:
-        blocks += [section.title and f'\\subsection*{{{escape(section.title)}}}', escape(section.note)]
+        blocks += [
+            section.title and f'\\subsection*{{{escape_latex(section.title)}}}',
+            escape_latex(section.note),
+            section.latex,
+        ]
         if section.columns:
-            header, *body = (' & '.join(row) + r' \\' for row in section.rows(escape))
+            header, *body = (' & '.join(row) + r' \\' for row in section.rows(escape_latex))
             layout = ''.join('r' if numeric else 'l' for numeric in section.numeric())
             head = [f'\\begin{{longtable}}[l]{{{layout}}}', r'\toprule', header, r'\midrule', r'\endhead']
             blocks.append('\n'.join([*head, *body, r'\bottomrule', r'\end{longtable}']))

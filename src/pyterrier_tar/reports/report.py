@@ -1,11 +1,16 @@
 """The report of an experiment: which sections it has, and in what order."""
 
+from collections.abc import Sequence
+from typing import Any
+
 import pandas as pd
 
 from ..metrics.summaries import experiment_summary
 from ..replay.parameters import NATURAL, OneOf
+from .illustrations import illustrations, opening_figure
 from .markup import FORMATS, Section
-from .sections import failure_sections, shortfall_sections, stopping_sections
+from .paper import paper_table
+from .sections import comparison_sections, failure_sections, shortfall_sections, stopping_sections
 
 
 def experiment_report(
@@ -31,8 +36,34 @@ def experiment_report(
     str
         A whole document.
     """
-    report = Report(results, bootstrap_samples, seed)
-    return render([*report.stopping(), *report.problems(worst)], format)
+    return full_report(results, format, bootstrap_samples=bootstrap_samples, seed=seed, worst=worst)
+
+
+def full_report(
+    results: pd.DataFrame,
+    format: str,
+    scope: Sequence[Section] = (),
+    extras: Sequence[Section] = (),
+    *,
+    baseline: str | None = None,
+    worst: int = 10,
+    **summary_options: Any,
+) -> str:
+    """A whole report. ``scope`` comes before the stops, and ``extras`` after them."""
+    OneOf(tuple(FORMATS)).check('format', format)
+    sections = stopping_sections(results, experiment_summary(results, pooled=True, **summary_options))
+    sections += [*extras, *(comparison_sections(results, baseline) if baseline is not None else ())]
+    sections += shortfall_sections(results, NATURAL.check('worst', worst)) + failure_sections(results)
+    if format == 'html':
+        sections = [opening_figure(results), *sections, *illustrations(results)]
+    if format == 'latex':
+        sections.insert(0, Section(latex=paper_table(results, baseline)))
+    return FORMATS[format]([*scope, *sections])
+
+
+def short_sections(results: pd.DataFrame) -> list[Section]:
+    """What a result shows when it is printed."""
+    return stopping_sections(results, experiment_summary(results, pooled=True)) + failure_sections(results)
 
 
 def render(sections: list[Section], format: str) -> str:

@@ -1,0 +1,83 @@
+"""Names beside the points of a scatter plot, placed so that each plainly belongs to its point.
+
+A box is its left, bottom, right and top, in typographic points.
+"""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ..stats.arrays import Array, Floats
+from .canvas import INK, PLAIN, wrap
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+TIE = 4
+"""Markers nearer than this cover each other, so they share one label."""
+DISTANCES = np.repeat([5, 12, 19, 26, 34, 44, 56], 7)
+DIRECTIONS = np.tile([(1, 0), (-1, 0), (0, 1), (1, 1), (-1, 1), (1, -1), (-1, -1)], (7, 1))
+OFFSETS = DIRECTIONS * DISTANCES[:, None]
+"""The places, seen from its marker, at which a label is tried. A line straight down would look like an interval."""
+ATTEMPTS = 12
+
+
+def label_points(axes: 'Axes', points: Floats, names: Sequence[str]) -> None:
+    """Name each point, with a line to its marker. The figure's layout must already be settled."""
+    scale = 72 / axes.figure.dpi
+    on_page = axes.transData.transform(points) * scale
+    ties: dict[int, list[int]] = {}
+    for index in np.argsort(points[:, 0], kind='stable'):
+        first = next((first for first in ties if np.linalg.norm(on_page[first] - on_page[index]) < TIE), index)
+        ties.setdefault(first, []).append(index)
+    line = {'arrowstyle': '-', 'color': INK, 'linewidth': 0.4, 'shrinkA': 0, 'shrinkB': 2, 'patchA': None}
+    texts = [
+        axes.annotate(
+            ',\n'.join(wrap(names[index], 42, 2) for index in tie),
+            points[tie].mean(axis=0),
+            textcoords='offset points',
+            xytext=(0, 0),
+            in_layout=False,
+            **PLAIN,
+        )
+        for tie in ties.values()
+    ]
+    centres = np.array([on_page[tie].mean(axis=0) for tie in ties.values()])
+    sizes = np.array([text.get_window_extent().size for text in texts]) * scale
+    for text, place in zip(texts, _arrange(centres, sizes, axes.bbox.extents * scale), strict=True):
+        across, up = DIRECTIONS[place]
+        text.set(position=OFFSETS[place], ha=('center', 'left', 'right')[across], va=('center', 'bottom', 'top')[up])
+        axes.annotate('', text.xy, OFFSETS[place], textcoords='offset points', arrowprops=line, in_layout=False)
+
+
+def _arrange(centres: Floats, sizes: Floats, frame: Floats) -> Array:
+    """Each label's place among ``OFFSETS``: the best of a few seeded searches that move one label at a time."""
+    corners = centres[:, None] + OFFSETS + (DIRECTIONS - 1) * sizes[:, None] / 2
+    boxes = np.concatenate([corners - 1, corners + sizes[:, None] + 1], axis=-1)
+    steps = centres[:, None, None] + OFFSETS[:, None] * np.linspace(0.2, 1, 12)[:, None]
+    lines = np.concatenate([steps - 1, steps + 1], axis=-1)
+    markers = np.hstack([centres - 3, centres + 3])
+    outside = ((boxes[..., :2] < frame[:2]) | (boxes[..., 2:] > frame[2:])).any(axis=-1)
+    labels, rng, results = np.arange(len(centres)), np.random.default_rng(0), []
+    for _ in range(ATTEMPTS):
+        places, costs = rng.integers(14, size=len(labels)), np.zeros(len(labels))
+        for label in np.tile(rng.permutation(labels), 3):
+            others = labels[labels != label]
+            obstacles, other_lines = (
+                np.vstack([boxes[others, places[others]], markers[others]]),
+                lines[others, places[others]],
+            )
+            crossed = _touches(boxes[label], other_lines) * 1 + _touches(lines[label], obstacles).any(axis=1)
+            cost = 2000 * outside[label] + 500 * _touches(boxes[label], obstacles) + 100 * crossed
+            cost = cost + 25 * _touches(lines[label], other_lines).any(axis=1) + np.linalg.norm(OFFSETS, axis=1)
+            places[label], costs[label] = cost.argmin(), cost.min()
+        results.append((costs.sum(), places))
+    return min(results, key=lambda result: result[0])[1]
+
+
+def _touches(boxes: Floats, others: Floats) -> Array:
+    """Whether each box touches any of the ``others``."""
+    left, bottom, right, top = np.moveaxis(boxes, -1, 0)[..., None]
+    other_left, other_bottom, other_right, other_top = others.reshape(-1, 4).T
+    return ((left < other_right) & (right > other_left) & (bottom < other_top) & (top > other_bottom)).any(axis=-1)

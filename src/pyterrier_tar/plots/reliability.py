@@ -1,0 +1,43 @@
+"""Each rule as a labelled point of reliability against cost."""
+
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from . import canvas
+from .canvas import BLUE, GREEN, INK, ORANGE, PURPLE, SKY, VERMILLION
+from .labels import label_points
+from .panels import grid, split, zoom
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+STYLES = {
+    'certificate': (BLUE, 's'),
+    'anytime': (GREEN, 'D'),
+    'calibrated': (PURPLE, 'P'),
+    'estimator': (ORANGE, '^'),
+    'policy': (SKY, 'v'),
+    'heuristic': (VERMILLION, 'o'),
+    'offline bound': (INK, '*'),
+}
+"""The colour and marker of each kind of promise."""
+
+
+def plot_reliability_cost(summary: pd.DataFrame, width: float, title: str) -> 'Figure':
+    """A panel for each dataset, ranker and target of a pooled summary. Rules that tie share a label."""
+    titles, panels = zip(*split(summary, 'dataset', 'ranker', 'target'), strict=True)
+    labels = 'Collection screened, with controls (%)', 'Topics that reached the target (%)'
+    figure, all_axes = grid(titles, width, f'{title}\nLines are 95% intervals', *labels, least_width=85)
+    for axes, panel in zip(all_axes, panels, strict=True):
+        zoom(axes, 100 * summary['rate_low'].min())
+        for promise, rules in panel.groupby('promise', sort=False):
+            color, marker = STYLES[str(promise)]
+            cost, rate, low, high = 100 * rules[['mean_review_fraction', 'rate', 'rate_low', 'rate_high']].to_numpy().T
+            axes.vlines(cost, low, high, color, linewidth=0.8, alpha=0.3)
+            axes.plot(cost, rate, marker, color=color, markersize=4, mew=0.5, alpha=0.9, label=str(promise))
+    canvas.add_legend(figure)
+    figure.draw_without_rendering()  # Labels are placed by their size on the page, so the layout must be settled.
+    for axes, panel in zip(all_axes, panels, strict=True):
+        label_points(axes, 100 * panel[['mean_review_fraction', 'rate']].to_numpy(), list(panel['rule']))
+    return figure
