@@ -77,10 +77,12 @@ from .replay.views import Seen as Seen
 from .reports.comparisons import paired_comparisons as paired_comparisons
 from .reports.figures import figure_control_cost as figure_control_cost
 from .reports.figures import figure_recall_effort as figure_recall_effort
+from .reports.figures import figure_reliability_cost as figure_reliability_cost
 from .reports.figures import figure_stopping_diagnostic as figure_stopping_diagnostic
 from .reports.figures import figure_stopping_outcomes as figure_stopping_outcomes
 from .reports.figures import figure_target_misses as figure_target_misses
 from .reports.figures import save_figure as save_figure
+from .reports.paper import paper_table as paper_table
 from .reports.report import experiment_report as experiment_report
 from .rules.checkpoint.anytime_recall import AnytimeRecall as AnytimeRecall
 from .rules.checkpoint.classifier_poisson import ClassifierPoisson as ClassifierPoisson
