@@ -1,7 +1,5 @@
 """What MS² and SciFact share: topics with a true verdict, and a complete BM25 ranking of each topic's pool."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -96,12 +94,11 @@ class PoolBM25(BM25):
     """Ranks the whole pool of each topic by its ``query``, and adds each document's ``title`` and ``text``."""
 
     outputs = (*BM25.outputs, 'title', 'text')
-    _pool: dict[str, Document] | None = None
+    _pool = None
 
-    def __init__(self, dataset: VerdictDataset, k1: float = 1.2, b: float = 0.75, *, query_column: str = 'query'):
-        if not isinstance(dataset, VerdictDataset):
-            raise ValueError(f'dataset must be an MS2Dataset or a SciFactDataset, not {type(dataset).__name__}.')
-        super().__init__(dataset, k1, b, query_column=query_column)
+    def __post_init__(self) -> None:
+        if not isinstance(self.dataset, VerdictDataset):
+            raise ValueError(f'dataset must be an MS2Dataset or a SciFactDataset, not {type(self.dataset).__name__}.')
 
     def ranked(self, qid: str, query: str) -> pd.DataFrame:
         if qid not in self.dataset.questions:
