@@ -65,6 +65,11 @@ def test_bad_events_are_refused(write, text, message):
         tar.read_review_history(write(text))
 
 
+def test_numbers_in_another_locale(write):
+    history = tar.read_review_history(write('qid;docno;rank;label;round;Score\n1;b;1.001;0;1;0,25\n1;a;999;1;0;1,5\n'))
+    assert history.trajectory[['docno', 'rank', 'score']].to_numpy().tolist() == [['a', 999, 1.5], ['b', 1001, 0.25]]
+
+
 def test_bad_companions_are_refused(write):
     with pytest.raises(ValueError, match="names topic '3'"):
         tar.read_review_history(write(EVENTS), scores=write(SCORES + '3,a,1,0.5', 'scores.csv'))

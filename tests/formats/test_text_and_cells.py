@@ -110,6 +110,12 @@ def test_dates(cell, moment):
     assert as_times(column(cell), None).tolist() == [pd.Timestamp(moment, tz='UTC').timestamp()]
 
 
+@pytest.mark.parametrize('cells', [['about 5', '1072', '2527'], ['1/1/1072', '30/12/2026', '31/12/2026']])
+def test_the_odd_cell_is_the_one_that_is_named(cells):
+    with pytest.raises(ValueError, match=f"Row 2 has '{cells[0]}'"):
+        as_times(column(*cells), None)
+
+
 def test_a_weekday_does_not_hide_that_a_date_is_ambiguous():
     with pytest.raises(ValueError, match='day or the month'):
         as_times(column('Sun 01/02/2026', 'Fri 02/01/2026'), None)
@@ -131,6 +137,12 @@ def test_ris_with_text_between_its_records(read, between):
 def test_ris_with_half_a_record_is_refused(read, text, cause):
     with pytest.raises(ValueError, match=cause):
         read(text, 'a.ris')
+
+
+def test_ris_that_has_been_through_a_word_processor(read):
+    assert read(RECORD.replace('N1  -', 'N1\xa0\xa0–'), 'a.ris')['notes'].tolist() == ['A note']
+    with pytest.raises(ValueError, match='no RIS record'):
+        read(RECORD.replace('  -', ':'), 'a.ris')
 
 
 NOTE = 'RAYYAN-INCLUSION: {"A"=>"Included"}'

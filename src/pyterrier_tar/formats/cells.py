@@ -122,7 +122,8 @@ def as_times(column: pd.Series, day_first: bool | None) -> Floats:
     codes, texts = pd.factorize(column)
     texts = pd.Series(texts, dtype=object)
     blank = texts.str.lower().isin([word for word, vote in VOTES.items() if np.isnan(vote)]).to_numpy()
-    if not np.isnan(as_numbers_or_nan(texts[~blank][:1])).any():
+    first_cells = as_numbers_or_nan(texts[~blank][:9], whole=True)
+    if np.isnan(first_cells).sum() <= len(first_cells) / 2:
         readings = [_seconds_of_numbers(as_numbers_or_nan(column[~column.duplicated()]))]
     elif day_first is None and any(map(_SHORT_DATE.match, texts)):
         readings = [_seconds_of_dates(texts, True), _seconds_of_dates(texts, False)]
@@ -165,6 +166,7 @@ def _seconds_of_dates(texts: pd.Series, day_first: bool) -> Floats:
         left = np.isnan(seconds) & (full != '').to_numpy()
         if left.any():
             times = pd.to_datetime(full[left], format=form, errors='coerce', utc=True)
+            times = times.where(times.dt.year.between(1800, 2200))
             seconds[left] = (times - pd.Timestamp(0, tz='UTC')).dt.total_seconds()
     return seconds
 

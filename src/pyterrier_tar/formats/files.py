@@ -75,7 +75,7 @@ def _decoded(file: File) -> IO[str]:
     match = charset_normalizer.from_bytes(
         content, steps=1, chunk_size=1, threshold=100, cp_isolation=ENCODINGS, preemptive_behaviour=False
     ).best()
-    if match is None or '\0' in str(match)[:100]:
+    if match is None or str(match)[:100].count('\0') > 2:
         raise ValueError(f'{file.name} is not text, or is cut short. Save it again as CSV UTF-8, or export it again.')
     return io.TextIOWrapper(io.BytesIO(content), 'utf-8-sig' if match.encoding == 'utf_8' else match.encoding)
 

@@ -154,7 +154,7 @@ def _read(path: str | os.PathLike[str], columns: dict[str, str]) -> pd.DataFrame
     file = Path(path).expanduser()
     check_file(file)
     table = read_table(file, columns)
-    known = {column_key(name): name for name in (*columns, *COUNTED_COLUMNS)}
+    known = {column_key(name): name for name in (*columns, *READERS)}
     frame = pd.DataFrame({known.get(column_key(name), name): table[name] for name in table.header if name})
     for name in frame.columns.intersection([*COUNTED_COLUMNS, 'score', 'label']):
         numbers = as_numbers_or_nan(frame[name].astype(object), whole=name in COUNTED_COLUMNS)

@@ -86,7 +86,7 @@ def _check_steps(data: bytes) -> None:
         if step.name == 'MARK':
             marks.append(len(stack))
         elif step.name.endswith(('PUT', 'MEMOIZE')):
-            if argument and argument > MAX_STEPS:  # type: ignore[operator]
+            if argument and argument > MAX_STEPS:
                 raise ValueError('it is damaged')
             memo[len(memo) if argument is None else argument] = stack[-1]
         elif step.name.endswith('GET'):

@@ -25,7 +25,7 @@ TAGS = {
 """The columns of a table of references, each with its RIS tags."""
 
 _COLUMN_OF_TAG = {'TY': 'type'} | {tag: name for name, tags in TAGS.items() for tag in tags}
-_TAG = re.compile(r'[A-Z][A-Z0-9](?=  -)')
+_TAG = re.compile(r'([A-Z][A-Z0-9])\s\s[-–]')
 _BIBTEX_FIELD = re.compile(r'^\s*\w+\s*=\s*[{"]', re.MULTILINE)
 
 
@@ -56,18 +56,21 @@ def _wanted_lines(lines: Iterable[str], name: str) -> Iterator[str]:
     rispy 0.9, which ASReview pins, fails on text between records, such as Ovid's links, and adds the further lines of
     a tag that it skips to the tag before.
     """
-    tag, records = 'ER', 0
+    tag, records, has_text = 'ER', 0, False
     for line in lines:
+        has_text = has_text or not line.isspace()
         line = line.strip('\ufeff\r\n')  # Files that were joined end to end have a byte-order mark in each part.
         if match := _TAG.match(line):
-            if (match[0] == 'TY') != (tag == 'ER'):
+            if (match[1] == 'TY') != (tag == 'ER'):
                 missing = f'a TY line after record {records}' if tag == 'ER' else f'an ER line in record {records}'
                 raise ValueError(f'{name} lacks {missing}. Export it again.')
-            tag = match[0]
+            tag = match[1]
             records += tag == 'TY'
             check_records(records, name)
         if tag in _COLUMN_OF_TAG or (match and tag == 'ER'):
-            yield f'{line} '
+            yield f'{tag}  - {line[5:]}' if match else line
+    if has_text and not records:
+        raise ValueError(f'{name} has no RIS record, which starts with "TY  -". Export it again.')
     if tag != 'ER':
         raise ValueError(f'{name} starts {records} records but is cut short in the last. Export it again.')
 
@@ -82,8 +85,8 @@ def read_bibtex(file: File) -> Table:
     broken = [*library.failed_blocks, *(text for text in library.comments if _BIBTEX_FIELD.search(text.comment))]
     if broken:
         raise ValueError(
-            f'The entry at line {broken[0].start_line + 1} of {file.name} has an unmatched brace, or a repeated key or '
-            'field. Correct it, or export as CSV or RIS.'
+            f'The entry at line {(broken[0].start_line or 0) + 1} of {file.name} has an unmatched brace, or a '
+            'repeated key or field. Correct it, or export as CSV or RIS.'
         )
     check_records(len(library.entries), file.name)
     entries = []

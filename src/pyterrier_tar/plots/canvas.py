@@ -64,7 +64,7 @@ def new_panel(figure: 'Figure', *place: Any, title: str = '', x: str = '', y: st
 
 def add_legend(figure: 'Figure') -> None:
     """One legend below the panels, with each label once. The figure grows to make room for it."""
-    entries = {}
+    entries: dict[str, object] = {}
     for axes in figure.axes:
         handles, labels = axes.get_legend_handles_labels()
         entries.update(zip(labels, handles, strict=True))

@@ -58,7 +58,7 @@ def _arrange(centres: Floats, sizes: Floats, frame: Floats) -> Array:
     steps = centres[:, None, None] + OFFSETS[:, None] * np.linspace(0.2, 1, 12)[:, None]
     lines = np.concatenate([steps - 1, steps + 1], axis=-1)
     markers = np.hstack([centres - 3, centres + 3])
-    outside = ((boxes[..., :2] < frame[:2]) | (boxes[..., 2:] > frame[2:])).any(axis=-1)
+    outside = np.sum((boxes[..., :2] < frame[:2]) | (boxes[..., 2:] > frame[2:]), axis=-1) > 0
     labels, rng, results = np.arange(len(centres)), np.random.default_rng(0), []
     for _ in range(ATTEMPTS):
         places, costs = rng.integers(14, size=len(labels)), np.zeros(len(labels))

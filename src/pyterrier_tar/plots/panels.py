@@ -46,10 +46,11 @@ def grid(
     panel_height = 6 + min(0.8 * panel_width, 70) + MM_PER_LINE * max(len(text.splitlines()) for text in titles)
     figure = new_figure(width, 6 + rows * panel_height, title)
     figure.supylabel(wrap(y, rows * panel_height), **PLAIN)
-    scale = {'xlim': (-5, 105), 'ylim': (-5, 105), 'xticks': range(0, 101, 25), 'yticks': range(0, 101, 25)}
+    ticks, limits = range(0, 101, 25), (-5, 105)
     for place, text in enumerate(titles):
         label = wrap(x, panel_width) if place >= len(titles) - columns else ''
-        new_panel(figure, rows, columns, place + 1, title=text, x=label, **scale)
+        axes = new_panel(figure, rows, columns, place + 1, title=text, x=label)
+        axes.set(xticks=ticks, yticks=ticks, xlim=limits, ylim=limits)
     return figure, figure.axes
 
 

@@ -82,7 +82,7 @@ def paired_comparisons(
 
 def _tested(differences: Floats, test: str, samples: int, seed: int) -> tuple[float, ...]:
     differences = np.where(np.abs(differences) < NOISE, 0, differences)
-    counts = np.count_nonzero(differences > 0), np.count_nonzero(differences < 0)
+    counts = (differences > 0).sum(), (differences < 0).sum()
     if not len(differences) or np.isnan(differences).any():
         return len(differences), np.nan, np.nan, np.nan, *counts, np.nan
     p_value = _p_value(differences, test, samples, seed)
