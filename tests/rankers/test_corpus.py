@@ -111,6 +111,13 @@ def test_without_a_query_a_review_starts_from_one_prior_of_each_kind(cls):
     assert depth(ranking) < 0.25
 
 
+@pytest.mark.parametrize('cls', [tar.CAL, tar.MixedReview])
+def test_a_query_that_no_document_shares_a_word_with_counts_as_none(cls):
+    documents, labels = pool(60)
+    ranking = cls().review('q', 'The Opiods', documents, lambda docnos: map(labels.get, docnos))
+    assert ranking[['docno', 'prior']].equals(without_title(cls(), documents, labels)[['docno', 'prior']])
+
+
 def test_drawing_the_priors_reveals_no_other_label():
     documents, labels = pool(120)
     drawn = without_title(tar.ASReviewCAL(), documents, labels)

@@ -46,7 +46,7 @@ class ASReviewCAL(ActiveLearning):
     model: Literal['svm', 'nb'] = 'svm'
     batch_size: Annotated[int | None, OrNone(COUNT)] = 1
 
-    def _can_use_title(self, corpus: Corpus) -> bool:
+    def _can_start_from(self, title: str, corpus: Corpus) -> bool:
         return False
 
     def _tfidf(self) -> Tfidf:

@@ -86,8 +86,10 @@ class CAL(ActiveLearning):
             return 'text'
         return super()._feature_kind(corpus)
 
-    def _can_use_title(self, corpus: Corpus) -> bool:
-        return self._feature_kind(corpus) != 'vectors' or self.encoder is not None
+    def _can_start_from(self, title: str, corpus: Corpus) -> bool:
+        if self._feature_kind(corpus) == 'vectors':
+            return self.encoder is not None
+        return corpus.tfidf_of(title, self._tfidf()).nnz > 0
 
     def _learner(self, review: ReviewState) -> Learner:
         sets = TrainingSets(review, self._example_features(review))

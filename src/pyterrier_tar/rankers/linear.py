@@ -151,9 +151,9 @@ class LinearModel:
         residual, curvature = residuals(coefficients, scores)
         for attempt in range(MAX_NEWTON_STEPS):
             # Rough steps are enough for most fits. One that takes many steps needs more exact ones.
-            step = self._newton_step(residual, curvature, precision=0.01 * 0.8**attempt)
+            step = self._newton_step(residual, curvature, roughness=0.8**attempt)
             change = self._example_scores(step)
-            overshoots = descent(1) < -OVERSHOOT * (residual @ change) < 0
+            overshoots = np.abs(change).max() > self._tolerance and descent(1) < -OVERSHOOT * (residual @ change) < 0
             length = brentq(descent, 0, 1, rtol=0.01) if overshoots else 1
             coefficients, scores = coefficients + length * step, scores + length * change
             residual, curvature = residuals(coefficients, scores)
@@ -178,7 +178,7 @@ class LinearModel:
     def _example_scores(self, coefficients: Floats) -> Floats:
         return self._products.with_examples(coefficients) + self._intercept_scale * coefficients.sum()
 
-    def _newton_step(self, residual: Floats, curvature: Floats, precision: float) -> Floats:
+    def _newton_step(self, residual: Floats, curvature: Floats, roughness: float) -> Floats:
         """Solve ``(I + diag(curvature) K) step = residual``, where ``K`` turns coefficients into the examples' scores.
 
         Scaling by the root of the curvature makes the system symmetric. An example with no curvature is past the
@@ -196,5 +196,5 @@ class LinearModel:
         shape = len(root), len(root)
         system = LinearOperator(shape, lambda x: x + root * self._example_scores(root * x), dtype=float)
         inverse = LinearOperator(shape, lambda x: x / diagonal - intercept * (intercept @ x), dtype=float)
-        solution, _ = cg(system, target, rtol=precision, atol=self._tolerance, M=inverse)
+        solution, _ = cg(system, target, rtol=0.01 * roughness, atol=self._tolerance * roughness, M=inverse)
         return root * solution + inactive_step

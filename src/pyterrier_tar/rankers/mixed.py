@@ -43,6 +43,9 @@ class MixedReview(Simulator):
     def vectorise(self, corpus: Corpus) -> Any:
         return corpus.tfidf(WORDS)
 
+    def _can_start_from(self, title: str, corpus: Corpus) -> bool:
+        return corpus.tfidf_of(title, WORDS).nnz > 0
+
     def run(self, review: ReviewState) -> Records:
         if review.size > LARGEST_POOL:
             raise ValueError(
@@ -72,7 +75,10 @@ class Feedback:
     """Scores from each term's rate in the relevant documents found, against its rate in all the others."""
 
     def __init__(self, review: ReviewState):
-        pool = review.corpus.counts(WORDS)[review.documents].astype(float)
+        counts = review.corpus.counts(WORDS)
+        holders = counts.getnnz(axis=0)
+        terms = [column for _, column in sorted(review.corpus.vocabulary.items()) if holders[column]]
+        pool = counts[review.documents][:, terms].astype(float)  # Equally telling terms join in alphabetical order.
         lengths = np.asarray(pool.sum(axis=1)).ravel()
         self._present = pool.sign()
         self._bm25 = pool.tocsc()
@@ -80,7 +86,7 @@ class Feedback:
         self._bm25.data *= (K1 + 1) / (self._bm25.data + damping[self._bm25.indices])
         self._in_pool = np.diff(self._bm25.indptr)
         self._in_relevant = np.zeros_like(self._in_pool)
-        self._query = review.corpus.tfidf_of(review.title, WORDS).toarray().ravel() > 0
+        self._query = review.corpus.tfidf_of(review.title, WORDS).toarray()[0, terms] > 0
         self._known = review.known
         self._found = self._added = 0
         self._scores = np.zeros(review.size)

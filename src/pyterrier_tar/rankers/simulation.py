@@ -119,8 +119,8 @@ class ReviewState:
 class Simulator(Configurable):
     """A ranker that simulates a review. A subclass lists its parameters as annotated fields, and writes ``run``.
 
-    In a pipeline it turns topics into rankings of their whole pools. A topic with no query starts from one relevant
-    and one irrelevant document, which are marked in a ``prior`` column.
+    In a pipeline it turns topics into rankings of their whole pools. If a topic has no query, or no document
+    holds a word of it, the review starts from one relevant and one irrelevant document, marked in a ``prior`` column.
 
     Parameters
     ----------
@@ -190,7 +190,7 @@ class Simulator(Configurable):
         qid : str
             The topic's id.
         title : str or None
-            The text that the review starts from. Without one, it starts from priors.
+            The text that the review starts from. Without one that the simulator can use, it starts from priors.
         documents : DataFrame or Corpus
             The pool: ``docno``, and text or vectors as ``Corpus`` takes them.
         oracle : callable
@@ -211,7 +211,7 @@ class Simulator(Configurable):
         qid, seed, corpus = text_id(qid, 'qid'), NATURAL.check('seed', seed), Corpus.of(documents)
         if not isinstance(title, str) and pd.isna(title) is not True:
             raise ValueError(f'The title of topic {qid!r} starts the review, so it must be text, not {title!r}.')
-        title = title.strip() if isinstance(title, str) and self._can_use_title(corpus) else ''
+        title = title if isinstance(title, str) and title.strip() and self._can_start_from(title, corpus) else ''
         shown = {'desc': qid, 'unit': 'doc', 'leave': False, 'delay': PROGRESS_DELAY_SECONDS, 'disable': not progress}
         with tqdm(total=len(corpus), **shown) as bar:
             state = ReviewState(qid, title, corpus, oracle, seed, bar)
@@ -219,7 +219,7 @@ class Simulator(Configurable):
                 state.read_priors(priors)
             return state.frame(self.run(state))
 
-    def _can_use_title(self, corpus: Corpus) -> bool:
+    def _can_start_from(self, title: str, corpus: Corpus) -> bool:
         return True
 
     def transform(self, inp: pd.DataFrame) -> pd.DataFrame:
