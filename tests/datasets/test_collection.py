@@ -155,7 +155,7 @@ def test_get_text_on_our_own_datasets():
         (RECORDS.assign(Included=[1, 0, -1, 0]), {}, 'not a known decision'),
         (RECORDS.assign(topic=list('abab')), {}, "Topic 'a' has no pool"),
         (RECORDS.assign(topic=['a', 'a', None, 'a']), {}, 'Row 3 .* has no topic'),
-        (RECORDS.assign(docno=list('abca')), {}, "'a' appears more than once"),
+        (RECORDS.assign(docno=list('abac')), {}, "'a' appears more than once"),
         (RECORDS.assign(query=list('xxyy')), {}, 'more than one query'),
         (RECORDS.head(0), {}, 'no records'),
         (RECORDS, {'query': {'other': 'moss'}}, "query names 'other'"),

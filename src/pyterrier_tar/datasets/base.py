@@ -47,8 +47,7 @@ class ReviewDataset(pt.datasets.Dataset):
         list of str
         """
         split, _ = self._parse(variant)
-        splits = self._splits()
-        return [qid for qid in self._selected or splits if split in (None, splits[qid])]
+        return [qid for qid in self._selected or self._splits if split in (None, self._splits[qid])]
 
     def judged_qids(self, variant: str | None = None) -> list[str]:
         """List the topics that have qrels.
@@ -77,11 +76,11 @@ class ReviewDataset(pt.datasets.Dataset):
         -------
         dataset
         """
-        self._splits()  # What the dataset reads to list its topics is then shared with the view.
-        view = copy.copy(self)
-        view._selected = tuple(dict.fromkeys(map(self._known, [qids] if np.isscalar(qids) else qids)))
-        if not view._selected:
+        selected = tuple(dict.fromkeys(map(self._known, [qids] if np.isscalar(qids) else qids)))
+        if not selected:
             raise ValueError(f'No topic of {self.name} was selected; give at least one qid.')
+        view = copy.copy(self)
+        view._selected = selected
         return view
 
     def get_topics(self, variant: str | None = None) -> pd.DataFrame:
@@ -135,7 +134,7 @@ class ReviewDataset(pt.datasets.Dataset):
         """
         split, level = self._parse(variant)
         qid = self._known(qid)
-        if split not in (None, self._splits()[qid]) or not self._is_judged(qid, level):
+        if split not in (None, self._splits[qid]) or not self._is_judged(qid, level):
             raise ValueError(f'Topic {qid!r} of {self.name} has no {_qrels_name(variant)}; leave it out.')
         return self._judgements(qid, level)
 
@@ -350,6 +349,7 @@ class ReviewDataset(pt.datasets.Dataset):
 
     # What a subclass writes
 
+    @functools.cached_property
     def _splits(self) -> Mapping[str, str]:
         """Each qid with its split, or ``''``."""
         raise NotImplementedError
@@ -383,7 +383,7 @@ class ReviewDataset(pt.datasets.Dataset):
 
     def _known(self, given: Any) -> str:
         qid = text_id(given, 'qid')
-        if qid not in (self._selected or self._splits()):
+        if qid not in (self._selected or self._splits):
             raise ValueError(f'{self!r} has no topic {qid!r}; it has {quote_some(self.qids())}.')
         return qid
 
@@ -391,7 +391,7 @@ class ReviewDataset(pt.datasets.Dataset):
         """The split, if any, and the label level that a variant names."""
         if variant is None or variant in self.levels:
             return None, variant or self.levels[0]
-        splits = sorted(set(self._splits().values()) - {''})
+        splits = sorted(set(self._splits.values()) - {''})
         split, _, level = str(variant).partition('-')
         if split not in splits or level not in ('', *self.levels):
             choices = ', '.join(map(repr, [*self.levels, *splits]))

@@ -79,8 +79,9 @@ class CLEFTARDataset(ReviewDataset):
         files += pins(self._edition, 'published') if runs is None else ()
         return list(dict.fromkeys(files))
 
+    @functools.cached_property
     def _splits(self) -> Mapping[str, str]:
-        return _splits(self._edition)
+        return {pin.name: pin.split for pin in pins(self._edition, 'topic')}
 
     def _topic(self, qid: str) -> dict[str, str]:
         topic = _topic_file(_named(self._edition, 'topic')[qid])
@@ -93,7 +94,7 @@ class CLEFTARDataset(ReviewDataset):
         return _judged_pools(pin, level)[qid]
 
     def _qrels_pin(self, qid: str, level: str) -> Pin:
-        split = self._splits()[qid]
+        split = self._splits[qid]
         return next(pin for pin in pins(self._edition, 'qrels') if pin.split == split and pin.name in ('', level))
 
     def _text_pin(self, qid: str) -> Pin | None:
@@ -144,11 +145,6 @@ class TopicFile(NamedTuple):
 @functools.cache
 def _named(edition: str, kind: str) -> dict[str, Pin]:
     return {pin.name: pin for pin in pins(edition, kind)}
-
-
-@functools.cache
-def _splits(edition: str) -> dict[str, str]:
-    return {pin.name: pin.split for pin in pins(edition, 'topic')}
 
 
 @functools.cache

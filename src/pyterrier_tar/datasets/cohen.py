@@ -27,6 +27,7 @@ class CohenDataset(ReviewDataset):
     def files(self, text: bool = True, runs: Iterable[str] | None = None) -> list[Pin]:
         return [_pin(qid) for qid in self.qids()]
 
+    @functools.cached_property
     def _splits(self) -> Mapping[str, str]:
         return {pin.name: '' for pin in pins('cohen2006')}
 

@@ -7,8 +7,9 @@ from typing import Any
 
 import pandas as pd
 
-from ..pools.columns import quote_some, text_id
-from .adapters import AdaptedDataset, CorpusFrame, RecordsDataset
+from ..pools.columns import group_rows, quote_some
+from ..pools.qrels import Qrels
+from .adapters import AdaptedDataset, SharedCorpus, TopicCorpora
 from .base import ReviewDataset
 from .provider import resolve
 from .records import RecordColumns, RecordTable
@@ -74,14 +75,14 @@ def read_collection(
     0  plants                3         1    0.333333
     """
     columns = RecordColumns(label_column, id_column, topic_column, text_columns, relevant_values, irrelevant_values)
-    queries = {text_id(qid, 'qid'): text for qid, text in query.items()} if isinstance(query, Mapping) else query
+    judged = None if qrels is None else Qrels.from_frame(qrels)
     if not (is_path(source) or isinstance(source, pd.DataFrame)):
         if columns != RecordColumns():
             raise ValueError('The column and value arguments describe a file or a frame; leave them out for a dataset.')
         source = resolve(source)
         if isinstance(source, ReviewDataset) and name is query is topics is qrels is None:
             return source
-        return AdaptedDataset(source, name, topics, qrels, queries)
+        return AdaptedDataset(source, name, topics, judged, query)
     if isinstance(source, pd.DataFrame):
         name = name or 'collection'
         tables = {name: RecordTable.from_frame(source, columns)}
@@ -90,11 +91,10 @@ def read_collection(
         tables = {file.stem: RecordTable.from_file(file, columns) for file in _files(Path(source).expanduser())}
     if qrels is not None:
         corpus = pd.concat([table.corpus() for table in tables.values()])
-        return AdaptedDataset(CorpusFrame(corpus), name, topics, qrels, queries)
+        return AdaptedDataset(SharedCorpus(corpus), name, topics, judged, query)
     if topics is not None:
         raise ValueError('topics goes with qrels or a dataset. To give labelled records their queries, use query.')
-    records = [table.labelled(qid) for qid, table in tables.items()]
-    return RecordsDataset(name, records, queries)
+    return _labelled_dataset(name, [table.labelled(qid) for qid, table in tables.items()], query)
 
 
 def is_path(source: Any) -> bool:
@@ -102,6 +102,22 @@ def is_path(source: Any) -> bool:
     if isinstance(source, str):
         return Path(source).expanduser().exists() or source.lower().endswith(SUFFIXES)
     return isinstance(source, os.PathLike)
+
+
+def _labelled_dataset(name: str, frames: list[pd.DataFrame], query: str | Mapping[Any, str] | None) -> ReviewDataset:
+    corpora, topics = {}, []
+    for frame in frames:
+        for qid, rows in group_rows(frame['qid']).items():
+            if qid in corpora:
+                raise ValueError(f'Two files of {name} hold topic {qid!r}. Put its records in one, or rename it.')
+            records = corpora[qid] = frame.iloc[rows]
+            if records['label'].all():
+                raise ValueError(f'Topic {qid!r} has no pool: all its records are relevant. Add the irrelevant ones.')
+            queries = list(filter(None, records['query'].unique())) or ['']
+            if len(queries) > 1:
+                raise ValueError(f'Topic {qid!r} has more than one query: {quote_some(queries)}. Add a topic column.')
+            topics.append({'qid': qid, 'query': queries[0]})
+    return AdaptedDataset(TopicCorpora(corpora), name, pd.DataFrame(topics), Qrels.from_frame(pd.concat(frames)), query)
 
 
 def _files(path: Path) -> list[Path]:

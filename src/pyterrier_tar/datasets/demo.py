@@ -43,6 +43,7 @@ class DemoDataset(ReviewDataset):
     def result_variants(self) -> list[str]:
         return [RUN]
 
+    @functools.cached_property
     def _splits(self) -> Mapping[str, str]:
         return SPLITS
 

@@ -68,6 +68,7 @@ class SynergyDataset(ReviewDataset):
     def _reviews(self) -> Reviews:
         return local_reviews(self.path) if self.path else listed_reviews() if self.plus else pinned_reviews()
 
+    @functools.cached_property
     def _splits(self) -> Mapping[str, str]:
         return dict.fromkeys(self._reviews, '')
 

@@ -29,16 +29,12 @@ class Judgements:
     of ``docnos``. ``coded_1_and_2`` marks qrels that are either graded, or wrongly use 1 for irrelevant.
     """
 
-    def __init__(
-        self,
-        qid: str,
-        docnos: Array | pd.Index,
-        relevant: Bools,
-        coverage: Coverage = Coverage.WHOLE,
-        coded_1_and_2: bool = False,
-    ):
-        self.qid, self.relevant, self.coverage, self.coded_1_and_2 = qid, relevant, coverage, coded_1_and_2
-        self.index = docnos if isinstance(docnos, pd.Index) else id_index(docnos)
+    coverage = Coverage.WHOLE
+    coded_1_and_2 = False
+
+    def __init__(self, qid: str, docnos: Array | pd.Index, relevant: Bools):
+        self.qid, self.relevant = qid, relevant
+        self.index = id_index(docnos)
         self.docnos: Array = self.index.to_numpy().view()
         self.docnos.flags.writeable = self.relevant.flags.writeable = False
         self.relevant_total = int(np.count_nonzero(relevant))
@@ -74,7 +70,7 @@ class Judgements:
 
     def widened(self, docnos: Array | pd.Index) -> 'Judgements':
         """The whole pool that these documents make together with the distinct ``docnos``."""
-        pool = docnos if isinstance(docnos, pd.Index) else id_index(docnos)
+        pool = id_index(docnos)
         outside = self.docnos[pool.get_indexer(self.index) < 0]
         if len(outside):
             pool = id_index(np.concatenate((pool, outside)))
@@ -142,6 +138,6 @@ class Match:
             )
 
 
-def id_index(docnos: Array) -> pd.Index:
+def id_index(docnos: Array | pd.Index) -> pd.Index:
     """Text ids as an index. Asking for objects saves pandas from converting them to its own text type."""
-    return pd.Index(docnos, dtype=object)
+    return docnos if isinstance(docnos, pd.Index) else pd.Index(docnos, dtype=object)

@@ -33,12 +33,10 @@ class Qrels:
         """Read qrels under PyTerrier's or ir-measures' column names. A label above 0 is relevant."""
         qids, docnos, grades = qrels_columns(qrels)
         relevant = as_labels(np.append(grades, 0))[:-1]  # The extra 0 admits graded qrels that list only positives.
-        topics = split_topics(qids, docnos, relevant)
+        topics, coded_1_and_2 = split_topics(qids, docnos, relevant), is_coded_1_and_2(grades)
         for topic in topics.values():
             topic.coverage = Coverage.RELEVANT_ONLY if topic.relevant.all() else Coverage.PRESUMED
-        if is_coded_1_and_2(grades):
-            for topic in topics.values():
-                topic.coded_1_and_2 = True
+            topic.coded_1_and_2 = coded_1_and_2
         return cls(topics)
 
     @classmethod

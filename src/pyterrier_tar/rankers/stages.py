@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from ..datasets.records import holds_records
 from ..datasets.sources import open_dataset
 from ..pools.columns import quote_some
 from ..pools.completion import Completion, Tail, Unjudged
@@ -13,29 +14,7 @@ from ..pools.judgements import Lookup
 from ..pools.qrels import Qrels, label
 from ..pools.rankings import ranked_columns
 from ..replay.parameters import NATURAL, Natural
-from ..replay.stage import Configurable, Stage
-
-
-class DatasetStage(Stage):
-    """A stage that looks topics up in a dataset or a frame. Dataset files are read when a topic is first seen."""
-
-    dataset: Any
-
-    def set_parameter(self, name: str, value: Any) -> None:
-        """Change one argument, with the constructor's checks."""
-        self.__dict__ = type(self)(**{**self._arguments(), name: value}).__dict__
-
-    def __repr__(self) -> str:
-        return f'{type(self).__name__}({", ".join(self._shown().values())})'
-
-    def _arguments(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name[0] != '_' and value is not None}
-
-    def _shown(self) -> dict[str, str]:
-        return {
-            name: f'<{len(value)} rows>' if isinstance(value, pd.DataFrame) else repr(value)
-            for name, value in self._arguments().items()
-        }
+from ..replay.stage import Configurable
 
 
 class Complete(Configurable):
@@ -209,5 +188,5 @@ def topic_lookup(source: Any, variant: str | None) -> Lookup:
     if variant is not None:
         raise ValueError(f'variant={variant!r} chooses among the qrels of a dataset; leave it out for a frame.')
     has_ids = {'qid', 'docno'} <= set(source.columns)
-    is_qrels = has_ids and 'label' in source and pd.api.types.is_numeric_dtype(source['label'])
-    return (Qrels.from_frame(source) if is_qrels else open_dataset(source)).judgements
+    has_grades = has_ids and 'label' in source and pd.api.types.is_numeric_dtype(source['label'])
+    return (open_dataset(source) if holds_records(source) and not has_grades else Qrels.from_frame(source)).judgements
