@@ -23,9 +23,6 @@ PROMISES = {
 BY_ROUND = ('round_scores', 'round_draws', 'sampling_probability', 'capture_count')
 """The columns in which a ranker may record an array a document, with an entry for each round."""
 
-GUARDS = {'score': 'score_imputed'} | dict.fromkeys(BY_ROUND, 'round')
-"""For a column, the one that the engine reads beside it to tell which of its values a rule may see."""
-
 
 @dataclasses.dataclass(frozen=True)
 class Facts:
@@ -110,6 +107,15 @@ class Input:
         return getattr(rule, self.parameter) if self.parameter else self.name
 
 
+MARKS = {name: Input(name, '', optional=True) for name in ('prior', 'doubtful')}
+"""The columns that the engine reads for every rule."""
+
+GUARDS = {'score': Input('score_imputed', '', optional=True)} | dict.fromkeys(
+    BY_ROUND, Input('round', '', optional=True)
+)
+"""For a column, the one that the engine reads beside it to tell which of its values a rule may see."""
+
+
 class Declaration(Configurable):
     """The part of a rule that is data: its parameters, facts and inputs."""
 
@@ -125,8 +131,8 @@ class Declaration(Configurable):
             Each column's name in the frame, with its declaration.
         """
         used = [(name, declared) for declared in self.inputs if (name := declared.column(self)) is not None]
-        needed = ['prior', 'doubtful', *(GUARDS[name] for name, _ in used if name in GUARDS)]
-        return iter([*((name, Input(name, '', optional=True)) for name in needed), *used])
+        guards = [(GUARDS[name].name, GUARDS[name]) for name, _ in used if name in GUARDS]
+        return iter([*MARKS.items(), *guards, *used])
 
     @property
     def aims(self) -> bool:

@@ -17,6 +17,7 @@ from numpy.typing import ArrayLike
 from ..pools.columns import as_labels, group_rows, require_columns, text_ids
 from ..pools.rankings import RANKING, check_size
 from ..stats.arrays import Array, Bools, Ints
+from .facts import MARKS
 from .parameters import COUNT, OrNone, for_topic
 from .priors import evidence, fill_in, placed_in_ranking
 from .procedure import Procedure
@@ -24,8 +25,6 @@ from .result import last_figures, reason
 from .sample import Sample, merge_samples
 from .topic import Topic, read_topics
 from .walk import Outcome, Walk
-
-MARKS = ('prior', 'doubtful')
 
 LONGEST_UNSIZED = 1_000_000
 """How many records a monitor can follow if nobody gives the size of the collection."""

@@ -16,7 +16,20 @@ class Constraint:
     """What a parameter accepts. Put an instance in ``Annotated[...]``."""
 
     def check(self, name: str, value: Any) -> Any:
-        """Return the value to store, or raise a ``ValueError`` that names the parameter."""
+        """Check a value, and raise a ``ValueError`` that names the parameter if it is not accepted.
+
+        Parameters
+        ----------
+        name : str
+            The parameter's name.
+        value : object
+            The value that was given.
+
+        Returns
+        -------
+        object
+            The value to store.
+        """
         raise NotImplementedError
 
     def refused(self) -> list[Any]:
@@ -26,7 +39,19 @@ class Constraint:
 
 @dataclasses.dataclass(frozen=True)
 class Number(Constraint):
-    """A finite number between ``low`` and ``high``. ``ends`` says which of them are allowed, as in ``'(]'``."""
+    """A range for a rule's parameter, as in ``window: Annotated[int, tar.Number(4, whole=True)]``.
+
+    Parameters
+    ----------
+    low : float
+        The lower limit.
+    high : float
+        The upper limit.
+    ends : str
+        Which limits are allowed, as an interval is written: ``'(]'`` allows only ``high``.
+    whole : bool
+        Whether the number must be whole.
+    """
 
     low: float = -math.inf
     high: float = math.inf

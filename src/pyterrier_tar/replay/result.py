@@ -147,7 +147,7 @@ class Replay:
         """
         rows, reasons = [], []
         for topic, target, outcome in self:
-            row = self._report_row(topic, target, outcome, relevant_seen=topic.found(outcome.stop))
+            row = self._report_row(topic, target, outcome, relevant_seen=int(topic.found(outcome.stop)))
             figures = last_figures(outcome, target)
             reasons.append(reason(outcome, figures.pop('reason', None)))
             rows.append(row | {name: value for name, value in figures.items() if name not in row})
@@ -172,7 +172,7 @@ class Replay:
             return pd.DataFrame(columns=['qid', 'requested_index', 'index', 'evaluated', 'fired', 'equation'])
         columns = stack(parts)
         ending = {'fired': columns.pop('fired').astype(bool), 'equation': columns.pop('equation')}
-        return pd.DataFrame(columns | ending)
+        return pd.DataFrame(columns | ending, copy=False)
 
     def _key(self, topic: Topic, target: float) -> dict[str, Any]:
         return {'qid': topic.qid, 'target': target} if self.targets else {'qid': topic.qid}
@@ -187,7 +187,8 @@ class Replay:
         if not rows:
             return pd.DataFrame(columns=[*REPORT, *ending]).astype(REPORT)
         names = dict.fromkeys(name for row in rows for name in row)
-        return pd.DataFrame({name: [row.get(name, np.nan) for row in rows] for name in names} | ending)
+        columns = {name: [row.get(name, np.nan) for row in rows] for name in names} | ending
+        return pd.DataFrame({name: _as_array(values) for name, values in columns.items()}, copy=False)
 
     def _calculations(self, topic: Topic, target: float, outcome: Outcome, index: int | None) -> dict[str, Array]:
         depth = outcome.stop if index is None else NATURAL.check('index', index)
@@ -206,6 +207,11 @@ class Replay:
             columns |= {'index': depth, 'evaluated': False, 'next_checkpoint': upcoming[0], 'fired': False}
         columns['equation'] = self.rule.equation(target)
         return {name: spread(values, max(len(looks), 1)) for name, values in columns.items()}
+
+
+def _as_array(values: list[Any]) -> Array:
+    numeric = set(map(type, values)) <= {bool, int, float}
+    return np.array(values) if numeric else np.fromiter(values, dtype=object, count=len(values))
 
 
 def _screened_offsets(outcome: Outcome) -> Ints:
@@ -233,8 +239,8 @@ def last_figures(outcome: Outcome, target: float) -> dict[str, Any]:
     if outcome.look < 0:
         return {}
     look = np.array([outcome.look])
-    figures = {'evaluated_checkpoint': outcome.walk.checkpoints(look)} | outcome.walk.explain(look, target)
-    return {name: values.item() for name, values in figures.items()}
+    figures = {'evaluated_checkpoint': outcome.walk.checkpoints(look), **outcome.walk.judgement(look, target)}
+    return {name: np.asarray(values).item() for name, values in figures.items()}
 
 
 def reason(outcome: Outcome, stated: str | None) -> str:

@@ -1,22 +1,24 @@
 """The base class of every stopping rule."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import pandas as pd
 from typing_extensions import Self
 
+from ..plots.canvas import PAGE_WIDTH
 from ..pools.columns import require_columns
 from .monitor import Monitor, live_topic
 from .parameters import COUNT, NATURAL, check_targets, constraints
-from .procedure import ARRAY_BLOCK, Judgement, Procedure
+from .plot import plot_replay
+from .procedure import Procedure
 from .result import Replay
 from .topic import TRAJECTORY, Topic, read_topics
 
-Trajectories: TypeAlias = pd.DataFrame | Sequence[Topic]
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
-ARRAYS = ARRAY_BLOCK
-__all__ = ['ARRAYS', 'Judgement', 'StoppingRule', 'Trajectories']
+Trajectories: TypeAlias = pd.DataFrame | Sequence[Topic]
 
 
 class StoppingRule(Procedure):
@@ -175,11 +177,24 @@ class StoppingRule(Procedure):
         copy.look_every = COUNT.check('step', step)
         return copy
 
-    def plot(self, inp: Trajectories, qid: Any = None) -> Any:
-        """A figure of one topic's gain curve, the rule's statistic against its threshold, and the stop."""
-        from .plot import plot_replay
+    def plot(self, inp: Trajectories, qid: object = None, width: float = PAGE_WIDTH) -> 'Figure':
+        """Draw one topic's gain curve, the rule's statistic against its threshold, and the stop.
 
-        return plot_replay(self, self.topics(inp), qid)
+        Parameters
+        ----------
+        inp : DataFrame or list of Topic
+            The rankings, with ``qid``, ``rank`` and ``label``.
+        qid : str, optional
+            The topic to draw, if there are several.
+        width : float
+            The figure's width in millimetres.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            The figure. It needs the ``plot`` extra.
+        """
+        return plot_replay(self, self.topics(inp), qid, width)
 
     def topics(self, inp: Trajectories) -> list[Topic]:
         """Check a frame once, so that it can be replayed many times.

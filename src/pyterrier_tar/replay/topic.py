@@ -180,7 +180,7 @@ def read_topics(frame: pd.DataFrame, columns: Iterable[str] | None = None) -> li
         return []
     if columns is None:
         columns = [name for name in frame if name not in (*TRAJECTORY, 'docno', 'collection_size')]
-    extra = {name: frame[name].to_numpy() for name in columns if name in frame}
+    extra = {name: np.asarray(frame[name].array) for name in columns if name in frame}
     labels = as_labels(frame['label'])
     docnos = text_ids(frame['docno'], 'docno') if 'docno' in frame else None
     sizes = size_column(frame)

@@ -95,7 +95,7 @@ class Walk:
         """The stop at the look that is ``firing``; or, if that is -1, after ``count`` looks that did not fire."""
         if firing >= 0:
             return Outcome(int(self.stops[firing]), True, firing, self, self.pool.sample)
-        return Outcome(self.rule.unfired_stop(self.pool, self.schedule), False, count - 1, self, self.pool.sample)
+        return Outcome(int(self.rule.unfired_stop(self.pool, self.schedule)), False, count - 1, self, self.pool.sample)
 
     def first_firing(self, start: int, end: int, targets: Floats) -> list[int]:
         """For each target, the first look from ``start`` up to ``end`` that fires, or -1."""
@@ -113,11 +113,12 @@ class Walk:
 
     def explain(self, looks: Ints, target: float) -> dict[str, Array]:
         """The rule's columns at some looks."""
-        parts = []
-        for block in self._blocks(looks):
-            judged = self._judge(block, block, np.array([target]), explaining=True)
-            parts.append({name: spread(values, len(block)) for name, values in judged.items()})
-        return stack(parts)
+        judged = ((self.judgement(block, target), len(block)) for block in self._blocks(looks))
+        return stack([{name: spread(values, size) for name, values in columns.items()} for columns, size in judged])
+
+    def judgement(self, block: Ints, target: float) -> Judgement:
+        """All that the rule says at one block of looks."""
+        return self._judge(block, block, np.array([target]), explaining=True)
 
     def latest(self, depths: Ints, target: float) -> Bools:
         """Whether the rule fired at the latest depth that it checked, as of each of ``depths``."""
@@ -128,7 +129,7 @@ class Walk:
 
     def _looks(self) -> tuple[Ints, Ints]:
         prior = self.topic.flags('prior')
-        if not (self.topic.origin or self.rule.look_every or prior.any()):
+        if not (self.topic.origin or self.rule.look_every or np.count_nonzero(prior)):
             return np.arange(len(self.schedule)), self.schedule
         allowed = grid(len(self.topic), 1, self.rule.look_every or 1)
         allowed = allowed[~prior[allowed - 1]]
@@ -185,6 +186,8 @@ class Walk:
 
 def stack(parts: list[dict[str, Array]]) -> dict[str, Array]:
     """Put judged columns end to end, with NaN where a part lacks a column."""
+    if len(parts) == 1:
+        return parts[0]
     names = dict.fromkeys(name for part in parts for name in part)
     return {
         name: np.concatenate([part[name] if name in part else np.full(len(part['fired']), np.nan) for part in parts])
