@@ -1,5 +1,7 @@
 """A rule as ASReview's stopper. ASReview asks only for ``stop``, a name and parameters, so it is not imported."""
 
+from __future__ import annotations
+
 from collections.abc import Sized
 
 import numpy as np

@@ -1,5 +1,7 @@
 """A rule as a stopping component of TARexp."""
 
+from __future__ import annotations
+
 from typing import Any
 
 from ..extras import require

@@ -1,5 +1,7 @@
 """What a rule declares about itself."""
 
+from __future__ import annotations
+
 import dataclasses
 import math
 import re
@@ -91,7 +93,7 @@ class Input:
     optional: bool = False
     placeholders: Literal['refuse', 'nan', 'keep'] = 'refuse'
 
-    def column(self, rule: 'Declaration') -> str | None:
+    def column(self, rule: Declaration) -> str | None:
         """Name the column in the frame.
 
         Parameters

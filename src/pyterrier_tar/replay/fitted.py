@@ -1,5 +1,7 @@
 """The base class of rules that learn from finished reviews."""
 
+from __future__ import annotations
+
 from typing import Any, ClassVar
 
 import pandas as pd
@@ -102,4 +104,4 @@ class FittedRule(StoppingRule, pt.Estimator):
     def __setattr__(self, name: str, value: Any) -> None:
         kept = {'model_': self.model_} if name in self.fit_survives and self.fitted else {}
         super().__setattr__(name, value)
-        vars(self).update(kept)
+        self.__dict__.update(kept)

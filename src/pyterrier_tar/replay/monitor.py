@@ -4,6 +4,8 @@ The monitor walks a topic in which every label that is not yet known is irreleva
 checkpoint, so it gives the verdict that a replay of the finished review would.
 """
 
+from __future__ import annotations
+
 import dataclasses
 from collections.abc import Iterator
 from functools import cached_property

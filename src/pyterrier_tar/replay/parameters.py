@@ -4,7 +4,7 @@ import dataclasses
 import functools
 import math
 import numbers
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Annotated, Any, Literal, get_args, get_origin, get_type_hints
 
 import numpy as np
@@ -158,11 +158,13 @@ def check_targets(targets: Any) -> list[float]:
     return list(dict.fromkeys(TARGET.check('target_recall', target) for target in given))
 
 
-@functools.cache
-def constraints(cls: Any) -> dict[str, Constraint | None]:
+def _constraints(cls: Any) -> dict[str, Constraint | None]:
     """Each parameter of a dataclass, in signature order, with its constraint."""
     hints = get_type_hints(cls, include_extras=True)
     return {field.name: _constraint(hints[field.name]) for field in dataclasses.fields(cls) if field.init}
+
+
+constraints: Callable[[Any], dict[str, Constraint | None]] = functools.cache(_constraints)
 
 
 def _constraint(hint: Any) -> Constraint | None:

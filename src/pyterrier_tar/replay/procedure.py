@@ -1,5 +1,7 @@
 """The methods that a rule's author writes, and the engine calls."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from typing import Any, ClassVar, cast
 

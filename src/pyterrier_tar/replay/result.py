@@ -1,5 +1,7 @@
 """The one result of a replay, of which every public table is a view."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from typing import Any
 

@@ -1,5 +1,7 @@
 """The base class of every stopping rule."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -177,7 +179,7 @@ class StoppingRule(Procedure):
         copy.look_every = COUNT.check('step', step)
         return copy
 
-    def plot(self, inp: Trajectories, qid: object = None, width: float = PAGE_WIDTH) -> 'Figure':
+    def plot(self, inp: Trajectories, qid: object = None, width: float = PAGE_WIDTH) -> Figure:
         """Draw one topic's gain curve, the rule's statistic against its threshold, and the stop.
 
         Parameters
@@ -214,7 +216,7 @@ class StoppingRule(Procedure):
         used = list(self.columns())
         required = {name: declared.advice for name, declared in used if not declared.optional}
         require_columns(inp, TRAJECTORY | required, type(self).__name__)
-        if 'in_prefix' in inp and not inp['in_prefix'].all():
+        if isinstance(inp, pd.DataFrame) and 'in_prefix' in inp and not inp['in_prefix'].all():
             raise ValueError(
                 'The frame holds controls from beyond the stop of another rule, so it is not a review order. '
                 'Combine the rules with tar.AnyOf, or keep the rows whose in_prefix is true.'
@@ -222,7 +224,7 @@ class StoppingRule(Procedure):
         return read_topics(inp, [name for name, _ in used])
 
     @classmethod
-    def template(cls, target: float) -> 'StoppingRule':
+    def template(cls, target: float) -> StoppingRule:
         """Build the rule that the bare class stands for in ``evaluate``.
 
         Parameters

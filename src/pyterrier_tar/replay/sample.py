@@ -1,5 +1,7 @@
 """Documents screened apart from the ranking, which are charged as review cost."""
 
+from __future__ import annotations
+
 import dataclasses
 from collections.abc import Iterable
 from typing import Any
@@ -64,5 +66,5 @@ def merge_samples(samples: Iterable[Sample | None], notes: Any = None) -> Sample
             if key not in merged or due < merged[key][2]:
                 merged[key] = position, sample.labels[row], due
     positions, labels, dues = np.array(list(merged.values()), dtype=np.int64).reshape(-1, 3).T
-    docnos = np.where(positions > 0, None, np.array(list(merged), dtype=object))
+    docnos = np.array([key if isinstance(key, str) else None for key in merged], dtype=object)
     return Sample(positions, labels > 0, docnos, due=dues)

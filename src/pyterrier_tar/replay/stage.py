@@ -1,5 +1,7 @@
 """What all of the package's transformers share."""
 
+from __future__ import annotations
+
 import copy
 import dataclasses
 from collections.abc import Collection, Iterable

@@ -1,5 +1,7 @@
 """One topic's review as validated arrays, and the single pass that makes them from a frame."""
 
+from __future__ import annotations
+
 import dataclasses
 from collections.abc import Iterable
 from functools import cached_property
@@ -22,7 +24,7 @@ class Origin(NamedTuple):
     ``in_order`` documents of the evidence keep their order.
     """
 
-    topic: 'Topic'
+    topic: Topic
     positions: Ints
     opening: int
     in_order: int

@@ -1,5 +1,7 @@
 """What a rule may see: the pool without its labels, and the review so far."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
 

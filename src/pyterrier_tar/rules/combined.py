@@ -1,5 +1,7 @@
 """Rules made of other rules."""
 
+from __future__ import annotations
+
 import dataclasses
 from collections.abc import Collection, Iterator
 from typing import ClassVar, cast
@@ -100,7 +102,7 @@ class AnyOf(Combination):
     --------
     >>> rule = tar.AnyOf(tar.ConsecutiveIrrelevant(100), tar.FixedDepth(500))
     >>> rule.stop_report(tar.testing.example_reviews())['stop'].tolist()
-    [500, 500, 12, 100]
+    [500, 456, 12, 100]
     """
 
     needs_all = False

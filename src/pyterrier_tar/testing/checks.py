@@ -1,5 +1,7 @@
 """The shared checks. Each takes a rule and a trajectory, and raises ``AssertionError`` if the rule breaks it."""
 
+from __future__ import annotations
+
 import copy
 import dataclasses
 import pickle
@@ -127,9 +129,9 @@ def live(rule: StoppingRule, frame: pd.DataFrame) -> None:
         monitor, prior, doubtful = rule.monitor(ranking=topic), topic.flags('prior'), topic.flags('doubtful')
         if outcome.sample and (prior.any() or doubtful.any()):
             continue  # a live sample is drawn before it is known which later records will be marked
-        places = {docno: row for row, docno in enumerate(np.ravel(topic.docnos))}
+        places = {docno: row for row, docno in enumerate(() if topic.docnos is None else topic.docnos)}
         while not monitor.stopped:
-            first = places[monitor.next_record] if topic.docnos is not None else monitor.screened
+            first = places[monitor.next_record] if places else monitor.screened
             rows = slice(first, first + (1 if monitor.samples else rng.choice([1, 2, 150])))
             monitor.update(topic.labels[rows], prior=prior[rows], doubtful=doubtful[rows])
         ends = (monitor.stop, monitor.fired), (outcome.stop, outcome.fired)
@@ -174,7 +176,8 @@ def _relabelled(topic: Topic, outcome: Outcome, depth: int, later: Bools) -> Top
         if name in columns and 'round' in columns and np.ndim(columns[name][0]):
             ends, values = read_record(topic, name, truncated=False)
             if len(ends) == np.size(columns[name][0]):
-                columns[name] = values[:, np.arange(len(ends)).clip(max=max(np.sum(ends <= depth) - 1, 0))]
+                newest = max(int(np.count_nonzero(ends <= depth)) - 1, 0)
+                columns[name] = values[:, np.minimum(np.arange(len(ends)), newest)]
     return dataclasses.replace(topic, labels=np.where(known, topic.labels, later), columns=columns)
 
 
