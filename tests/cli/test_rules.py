@@ -47,6 +47,7 @@ def folder(tmp_path, monkeypatch):
     (tmp_path / 'brokenrules.py').write_text('1 / 0')
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, 'path', list(sys.path))
+    sys.modules.pop('myrules', None)
     yield tmp_path
     sys.modules.pop('myrules', None)
     rule_classes.cache_clear()
