@@ -91,7 +91,8 @@ class Chao(RecordRule):
         by_rounds = self._record(seen.pool)[0] is not None
         evidence = seen.found - frequencies[0] if by_rounds else seen.found
         if self.estimator == 'chao' and self.estimate == 'point' and not seen.explaining:
-            total = lower = upper = seen.found + chao_unseen(*frequencies)
+            total: Floats = seen.found + chao_unseen(*frequencies)
+            lower = upper = total
         elif self.estimator == 'chao':
             total, lower, upper = chao(seen.found, frequencies[0], frequencies[1], self.confidence)
         else:
