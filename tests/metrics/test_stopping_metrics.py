@@ -219,3 +219,14 @@ def test_a_document_that_the_reviewer_rejected_is_not_found():
     ):
         names = ['recall', 'believed_recall', 'reliable', 'n_relevant', 'oracle_stop']
         assert metrics[names].iloc[0].tolist() == [2 / 5, 3 / 4, False, 5, 9]
+
+
+def test_a_ranking_that_lacks_one_document_is_not_whole():
+    with pytest.raises(ValueError, match='ranks only 20 of its 21'):
+        tar.replay_metrics(tar.FixedDepth(8).replay(POOL.assign(collection_size=21)), 0.8)
+
+
+def test_a_control_that_is_neither_ranked_nor_judged_belongs_to_the_collection():
+    control = pd.DataFrame({'qid': 'q', 'docno': ['d19', 'x']})
+    row = tar.stopping_metrics(POOL, HEAD, POOL, 0.8, control=control).iloc[0]
+    assert (row.cost, row.collection_size) == (10, 21)
