@@ -99,11 +99,11 @@ def test_nothing_found_is_no_reason_to_stop():
     [
         ({}, 'Give one of'),
         ({'source': DATA / 'covidence', 'screened': 3}, 'Give one of'),
-        ({'source': DATA / 'asreview_v3_half_labelled_only.csv'}, '--total'),
+        ({'source': DATA / 'asreview_v3_half_labelled_only.csv'}, '`total`'),
         ({'source': DATA / 'asreview_v1_half_relevant_only.csv', 'total': 200}, 'how many were screened'),
         ({'source': DATA / 'asreview_v3_half.csv', 'dry_run': 80}, 'leave it out'),
         ({'source': DATA / 'asreview_v3_half.csv', 'target': 95}, 'use 0.95'),
-        ({'source': trajectory([1, 0])}, '--total'),
+        ({'source': trajectory([1, 0])}, '`total`'),
         ({'source': trajectory([1, 0], ['a', 'b']), 'total': 5}, 'one review'),
         ({'total': 10, 'screened': 20, 'relevant': 1}, 'there are 20'),
         ({'total': 10, 'screened': 5, 'relevant': 6}, 'more than'),

@@ -84,6 +84,47 @@ def test_maybe_costs_at_least_as_much_as_either_decision(blank, answer):
     assert maybe > max(yes, no) or maybe == yes > no
 
 
+def test_a_doubtful_draw_is_not_credited_as_found(blank, answer):
+    yes, maybe = (answer(blank, [word] * 10) for word in ('yes', 'maybe'))
+    assert maybe.more > yes.more
+    assert (yes.recall, maybe.recall) == (25 / (25 + 90), 15 / (15 + 90))
+
+
+def test_records_in_doubt_before_the_draw_are_not_credited_as_found(tmp_path):
+    def first_answer(decisions):
+        pd.DataFrame({'title': range(300), 'decision': [*decisions, *['no'] * 170, *[''] * 100]}).to_csv(
+            tmp_path / 'a.csv'
+        )
+        (tmp_path / 'list.csv').unlink(missing_ok=True)
+        return tar.check(tar.write_worklist(tmp_path / 'a.csv', tmp_path / 'list.csv'), 0.8)
+
+    doubtful = first_answer(['yes'] * 15 + ['maybe'] * 15)
+    assert (doubtful.more, doubtful.recall, doubtful.screening.maybe) == (NEEDED, 15 / 115, 15)
+    assert first_answer(['yes'] * 30).more < NEEDED
+
+
+@pytest.mark.parametrize('when', ['never', 'drawing', 'checking'])
+def test_a_worklist_from_a_guessed_size_needs_the_total(tmp_path, when):
+    path = tar.write_worklist(
+        DATA / 'rayyan_one_screener', tmp_path / 'list.csv', total=120 if when == 'drawing' else None
+    )
+    cells(path).assign(decision='no').head(45).to_csv(path, index=False)
+    answer = tar.check(path, 0.8, total=120 if when == 'checking' else None)
+    assert answer.verdict == ('confirm' if when == 'never' else 'stop')
+    with pytest.raises(ValueError, match='there are 120'):
+        tar.check(path, 0.8, total=500)
+
+
+def test_a_second_screener_of_a_worklist_is_read(blank, answer):
+    second = answer(blank.assign(**{'decision 2': ['yes'] * 5 + [''] * 95}), ['no'] * NEEDED)
+    assert (second.can_stop, second.screening.conflicts) == (False, 5)
+
+
+def test_the_advice_names_the_row_of_the_spreadsheet(blank, answer):
+    assert f'draw {NEEDED} (row {NEEDED + 1} of' in ' '.join(answer(blank).notes)
+    assert 'row' not in ' '.join(answer(blank.sort_values('title')).notes)
+
+
 def test_decisions_come_back_from_a_screening_tool(blank, answer):
     labels = ['0'] * NEEDED + [''] * (100 - NEEDED)
     assert answer(blank.assign(asreview_label=labels)).can_stop
@@ -130,3 +171,4 @@ def test_an_export_that_omits_unscreened_records_gives_no_worklist(tmp_path):
 def test_a_version_1_worklist_opens():
     answer = tar.check(Path(__file__).with_name('worklist-v1.csv'), 0.8)
     assert (answer.screening.total, answer.screening.screened, answer.more) == (200, 103, NEEDED - 3)
+    assert answer.screening.facts.size.origin == 'guessed'

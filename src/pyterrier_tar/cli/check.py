@@ -6,25 +6,40 @@ import io
 import sys
 from pathlib import Path
 
-from ..screening.answer import Answer
+from ..formats.saving import Kind, check_destination, save
+from ..screening.answer import GENERATOR, Answer
 from ..screening.checking import check
-from ..screening.page import GENERATOR
-from ..screening.readers.spreadsheet import Columns
+from ..screening.settings import FILE_SETTINGS, SETTINGS, SettingError, spell
 from ..screening.worklist import write_worklist
 
 COUNTS = ('screened', 'relevant', 'dry_run', 'batches')
+REPORT = Kind('report', rb'\s*<!DOCTYPE html>.{0,200}content="%s"' % GENERATOR.encode())
+OPTIONS = {name: f'--{name.replace("_", "-")}' for name in SETTINGS} | {
+    'day_first': '--day-first or --month-first',
+    'write_worklist': '--worklist',
+}
+"""How the command spells each setting that a message may name."""
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     """Declare the options."""
-    parser.add_argument('file', nargs='?', help='an export (file, folder or zip), or a worklist with its decisions')
+    parser.add_argument('file', nargs='*', help='an export (file, folder or zip), a file a screener, or a worklist')
     parser.add_argument('--target', type=_share, default=0.95, help='the recall to reach (default: 0.95)')
     parser.add_argument('--confidence', type=_share, default=0.95, help='how sure to be of it (default: 0.95)')
-    parser.add_argument('--total', '--collection-size', type=_count, metavar='N', help='all records, screened or not')
+
+    add = parser.add_argument_group('to confirm what a file does not show').add_argument
+    add('--total', '--collection-size', type=_count, metavar='N', help='all records, screened or not')
+    add(
+        '--in-order',
+        action='store_const',
+        const=True,
+        help='the rows are in the order screened, by relevance or random',
+    )
+    add('--priors', type=_count, metavar='N', help='records labelled by hand or imported before screening began')
 
     add = parser.add_argument_group('output').add_argument
     add('--json', action='store_true', help='print JSON instead of text')
-    add('--html', type=Path, metavar='PAGE', help='also write a page with the gain curve')
+    add('--html', type=Path, metavar='PAGE', help='also write a report with the gain curve')
 
     add = parser.add_argument_group('without a screening order').add_argument
     add('--screened', type=_count, metavar='N', help='records screened')
@@ -35,46 +50,41 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add('--seed', type=int, default=0, metavar='N', help="the worklist's seed (default: 0)")
 
     add = parser.add_argument_group('your own spreadsheet').add_argument
-    for name, holds in (('label', 'decision'), ('order', 'position or time'), ('id', 'id'), ('prior', 'prior flag')):
-        add(f'--{name}-column', metavar='NAME', help=f"the column with each record's {holds}")
-    for name in ('relevant', 'irrelevant', 'unscreened'):
+    add('--label-column', action='append', metavar='NAME', help='the column of decisions; repeat it for each screener')
+    for name, holds in (('order', 'position or time'), ('id', 'id'), ('screener', 'screener'), ('prior', 'prior flag')):
+        add(f'--{name}-column', metavar='NAME', help=f"the column with each row's {holds}")
+    for name in ('relevant', 'irrelevant', 'maybe', 'unscreened', 'duplicate'):
         add(f'--{name}-values', nargs='+', metavar='WORD', help=f'further words that mean {name}')
     add('--day-first', action='store_const', const=True, help='02/03/2026 is 2 March')
     add('--month-first', action='store_const', const=False, dest='day_first', help='02/03/2026 is 3 February')
 
 
 def run(arguments: argparse.Namespace) -> None:
-    """Print the answer, and write the worklist or page that was asked for."""
-    given = {name: value for name, value in vars(arguments).items() if value is not None}
-    options = {field.name: given[field.name] for field in dataclasses.fields(Columns) if field.name in given}
-    counts = {name: given[name] for name in COUNTS if name in given}
-    goal = {'target': arguments.target, 'confidence': arguments.confidence}
-    if arguments.worklist and (counts or not arguments.file):
-        raise ValueError('A worklist is drawn from an export, so give the file and no counts.')
-    answer = check(arguments.file, total=arguments.total, **goal, **counts, **options)
-    if arguments.worklist:
-        path = write_worklist(answer.screening, arguments.worklist, arguments.seed)
-        print(
-            f'Wrote {path}. Enter yes or no from the top, then check that file with the same target.\n', file=sys.stderr
-        )
-        answer = check(path, **goal)
+    """Print the answer, and write the worklist or report that was asked for."""
     if arguments.html:
-        _refuse_overwriting(arguments.html)
-        arguments.html.write_text(answer.to_html(), encoding='utf-8')
-    _show(answer, arguments.json)
-
-
-def _show(answer: Answer, as_json: bool) -> None:
+        check_destination(arguments.html, REPORT, arguments.file)
+    try:
+        answer = dataclasses.replace(_answer(arguments), spellings=OPTIONS)
+    except SettingError as error:
+        raise ValueError(spell(str(error), OPTIONS)) from None
+    if arguments.html:
+        save(arguments.html, answer.to_html(), REPORT, arguments.file)
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors='replace')  # a narrow console encoding should cost an accent, not the answer
-    print(answer.to_json() if as_json else answer)
+        sys.stdout.reconfigure(errors='replace')  # A narrow console encoding should cost an accent, not the answer.
+    print(answer.to_json() if arguments.json else answer)
 
 
-def _refuse_overwriting(page: Path) -> None:
-    if page.exists():
-        with page.open('rb') as file:
-            if f'content="{GENERATOR}"'.encode() not in file.read(200):
-                raise ValueError(f'{page} exists, and is not an earlier report. Choose another name for the page.')
+def _answer(arguments: argparse.Namespace) -> Answer:
+    given = {name: value for name in (*FILE_SETTINGS, *COUNTS) if (value := getattr(arguments, name)) is not None}
+    goal = {'target': arguments.target, 'confidence': arguments.confidence}
+    if arguments.worklist and (given.keys() & set(COUNTS) or not arguments.file):
+        raise ValueError('A worklist is drawn from an export, so give the file and no counts.')
+    answer = check(arguments.file or None, **goal, **given)
+    if not arguments.worklist:
+        return answer
+    path = write_worklist(answer.screening, arguments.worklist, arguments.seed)
+    print(f'Wrote {path}. Enter yes or no from the top, then check that file with the same target.\n', file=sys.stderr)
+    return check(path, **goal)
 
 
 def _share(text: str) -> float:

@@ -2,7 +2,7 @@
 
 LABELS = (
     *('label', 'decision', 'relevant', 'relevance', 'included', 'include', 'label_included', 'screening decision'),
-    *('final_included', 'asreview_label'),
+    *('final_included', 'asreview_label', 'included/excluded', 'include/exclude', 'response'),
 )
 IDS = ('docno', 'doc_id', 'record_id', 'id', 'openalex_id', 'pmid', 'pubmed id')
 TITLES = ('title', 'primary_title', 'article title', 'document title', 'headline')

@@ -2,88 +2,89 @@
 
 import dataclasses
 import json
-from typing import Any, NamedTuple
+import textwrap
+from collections.abc import Mapping
+from typing import Any
 
+from ..reports.templates import render_template
 from ..version import __version__
-from . import wording
-from .readers.screening import Screening
+from . import methods, wording
+from .curve import gain_curve
+from .settings import spell
+from .verdict import Verdict
 
-FORMAT = 1
+FORMAT = 2
+"""In version 1, a false ``can_stop`` always meant "keep screening". It may now mean "confirm first"."""
 
-
-class Comparison(NamedTuple):
-    """A rule that promises less, judged as of the last screened record."""
-
-    rule: str
-    met: bool
-    detail: str
+GENERATOR = 'pyterrier_tar check'
+TEXT_WIDTH = 100
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
-class Answer:
-    """Whether screening may stop now, and what can be claimed with ``confidence``.
+class Answer(Verdict):
+    """Whether screening may stop now, and what can be claimed. ``check`` makes one, and printing it shows it all.
 
-    ``recall`` is a lower bound and ``missed`` an upper bound on the relevant records left. ``more`` is how many further
-    records would reach the target if none were relevant. ``basis`` is what the verdict rests on: the screening
-    ``'order'``, typed or batch ``'counts'``, a random ``'sample'`` of ``sampled`` records, or the bare ``'totals'``.
+    Parameters
+    ----------
+    screening : Screening
+        The review as it was read, with its ``team``, and the origin of each of its ``facts``.
+    target, confidence : float
+        The recall to reach, and how sure to be of it.
+    rule : str
+        The rule behind the verdict.
+    basis : str
+        What the verdict rests on: the screening ``'order'``, typed or batch ``'counts'``, a random ``'sample'``, or
+        the bare ``'totals'``.
+    met : bool
+        Whether the target is met if every guess is right. Act on ``can_stop``, not on this.
+    recall : float
+        A lower confidence bound on recall.
+    missed : int
+        An upper confidence bound on the relevant records left.
+    more : int
+        How many further records would meet the target, if none were relevant.
+    confirmations : tuple
+        Each guess that stands in the way of a stop, with its ``fact``, ``guess``, ``setting`` and ``advice``.
+    dry_run, counted_run : int or None
+        The irrelevant records read since the last relevant one, and how many of them are evidence.
+    sampled, last_draw : int or None
+        For a worklist, the draws that make up its sample, and the draw that the sample must reach.
+    cmh_pvalue : float or None
+        The p-value of the CMH (buscar) test.
+    comparisons : tuple
+        Each rule of thumb, with its ``rule``, whether it is ``met``, and a ``detail``.
+    spellings : mapping
+        How the wording names each setting, if not by its Python keyword.
     """
 
-    can_stop: bool
-    target: float
-    confidence: float
-    recall: float
-    missed: int
-    more: int
-    basis: str
-    screening: Screening
-    dry_run: int | None = None
-    sampled: int | None = None
-    cmh_pvalue: float | None = None
-    comparisons: tuple[Comparison, ...] = ()
-    remarks: tuple[str, ...] = ()
-
-    @property
-    def total(self) -> int:
-        """The size of the collection."""
-        return self.screening.total or 0
-
-    @property
-    def screened(self) -> int:
-        """The records screened, priors included."""
-        return self.screening.screened or 0
-
-    @property
-    def relevant(self) -> int:
-        """The relevant records found, the doubtful included."""
-        return self.screening.relevant
-
-    @property
-    def rule(self) -> str:
-        """The rule behind the verdict."""
-        return 'FiniteTarget' if self.basis == 'sample' else 'AnytimeRecall'
+    spellings: Mapping[str, str] = dataclasses.field(default_factory=dict)
 
     @property
     def notes(self) -> list[str]:
         """What was done with the input."""
-        return wording.notes(self)
+        return [spell(note, self.spellings) for note in wording.notes(self)]
 
     @property
     def methods(self) -> str:
-        """A paragraph for the review's methods section."""
-        return wording.methods(self)
+        """A paragraph for the review's methods section. Square brackets mark what you must fill in."""
+        return methods.paragraph(self)
 
     def to_dict(self) -> dict[str, Any]:
         """The answer as plain values."""
+        screening = self.screening
         names = (
-            'can_stop rule basis target confidence total screened relevant dry_run sampled recall missed more '
-            'cmh_pvalue notes methods'
+            'can_stop verdict rule basis target confidence total screened relevant dry_run counted_run sampled recall '
+            'missed more cmh_pvalue notes methods'
         )
         return {
             'format': FORMAT,
             'version': __version__,
-            'source': self.screening.source,
+            'source': screening.source,
             **{name: getattr(self, name) for name in names.split()},
-            'doubtful': self.screening.doubtful,
+            **{name: getattr(screening, name) for name in ('doubtful', 'maybe', 'conflicts', 'set_aside')},
+            'facts': {name: fact.origin for name, fact in screening.facts._asdict().items()},
+            'confirmations': self._confirmations(),
+            'team': screening.team and screening.team._asdict(),
             'comparisons': [comparison._asdict() for comparison in self.comparisons],
         }
 
@@ -92,10 +93,45 @@ class Answer:
         return json.dumps(self.to_dict(), indent=2)
 
     def to_html(self) -> str:
-        """A self-contained page, with the gain curve where the order is known."""
-        from .page import render
+        """A report in one file, which loads nothing and runs no script. It has the gain curve if there is an order."""
+        return render_template('screening/templates/report.html.jinja', **self.template_values())
 
-        return render(self)
+    def template_values(self) -> dict[str, Any]:
+        """What the report's templates need, for a page that includes them."""
+        return {
+            'answer': self,
+            'headline': wording.headline(self),
+            'confirmations': self._confirmations(),
+            'figures': wording.figures(self),
+            'curve': gain_curve(self) if self.screening.sequenced else None,
+            'lesser': wording.LESSER,
+            'generator': GENERATOR,
+            'software': methods.SOFTWARE,
+        }
+
+    def _confirmations(self) -> list[dict[str, str]]:
+        return [one._replace(advice=spell(one.advice, self.spellings))._asdict() for one in self.confirmations]
 
     def __repr__(self) -> str:
-        return wording.text(self)
+        asked = [_wrapped(f'{one["guess"]} {one["advice"]}', '  - ') for one in self._confirmations()]
+        others = [f'  {one.rule:<44}{"met" if one.met else "not met":<9}{one.detail}' for one in self.comparisons]
+        sections = (
+            [_wrapped(' '.join(wording.headline(self)), ''), *asked],
+            [f'  {name:<26}{value}' for name, value in wording.figures(self)],
+            [f'Read as: {self.screening.source}', *(_wrapped(note, '  - ') for note in self.notes)],
+            others and [wording.LESSER, *others],
+            ['Methods paragraph', _wrapped(self.methods)],
+        )
+        return '\n\n'.join('\n'.join(lines) for lines in sections if lines)
+
+
+def _wrapped(paragraph: str, first: str = '  ') -> str:
+    indent = ' ' * len(first)
+    return textwrap.fill(
+        paragraph,
+        TEXT_WIDTH,
+        initial_indent=first,
+        subsequent_indent=indent,
+        break_on_hyphens=False,
+        break_long_words=False,
+    )

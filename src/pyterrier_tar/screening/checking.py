@@ -1,116 +1,108 @@
 """``check``: may this review stop now? The verdict is as of the last screened record."""
 
-import dataclasses
-import os
 from collections.abc import Iterable
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from ..formats.cells import IRRELEVANT
 from ..replay.parameters import PROBABILITY, TARGET
-from ..stats.anytime import anytime_evidence
 from .answer import Answer
-from .comparisons import compare
-from .inputs import from_batch_counts, from_counts, from_trajectory
-from .readers.exports import read_screening
-from .readers.screening import GIVE_SIZE, Screening
-from .worklist import certify
-
-NO_ORDER = (
-    'Without an order, the screening so far is no evidence. If you know how many irrelevant records you have '
-    'screened in a row, give --dry-run. Or draw a random sample of the rest with --worklist.'
-)
+from .facts import GIVE_TOTAL
+from .inputs import from_batch_counts, from_counts, from_trajectory, with_dry_run
+from .model import Screening
+from .readers.exports import Paths, one_total, read_screening
+from .settings import SettingError
+from .verdict import judge
 
 
 def check(
-    source: str | os.PathLike[str] | Screening | pd.DataFrame | None = None,
+    source: 'Paths | Screening | pd.DataFrame | None' = None,
     target: float = 0.95,
     confidence: float = 0.95,
     *,
     total: int | None = None,
+    in_order: bool = False,
+    priors: int | None = None,
     screened: int | None = None,
     relevant: int | None = None,
     dry_run: int | None = None,
     batches: Iterable[tuple[int, int]] | None = None,
     collection_size: int | None = None,
-    **options: Any,
+    **settings: Any,
 ) -> Answer:
-    """Say whether screening may stop, from an export, a screened worklist, one review's trajectory, or counts.
+    """Say whether screening may stop now.
 
-    Without a ``source``, give ``total`` with ``screened``, ``relevant`` and ``dry_run`` (the irrelevant records since
-    the last relevant one), or with ``batches``, a pair of screened and relevant for each. ``dry_run`` also serves an
-    export without order. ``collection_size`` is another name for ``total``; ``options`` go to ``read_screening``.
-    Choose ``target`` and ``confidence`` once: the answer then stays valid however often it is asked for.
+    Choose ``target`` and ``confidence`` once, and the answer stays valid however often you ask. A stop never rests on
+    a guess about a file: the answer is then "confirm first", and says which of ``total``, ``in_order`` and ``priors``
+    to add.
+
+    Parameters
+    ----------
+    source : path, list of paths, Screening or DataFrame, optional
+        An export, a screened worklist, or one review's trajectory. Leave it out to give counts.
+    target : float
+        The recall to reach.
+    confidence : float
+        How sure to be of it.
+    total : int, optional
+        The number of records, screened or not, without duplicates.
+    in_order : bool
+        Confirms that the records were read one by one in the order that the file suggests, and that this order was
+        by relevance or random.
+    priors : int, optional
+        How many of the first records were picked by hand or imported.
+    screened, relevant : int, optional
+        Typed counts, in place of a ``source``.
+    dry_run : int, optional
+        The irrelevant records since the last relevant one, for typed counts or an export without order.
+    batches : list of pairs, optional
+        The records screened and found relevant in each batch, earliest first, in place of a ``source``.
+    collection_size : int, optional
+        Another name for ``total``.
+    **settings
+        How to read a spreadsheet, as for ``read_screening``.
+
+    Returns
+    -------
+    Answer
+        The verdict as ``can_stop``, with its bounds and a methods paragraph.
+
+    Examples
+    --------
+    >>> answer = tar.check(total=5000, screened=3000, relevant=200, dry_run=950)
+    >>> answer.can_stop, answer.missed
+    (True, 10)
+    >>> tar.check(total=5000, screened=3000, relevant=200, dry_run=100).verdict
+    'continue'
     """
     target, confidence = TARGET.check('target', target), PROBABILITY.check('confidence', confidence)
-    if None not in (total, collection_size) and total != collection_size:
-        raise ValueError('total and collection_size are the same number; give one of them.')
     if (source is not None) + (batches is not None) + ((screened, relevant) != (None, None)) != 1:
-        raise ValueError(
-            'Give one of these: an export; --screened and --relevant with --total; --batches with --total.'
+        raise SettingError(
+            'Give one of these: an export; `screened` and `relevant` with `total`; `batches` with `total`.'
         )
-    if isinstance(source, str | os.PathLike):
-        source = read_screening(source, **options)
-    elif options:
-        raise ValueError(f'{", ".join(options)} is no option of check, or applies only to a file.')
-    screening = _screening(source, screened, relevant, batches)
-    screening = _counted(screening.sized(collection_size if total is None else total))
+    if source is not None and not isinstance(source, Screening | pd.DataFrame):
+        screening = read_screening(source, priors=priors, **settings)
+    elif settings:
+        raise SettingError(f'`{min(settings)}` is no setting of check, or applies only to a file.')
+    elif source is None:
+        screening = from_counts(screened, relevant) if batches is None else from_batch_counts(batches)
+    else:
+        screening = source if isinstance(source, Screening) else from_trajectory(source)
+    screening = screening.confirmed(one_total(total, collection_size), in_order, priors)
+    _require_counts(screening)
     if dry_run is not None:
-        screening = _with_dry_run(screening, dry_run)
-    return certify(screening, target, confidence) if screening.draw else _judge(screening, target, confidence)
+        screening = with_dry_run(screening, dry_run).confirmed(priors=priors)
+    return Answer(**vars(judge(screening, target, confidence)))
 
 
-def _screening(source: Any, screened: Any, relevant: Any, batches: Any) -> Screening:
-    if source is not None:
-        return source if isinstance(source, Screening) else from_trajectory(source)
-    return from_counts(screened, relevant) if batches is None else from_batch_counts(batches)
-
-
-def _counted(screening: Screening) -> Screening:
+def _require_counts(screening: Screening) -> None:
     if screening.screened is None:
         raise ValueError(
             f'This {screening.source} has {screening.relevant:,} relevant records but no irrelevant one, so it does '
             'not show how many were screened. Export all the records, or type the counts.'
         )
     if screening.total is None:
-        raise ValueError(
-            f'The size of the collection is unknown, as records may be left out ({screening.source}: '
-            f'{screening.screened:,} screened, {screening.relevant:,} relevant). {GIVE_SIZE}'
+        raise SettingError(
+            f'The size of the review is unknown, as records may be left out ({screening.source}: '
+            f'{screening.screened:,} screened, {screening.relevant:,} relevant). {GIVE_TOTAL}'
         )
-    return screening
-
-
-def _with_dry_run(screening: Screening, dry_run: int) -> Screening:
-    if screening.sequenced or screening.draw:
-        raise ValueError(f'--dry-run is only for input that has no order, so leave it out here ({screening.source}).')
-    priors = screening.records['vote'][screening.records['prior']] > IRRELEVANT
-    counts = from_counts(screening.screened, screening.relevant, dry_run, priors)
-    return dataclasses.replace(screening, records=counts.records, unordered=counts.unordered, batched=True)
-
-
-def _judge(screening: Screening, target: float, confidence: float) -> Answer:
-    """The verdict of ``AnytimeRecall``.
-
-    A doubtful record ends an irrelevant run but is not credited as found, so the verdict stands however it is resolved.
-    Irrelevant priors are left out. So are the relevant ones that open the review; a later one ends a run like any hit.
-    """
-    decided = screening.decided
-    left = (screening.total or 0) - len(decided)
-    found = (decided['vote'] > IRRELEVANT).to_numpy()
-    prior = decided['prior'].to_numpy() | (not screening.sequenced)
-    kept = found | ~prior
-    labels, opening = found[kept], int(np.logical_and.accumulate(prior[kept]).sum())
-    hits, n = labels[opening:].nonzero()[0] + 1, len(labels) - opening
-    credited = opening - screening.doubtful
-    holds, recall, missed, more = anytime_evidence(hits, n, n + left, target, 1 - confidence, credited)
-    basis = 'totals' if not screening.sequenced else 'counts' if screening.batched else 'order'
-    answer = Answer(holds, target, confidence, recall, missed, more, basis, screening)
-    if not left:
-        return answer
-    if basis == 'totals':
-        return dataclasses.replace(answer, remarks=(screening.unordered, '' if holds else NO_ORDER))
-    dry_run = n - int(hits.max(initial=0))
-    answer = dataclasses.replace(answer, dry_run=dry_run, remarks=(screening.unordered,))
-    return compare(answer, labels, dry_run) if n else answer

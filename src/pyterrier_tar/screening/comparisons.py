@@ -1,30 +1,48 @@
 """The familiar stopping criteria, shown beside the verdict. None of them carries a guarantee."""
 
-import dataclasses
+from typing import NamedTuple
+
+import numpy as np
 
 from ..replay.topic import Topic
 from ..rules.checkpoint.cmh import CMHHeuristic
 from ..rules.trajectory.depth import Rule2399
-from ..stats.arrays import Bools
 from ..stats.exact import ceil
-from .answer import Answer, Comparison
+from .evidence import Counted
+from .model import Screening
 
 RUNS = (50, 100)
 RUN_SHARE = 0.05
 
 
-def compare(answer: Answer, labels: Bools, dry_run: int) -> Answer:
-    """The answer with CMH's p-value and each criterion. ``labels`` are in order, without the irrelevant priors."""
-    n, screened, total = len(labels), answer.screened, answer.total
-    rule = CMHHeuristic(answer.target, n + total - screened, 1 - answer.confidence, initial_documents=n)
+class Comparison(NamedTuple):
+    """A rule of thumb, judged as of the last screened record."""
+
+    rule: str
+    met: bool
+    detail: str
+
+
+def compare(
+    screening: Screening, review: Counted, target: float, confidence: float
+) -> tuple[float, tuple[Comparison, ...]]:
+    """The p-value of the CMH test, and whether each criterion is met."""
+    screened, total, run = screening.screened or 0, screening.total or 0, review.dry_run
+    # Relevant records from before the sequence are put at its head, where they count as found but add no evidence.
+    earlier = max(screening.relevant - int(review.labels.sum()), 0)
+    labels = np.append(np.ones(earlier, dtype=bool), review.labels)
+    rule = CMHHeuristic(target, review.pool + earlier, 1 - confidence, initial_documents=len(labels))
     cmh = rule.stop_trace([Topic('review', labels)]).iloc[0]
     pvalue, share = float(cmh['cmh_pvalue']), int(ceil(RUN_SHARE * total))
-    depth = int(ceil(Rule2399.base + Rule2399.slope * answer.relevant))
-    comparisons = (
+    depth = int(ceil(Rule2399.base + Rule2399.slope * screening.relevant))
+    return pvalue, (
         Comparison('CMH test (buscar)', bool(cmh['fired']), f'p = {pvalue:.3g}, with no allowance for repeated checks'),
-        *(Comparison(f'{run} irrelevant in a row', dry_run >= run, f'{dry_run:,} so far') for run in RUNS),
-        Comparison(f'{RUN_SHARE:.0%} of the records in a row', dry_run >= share, f'asks for {share:,}'),
+        *(Comparison(f'{length} irrelevant in a row', run >= length, f'{run:,} so far') for length in RUNS),
+        Comparison(f'{RUN_SHARE:.0%} of the records in a row', run >= share, f'asks for {share:,}'),
         Comparison('Half of the records screened', screened >= total // 2, f'asks for {total // 2:,}'),
-        Comparison('2399 rule', screened >= depth, f'asks for {depth:,} screened'),
+        Comparison(
+            f'{Rule2399.base:,.0f} screened, plus {Rule2399.slope:g} for each relevant',
+            screened >= depth,
+            f'asks for {depth:,}',
+        ),
     )
-    return dataclasses.replace(answer, cmh_pvalue=pvalue, comparisons=comparisons)

@@ -7,34 +7,55 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..formats.cells import MAYBE
+from ..formats.cells import IRRELEVANT, MAYBE
 from ..formats.files import check_records
-from ..pools.columns import as_labels
 from ..replay.parameters import COUNT, NATURAL
 from ..replay.topic import read_topics
+from .facts import GIVEN, Facts
+from .model import SET_ASIDE, Screening
+from .readers.assembly import assemble
 from .readers.batches import from_batches
-from .readers.screening import Screening, assemble
+from .settings import SettingError
 
 FLAGS = ('prior', 'doubtful')
+TEXT_COLUMNS = ('set_aside', 'model')
 
 
-def from_counts(screened: Any, relevant: Any, dry_run: int | None = None, priors: Any = ()) -> Screening:
-    """A review known by its totals and, if given, the irrelevant records since its last relevant one.
-
-    ``priors`` are the labels of any priors among the screened.
-    """
+def from_counts(screened: Any, relevant: Any) -> Screening:
+    """A review known only by its totals."""
     screened, relevant = COUNT.check('screened', screened), NATURAL.check('relevant', relevant)
     check_records(screened, 'The review')
-    run = NATURAL.check('dry_run', dry_run or 0)
     if relevant > screened:
-        raise ValueError(f'relevant is {relevant:,}, which is more than the {screened:,} screened.')
-    if run > (most := screened - relevant - (len(priors) - sum(priors))):
-        raise ValueError(f'dry_run is {run:,}, but only {most:,} irrelevant records were screened, priors aside.')
-    sizes, found = [len(priors), screened - len(priors) - run, run], [sum(priors), relevant - sum(priors), 0]
-    screening = from_batches('typed counts', np.array(sizes), np.array(found), opening_prior=True)
-    if dry_run is None:
-        return dataclasses.replace(screening, batched=False, unordered='Totals say nothing of the order.')
-    return screening
+        raise ValueError(
+            f'There cannot be {relevant:,} relevant records, which is more than the {screened:,} screened.'
+        )
+    screening = from_batches('typed counts', np.array([screened]), np.array([relevant]), origin=GIVEN)
+    return dataclasses.replace(screening, batched=False, unordered='Totals say nothing of the order.')
+
+
+def with_dry_run(screening: Screening, dry_run: Any) -> Screening:
+    """A review without order, closed by this many irrelevant records. What came before them is no evidence."""
+    if screening.sequenced or screening.draw:
+        raise SettingError(
+            f'The order is known already ({screening.source}). `dry_run` is for input without one, so leave it out.'
+        )
+    run, records = NATURAL.check('dry_run', dry_run), screening.records
+    excluded = np.flatnonzero((records['vote'] == IRRELEVANT) & (records['set_aside'] == ''))
+    if run > len(excluded):
+        raise SettingError(
+            f'There cannot be {run:,} irrelevant records in a row, since only {len(excluded):,} were screened, priors '
+            'aside. Correct `dry_run`.'
+        )
+    in_run = np.isin(np.arange(len(records)), excluded[:run])
+    earlier = records['vote'].notna() & ~in_run
+    records = records.assign(set_aside=records['set_aside'].mask(earlier & (records['set_aside'] == ''), 'unordered'))
+    return dataclasses.replace(
+        screening,
+        records=records.take(np.lexsort((records['vote'], ~in_run, ~earlier))),
+        facts=screening.facts._replace(order=GIVEN, priors=GIVEN),
+        unordered='Only the closing run of irrelevant records is known, so only that is evidence.',
+        batched=True,
+    )
 
 
 def from_batch_counts(batches: Iterable[tuple[int, int]]) -> Screening:
@@ -48,17 +69,20 @@ def from_batch_counts(batches: Iterable[tuple[int, int]]) -> Screening:
         if relevant > size:
             raise ValueError(f'Batch {number} has {relevant:,} relevant among {size:,} screened; give screened first.')
         counts.append((size, relevant))
-    return from_batches('batch counts', *np.array(counts, dtype=np.int64).reshape(-1, 2).T)
+    sizes, found = np.array(counts, dtype=np.int64).reshape(-1, 2).T
+    return from_batches('batch counts', sizes, found, origin=GIVEN)
 
 
 def from_trajectory(frame: pd.DataFrame) -> Screening:
     """One review's screened records, with any ``prior`` and ``doubtful`` flags."""
-    topics = read_topics(frame, FLAGS)
+    topics = read_topics(frame, (*FLAGS, *TEXT_COLUMNS))
     if len(topics) != 1:
         raise ValueError(f'check takes one review at a time, but the trajectory has {len(topics)} qids.')
     topic = topics[0]
-    prior, doubtful = (name in topic.columns and as_labels(topic.columns[name], name) for name in FLAGS)
     places = np.arange(len(topic))
-    votes = np.where(doubtful, MAYBE, topic.labels)
-    screening = assemble('trajectory', places, votes, whole=True, steps=places.astype(float), prior=prior)
+    rows = pd.DataFrame({'docno': places, 'vote': np.where(topic.flags('doubtful'), MAYBE, topic.labels)})
+    reasons, models = (pd.Series(topic.columns.get(name, ''), rows.index).fillna('') for name in TEXT_COLUMNS)
+    reasons = reasons.where(reasons.isin(SET_ASIDE), 'prior').where(topic.flags('prior'), '')
+    rows = rows.assign(step=places.astype(float), set_aside=reasons, model=models.astype(str))
+    screening = assemble('trajectory', rows, size=GIVEN, facts=Facts(*[GIVEN] * len(Facts._fields)))
     return dataclasses.replace(screening, total=topic.collection_size, name=topic.qid)

@@ -1,20 +1,12 @@
-"""The sentences of an answer, shared by its text and its page."""
+"""The sentences of an answer, shared by its text, its report and the page."""
 
-import textwrap
-from typing import TYPE_CHECKING
-
-from ..rules.checkpoint.cmh import CMHHeuristic
 from ..stats.exact import floor
-from ..version import __version__
+from .model import SET_ASIDE, Screening
+from .verdict import NOT_READ_IN_TURN, Verdict
 
-if TYPE_CHECKING:
-    from .answer import Answer
-
-WIDTH = 100
-LESSER = 'Other criteria, which promise less and do not decide'
-RANKING = (
-    'at every step, the next record was at least as likely to be relevant as one picked at random from those unscreened'
-)
+LESSER = 'Rules of thumb, which promise less and do not decide'
+SAMPLE_THE_REST = 'To stop on a random sample of the unscreened records, draw one with `write_worklist`.'
+GIVE_RUN = 'If you know how many irrelevant records you have just read in a row, give `dry_run`.'
 
 
 def percent(share: float) -> str:
@@ -22,131 +14,146 @@ def percent(share: float) -> str:
     return f'{share * 100:.10g}%'
 
 
+def rounded_down(share: float) -> str:
+    """A share as a percentage that never overstates it."""
+    return f'{floor(share * 1000) / 10:g}%'
+
+
+def at_least(recall: float) -> str:
+    """A lower bound on recall."""
+    return '100%' if recall == 1 else f'at least {rounded_down(recall)}'
+
+
+def at_most(number: int) -> str:
+    """An upper bound on a count."""
+    return f'at most {number:,}' if number else 'none'
+
+
 def count(number: int, noun: str) -> str:
     """A number with its noun."""
     return f'{number:,} {noun}{"" if number == 1 else "s"}'
 
 
-def headline(answer: 'Answer') -> tuple[str, str]:
+def were(number: int, noun: str = 'record') -> str:
+    """A number with its noun and verb, as in "1 record was"."""
+    return f'{count(number, noun)} {"was" if number == 1 else "were"}'
+
+
+def listed(parts: list[str]) -> str:
+    """Parts joined as in "a, b and c"."""
+    return ' and '.join(filter(None, (', '.join(parts[:-1]), *parts[-1:])))
+
+
+def headline(verdict: Verdict) -> tuple[str, str]:
     """The verdict, and its reason in a sentence."""
-    if answer.screened == answer.total:
+    if verdict.confirmations:
+        guesses = 'a guess' if len(verdict.confirmations) == 1 else f'{len(verdict.confirmations)} guesses'
+        return 'Confirm first.', f'The target appears to be met, but that rests on {guesses} about your file.'
+    if verdict.can_stop and verdict.screened == verdict.total:
         return 'You can stop.', 'Every record has been screened.'
-    claim = f'recall is at least {percent(answer.target)}, with {percent(answer.confidence)} confidence'
-    if answer.can_stop:
+    claim = f'recall is {at_least(verdict.target)}, with {percent(verdict.confidence)} confidence'
+    if verdict.can_stop:
         return 'You can stop.', f'The evidence shows that {claim}.'
     return 'Keep screening.', f'The evidence does not yet show that {claim}.'
 
 
-def figures(answer: 'Answer') -> list[tuple[str, str]]:
+def relevant_parts(screening: Screening) -> list[str]:
+    """The records that were not excluded, by kind."""
+    parts = {
+        'relevant': screening.relevant - screening.doubtful,
+        'marked Maybe': screening.maybe,
+        'in conflict': screening.conflicts,
+        'in doubt' if screening.draw else 'likely duplicates': screening.doubtful
+        - screening.maybe
+        - screening.conflicts,
+    }
+    return [f'{number:,} {kind}' for kind, number in parts.items() if number or kind == 'relevant']
+
+
+def agreement(screening: Screening) -> str:
+    """How well the screeners agreed, or nothing if no record was screened twice."""
+    team = screening.team
+    if team is None or team.agreement is None:
+        return ''
+    kappa = (
+        ''
+        if team.kappa is None
+        else f""" ({"Cohen's" if team.screeners == 2 else "Fleiss's"} kappa {team.kappa:.2f})"""
+    )
+    return f'{rounded_down(team.agreement)}{kappa}'
+
+
+def figures(verdict: Verdict) -> list[tuple[str, str]]:
     """The counts and bounds, each with its name."""
-    left = answer.total - answer.screened
-    more = 'all that are left' if answer.more == left else 'if none of them is relevant'
+    screening, left = verdict.screening, verdict.total - verdict.screened
+    team = screening.team if screening.team and screening.team.screeners > 1 else None
+    guessed = any(fact.origin == 'guessed' and fact.setting for fact in screening.facts)
+    proviso = ', if the guesses are right' if guessed else ''
+    uncounted = (
+        f', of which {verdict.counted_run:,} count as evidence' if verdict.dry_run != verdict.counted_run else ''
+    )
+    more = 'all that are left' if verdict.more >= left else 'if none of them is relevant'
     rows = [
-        ('Records', f'{answer.total:,}'),
-        ('Screened', f'{answer.screened:,}, leaving {left:,}'),
-        ('Relevant found', f'{answer.relevant:,}'),
-        ('Irrelevant in a row', answer.dry_run is not None and f'{answer.dry_run:,}'),
-        ('Random sample screened', answer.sampled is not None and f'{answer.sampled:,}'),
-        ('Recall you can claim', f'at least {_recall(answer)}'),
-        ('Relevant that may remain', f'at most {answer.missed:,}'),
-        ('More to screen', not answer.can_stop and f'{answer.more:,}, {more}'),
+        ('Records', f'{verdict.total:,}'),
+        ('Screened', f'{verdict.screened:,}, leaving {left:,}'),
+        ('Screeners', team and f'{team.screeners}, with {team.twice:,} screened twice and {team.once:,} once'),
+        ('Agreement', agreement(screening)),
+        (
+            'Relevant found',
+            f'{verdict.relevant:,}' + (f': {listed(relevant_parts(screening))}' * bool(screening.doubtful)),
+        ),
+        ('Irrelevant in a row', verdict.dry_run is not None and f'{verdict.dry_run:,}{uncounted}'),
+        ('Random sample screened', verdict.sampled is not None and f'{verdict.sampled:,}'),
+        ('Recall you can claim', at_least(verdict.recall) + proviso),
+        ('Relevant that may remain', at_most(verdict.missed)),
+        ('More to screen', not verdict.met and f'{verdict.more:,}, {more}'),
     ]
     return [(name, value) for name, value in rows if value]
 
 
-def assumption(answer: 'Answer') -> str:
-    """What the verdict takes for granted."""
-    decisions = 'Screening decisions are taken as correct, and recall refers to the records that the search retrieved.'
-    if answer.screened == answer.total:
-        return decisions
-    if answer.basis == 'sample':
-        return f'The certificate assumes nothing about the order of the earlier screening. {decisions}'
-    return f'The test assumes that, {RANKING}. {decisions}'
+def notes(verdict: Verdict) -> list[str]:
+    """What was done with the input, what was guessed, and what the reviewer can do about it."""
+    screening = verdict.screening
+    asked = {confirmation.guess for confirmation in verdict.confirmations}
+    sentences = [
+        *screening.notes,
+        *(fact.statement for fact in screening.facts if fact.origin == 'guessed' and fact.statement not in asked),
+        screening.duplicates and f'{were(screening.duplicates, "duplicate row")} not counted again.',
+        screening.doubtful
+        and 'Doubtful records end an irrelevant run but are not credited as found, so the verdict stands however they '
+        'are resolved.',
+    ]
+    if verdict.screened < verdict.total or not verdict.met:
+        sentences += _sample_notes(verdict) if screening.draw else _order_notes(verdict)
+    return [sentence for sentence in sentences if isinstance(sentence, str) and sentence]
 
 
-def notes(answer: 'Answer') -> list[str]:
-    """What was done with the input, and with doubtful records."""
-    doubtful = 'The verdict does not credit those doubtful records as found, so it stands however they are resolved.'
-    return [*answer.screening.notes, *[doubtful] * bool(answer.screening.doubtful), *filter(None, answer.remarks)]
+def _order_notes(verdict: Verdict) -> list[str]:
+    screening = verdict.screening
+    if verdict.basis == 'totals':
+        advice = f'Without an order, the screening so far is no evidence. {GIVE_RUN} {SAMPLE_THE_REST}'
+        return [screening.unordered, '' if verdict.met else advice]
+    reasons = [f'{were(number)} {SET_ASIDE[reason]}' for reason, number in screening.set_aside.items()]
+    sorted_stretch = screening.set_aside.keys() - set(NOT_READ_IN_TURN) and not verdict.met
+    return [
+        screening.unordered,
+        f'{listed(reasons)}. Such decisions count as screened, but are no evidence about the rest.' if reasons else '',
+        f'Go on in an order by relevance, or a random one. {SAMPLE_THE_REST}' if sorted_stretch else '',
+    ]
 
 
-def methods(answer: 'Answer') -> str:
-    """Counts, rule, settings, result, assumption, citation and version, in one paragraph."""
-    opening = (
-        f'We screened {answer.screened:,} of {count(answer.total, "record")} '
-        f'({floor(1000 * answer.screened / answer.total) / 10:g}%) and judged {answer.relevant:,} relevant.'
-    )
-    if answer.screened == answer.total:
-        return f'{opening} Every record was screened, so no stopping rule was needed (pyterrier_tar {__version__}).'
-    bounds = (
-        f'with {percent(answer.confidence)} confidence, recall is at least {_recall(answer)} and the '
-        f'{count(answer.total - answer.screened, "unscreened record")} include at most {answer.missed:,} relevant.'
-    )
-    sentences = (
-        opening,
-        _sample_rule(answer) if answer.basis == 'sample' else _anytime_rule(answer),
-        f'The recall target was {percent(answer.target)}, at {percent(answer.confidence)} confidence.',
-        *_readings(answer),
-        f'The criterion was met: {bounds}' if answer.can_stop else f'The criterion has NOT been met so far: {bounds}',
-        assumption(answer),
-    )
-    return ' '.join(sentences)
+def _sample_notes(verdict: Verdict) -> list[str]:
+    sampled, last_draw = verdict.sampled or 0, verdict.last_draw or 1
+    rows = verdict.screening.records['row']
 
+    def draw(number: int) -> str:
+        return f'draw {number:,}' + (f' (row {row:,} of the spreadsheet)' if (row := rows.iloc[number - 1]) else '')
 
-def text(answer: 'Answer') -> str:
-    """The whole answer as plain text."""
-
-    def wrap(paragraph: str, first: str = '  ') -> str:
-        indent = ' ' * len(first)
-        return textwrap.fill(paragraph, WIDTH, initial_indent=first, subsequent_indent=indent, break_on_hyphens=False)
-
-    others = [f'  {one.rule:<30}{"met" if one.met else "not met":<9}{one.detail}' for one in answer.comparisons]
-    sections = (
-        [wrap(' '.join(headline(answer)), '')],
-        [f'  {name:<26}{value}' for name, value in figures(answer)],
-        [f'Read as: {answer.screening.source}', *(wrap(note, '  - ') for note in answer.notes)],
-        others and [LESSER, *others],
-        ['Methods paragraph', wrap(answer.methods)],
-    )
-    return '\n\n'.join('\n'.join(lines) for lines in sections if lines)
-
-
-def _recall(answer: 'Answer') -> str:
-    return f'{floor(answer.recall * 1000) / 10:g}%'  # a bound is rounded down
-
-
-def _anytime_rule(answer: 'Answer') -> str:
-    evidence = {
-        'order': f'The last {count(answer.dry_run or 0, "record")} screened held no relevant one.',
-        'counts': (
-            'Only counts were available, so relevant records were placed as late as the counts allowed, which gave a '
-            f'closing run of {count(answer.dry_run or 0, "irrelevant record")}.'
-        ),
-        'totals': 'The screening order was not available, so it contributed no evidence.',
-    }
-    return (
-        f'Stopping was assessed with the AnytimeRecall rule of pyterrier_tar {__version__}, a sequential test built on '
-        f'the hypergeometric criterion of {CMHHeuristic.facts.source}, {CMHHeuristic.facts.url}, and valid '
-        f'however often it is checked. {evidence[answer.basis]}'
-    )
-
-
-def _sample_rule(answer: 'Answer') -> str:
-    draw = answer.screening.draw
-    assert draw is not None
-    hits = int((answer.screening.records['vote'].iloc[: answer.sampled] > 0).sum())
-    return (
-        f'After {count(draw.screened, "record")} ({draw.relevant:,} relevant), the rest were put in a random order, '
-        f'drawn once (seed {draw.seed}), and the first {answer.sampled:,} of them were screened '
-        f'({hits:,} relevant). Stopping was assessed on this sample with the FiniteTarget certificate of pyterrier_tar '
-        f'{__version__}, a sequential hypergeometric test that remains valid however often it is checked.'
-    )
-
-
-def _readings(answer: 'Answer') -> list[str]:
-    priors, doubtful = int(answer.screening.records['prior'].sum()), answer.screening.doubtful
-    sentences = (
-        (priors, 'Prior or imported decisions ({:,}) counted as screened, but not towards an irrelevant run.'),
-        (doubtful, 'Records marked Maybe or in conflict ({:,}) were read in the way least favourable to stopping.'),
-    )
-    return [sentence.format(number) for number, sentence in sentences if number]
+    later = len(verdict.screening.decided) - sampled
+    return [
+        f'There is no decision for {draw(sampled + 1)}, so the sample leaves out {count(later, "later decision")}.'
+        if later
+        else '',
+        '' if verdict.met else f'Screen the worklist in the order of its draws, down to {draw(last_draw)}.',
+        'Keep to this one worklist: drawing a new one after seeing its decisions voids the certificate.',
+    ]

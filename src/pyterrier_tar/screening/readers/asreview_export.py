@@ -1,15 +1,17 @@
 """ASReview LAB's dataset exports, as CSV, TSV, xlsx or RIS. Their rows are sorted by decision, never by time."""
 
-import functools
 import re
 
 import numpy as np
 import pandas as pd
 
-from ...formats.cells import IRRELEVANT, RELEVANT, UNSCREENED, VOTES, as_numbers_or_nan, as_times, as_votes
+from ...formats.cells import IRRELEVANT, RELEVANT, UNSCREENED, VOTES, as_numbers_or_nan, as_votes
 from ...formats.tables import Table
 from ...stats.arrays import Bools, Floats
-from .screening import BULK, Screening, assemble, in_bulk, table_details
+from ..facts import READ, Fact, Facts, guessed_size
+from ..model import Screening
+from .assembly import assemble, read_times
+from .descriptions import table_clues, table_details
 
 V1_COLUMNS = ('asreview_ranking', 'asreview_prior')
 COLUMNS = (*V1_COLUMNS, 'included', 'asreview_label', 'asreview_time', 'asreview_group_id')
@@ -19,13 +21,19 @@ NOTES = {
     'asreview_group_id': r'asreview_group_id: *"?(\d+)',
     'asreview_prior': r'asreview_(prior)',
 }
-READING = 'The order comes from asreview_time. Priors are not marked, so all count as priors until both labels appear.'
+GUESSED_PRIORS = Fact(
+    'guessed',
+    'This export does not mark the priors, so only the decisions until both labels appear are taken as priors.',
+    'priors',
+    'Give the number of records that you labelled by hand or imported before screening began with `priors`.',
+)
+NO_IRRELEVANT = 'The export leaves out the irrelevant records. Export again with every box ticked.'
 V1_ORDER = 'ASReview 1 sorts its exports by decision and writes no times; its project file (.asreview) keeps the order.'
 
 
 def is_asreview(table: Table) -> bool:
-    """Whether a table has a column that ASReview adds."""
-    return any(name in table for name in COLUMNS if name != 'included')
+    """Whether a table has ASReview's decisions. Its other columns may be left over in a reviewer's own sheet."""
+    return 'asreview_label' in table or ('included' in table and any(name in table for name in V1_COLUMNS))
 
 
 def notes_as_columns(table: Table) -> Table:
@@ -52,35 +60,54 @@ def read_asreview(table: Table, day_first: bool | None) -> Screening:
         return _read_v1(table, votes)
     ids, groups = _row_ids(table), as_numbers_or_nan(table.first('asreview_group_id'))
     docnos = _docnos(groups if not np.isnan(groups).all() else ids, table)
-    times = as_times(table.first('asreview_time').where(~np.isnan(votes), ''), day_first)
+    times = read_times(table.first('asreview_time').where(~np.isnan(votes), ''), day_first)
     prior = _opening(votes, times)
-    whole = _is_whole(votes, times, prior, groups if ids is None else ids)
-    if not whole and not (votes == RELEVANT).any():
+    size = _size(votes, times, prior, groups if ids is None else ids)
+    if not size and not (votes == RELEVANT).any():
         raise ValueError(f'{table.name} has no relevant record and may leave some out. Export with every box ticked.')
-    export = functools.partial(assemble, 'ASReview export', docnos, votes, whole=whole, details=table_details(table))
-    if not whole and not (votes == IRRELEVANT).any():
-        return export(unordered='The export leaves out the irrelevant records. Export again with every box ticked.')
-    imported = in_bulk(times) | (prior & (np.sum(times == np.fmin.reduce(times, initial=np.inf)) >= BULK))
-    return export(steps=times, prior=prior, imported=imported, notes=(READING,))
+    rows = pd.DataFrame({'docno': docnos, 'vote': votes, 'step': times, 'time': times}).assign(
+        screener=table.first('asreview_user_name', 'asreview_user_email').to_numpy(),
+        set_aside=np.where(prior, 'prior', ''),
+    )
+    return assemble(
+        'ASReview export',
+        rows,
+        size=size,
+        facts=Facts(priors=GUESSED_PRIORS if prior.any() else READ),
+        clues=table_clues(table).assign(**{'import': ['' if ' ' in docno else docno for docno in docnos]}),
+        unordered='' if size or (votes == IRRELEVANT).any() else NO_IRRELEVANT,
+        duplicates=len(docnos) - len(set(docnos)),
+        tool='ASReview LAB',
+        details=table_details(table),
+    )
 
 
 def _is_v1(table: Table) -> bool:
-    own = [place for name in V1_COLUMNS for place in table.places(name)]
-    return 'included' in table and max(own, default=-1) > max(table.places('asreview_label'), default=-1)
+    places = [place for name in V1_COLUMNS for place in table.places(name)]
+    return 'included' in table and max(places, default=-1) > max(table.places('asreview_label'), default=-1)
 
 
 def _read_v1(table: Table, votes: Floats) -> Screening:
     """Version 1 exports everything or only the relevant, and numbers the rows, which shows any deleted since."""
     ranks = as_numbers_or_nan(table.first('asreview_ranking'))
+    prior = as_votes(table.first('asreview_prior'), VOTES | {'prior': RELEVANT}) == RELEVANT
+    docnos = _docnos(_record_ids(table), table)
+    size = guessed_size('its rows are not numbered') if np.isnan(ranks).all() else READ
     return assemble(
         'ASReview 1 export',
-        _docnos(as_numbers_or_nan(table.first('record_id')), table),
-        votes,
-        whole=bool((votes == IRRELEVANT).any() and not (ranks > len(ranks)).any()),
-        prior=as_votes(table.first('asreview_prior'), VOTES | {'prior': RELEVANT}) == RELEVANT,
+        pd.DataFrame({'docno': docnos, 'vote': votes, 'set_aside': np.where(prior, 'prior', '')}),
+        size=size if (votes == IRRELEVANT).any() and not (ranks > len(ranks)).any() else None,
+        clues=table_clues(table),
         unordered=V1_ORDER,
+        tool='ASReview LAB 1',
         details=table_details(table),
     )
+
+
+def _record_ids(table: Table) -> Floats | None:
+    """Version 1 has a row for each record, so ids that repeat have been rounded or replaced, and are of no use."""
+    ids = as_numbers_or_nan(table.first('record_id'))
+    return ids if pd.Series(ids).dropna().is_unique else None
 
 
 def _row_ids(table: Table) -> Floats | None:
@@ -105,14 +132,16 @@ def _opening(votes: Floats, times: Floats) -> Bools:
     return times <= max(firsts)
 
 
-def _is_whole(votes: Floats, times: Floats, prior: Bools, ids: Floats) -> bool:
-    """Whether no record can have been left out. The file does not say which boxes were ticked."""
+def _size(votes: Floats, times: Floats, prior: Bools, ids: Floats) -> Fact | None:
+    """How it is known that no record was left out. The file does not say which boxes were ticked."""
     numbered = not np.isnan(ids).all()
     if numbered and np.nanmax(ids) >= len(ids):
-        return False
-    unseen, relevant, irrelevant = np.isnan(votes).any(), (votes == RELEVANT).any(), (votes == IRRELEVANT).any()
-    if unseen:
-        return bool(numbered or (relevant and irrelevant))
+        return None
+    unseen, both_labels = np.isnan(votes).any(), (votes == RELEVANT).any() and (votes == IRRELEVANT).any()
+    if unseen and numbered:
+        return READ
     # Numbers without a gap could still be the top of a longer dataset, unless a model chose among them.
     chosen = pd.Series(ids[~prior]).take(np.lexsort((ids[~prior], times[~prior])))
-    return bool(numbered and relevant and irrelevant and not chosen.is_monotonic_increasing)
+    if both_labels and (unseen or (numbered and not chosen.is_monotonic_increasing)):
+        return guessed_size('ASReview exports only the kinds of record that were ticked')
+    return None

@@ -18,8 +18,11 @@ import pandas as pd
 from ...formats.cells import as_times
 from ...formats.files import MAX_RECORDS, check_records, open_archive, read_json
 from ...formats.ris import read_records
-from ...stats.arrays import Bools
-from .screening import DETAILS, Screening, assemble, table_details
+from ...stats.arrays import Floats
+from ..facts import READ
+from ..model import Screening
+from .assembly import assemble
+from .descriptions import DETAILS, table_details
 
 
 class Layout(NamedTuple):
@@ -75,22 +78,31 @@ def read_project(path: Path) -> Screening:
             f'record_id, label, {project.layout.results}, {screener} FROM results WHERE label IN (0, 1)',
             ['id', 'vote', 'querier', 'classifier', 'time', 'screener'],
         )
-    results['step'] = np.arange(len(results), dtype=float)
-    results['prior'] = results['querier'].isna()
-    results['imported'] = False if simulated else _imported(results)
-    results.loc[results['imported'], 'step'] = results['step'][results['imported']].max()
     if results['id'].duplicated().any() or not results['id'].isin(records['id']).all():
         raise ValueError(f'The history in {path.name} does not match its records. Export the project again.')
-    rows = records.merge(results, how='left', on='id')
+    prior = results['querier'].isna()
+    times = np.full(len(results), np.nan) if simulated else _seconds(results['time'])
+    history = results[['id', 'vote']].assign(
+        step=_steps(prior, times),
+        time=times,
+        screener=[
+            f'user {user:.0f}' if isinstance(user, int | float) and user == user else '' for user in results['screener']
+        ],
+        model=_models(results).mask(prior, ''),
+        set_aside=np.where(prior, 'prior', ''),
+    )
+    texts = ['screener', 'model', 'set_aside']
+    rows = records.merge(history, how='left', on='id')
+    rows[texts] = rows[texts].astype(object).fillna('')
+    rows = rows.assign(docno=list(map(str, rows['group'].tolist())), vote=rows['vote'].astype(float))
     return assemble(
         f'ASReview {project.layout.version} {"simulation" if simulated else "project"}',
-        list(map(str, rows['group'].tolist())),
-        rows['vote'].to_numpy(float),
-        whole=True,
-        steps=rows['step'].to_numpy(float),
-        prior=rows['prior'].to_numpy() == 1,
-        imported=rows['imported'].to_numpy() == 1,
-        notes=_models(results),
+        rows,
+        size=READ,
+        clues=rows[['docno']].rename(columns={'docno': 'import'}),
+        one_at_a_time=True,
+        duplicates=int(rows['docno'].duplicated().sum()),
+        tool=f'ASReview LAB {project.layout.version}',
         details=functools.partial(_details, path),
         exhausted=functools.partial(_exhausted, path) if simulated else None,
     )
@@ -138,19 +150,29 @@ def _unpack(archive: zipfile.ZipFile, member: str, target: Path) -> str:
     return str(target)
 
 
-def _imported(results: pd.DataFrame) -> Bools:
-    """The opening priors, if they came faster than by hand: they are then in the order of a sorted file."""
-    opening = np.logical_and.accumulate(results['prior'].to_numpy(bool))
-    seconds = np.floor(as_times(results['time'][opening].dropna().map(str).astype(object), None))
-    return opening & (np.unique(seconds, return_counts=True)[1].max(initial=0) > 2)
+def _seconds(times: pd.Series) -> Floats:
+    """Version 1 writes its times as text, and later versions as seconds."""
+    if pd.api.types.is_numeric_dtype(times):
+        return times.to_numpy(float)
+    return as_times(times.fillna('').map(str).astype(object), None)
 
 
-def _models(results: pd.DataFrame) -> tuple[str, ...]:
-    used = results[~results['prior']].fillna({'classifier': 'none'}).groupby(['classifier', 'querier'], sort=False)
-    parts = [
-        f'classifier {model} with query strategy {query}, {count:,}' for (model, query), count in used.size().items()
+def _steps(prior: pd.Series, times: Floats) -> Floats:
+    """Each decision's place. Opening priors that came faster than by hand are in a sorted file's order, so they tie."""
+    opening = np.logical_and.accumulate(prior.to_numpy(bool))
+    imported = pd.Series(np.floor(times[opening])).value_counts().max() > 2
+    return np.where(opening & imported, 0.0, np.arange(len(prior)))
+
+
+def _models(results: pd.DataFrame) -> pd.Series:
+    """What chose each record, in the words of a methods section."""
+    models = [
+        f'the {classifier} classifier with the {querier} query strategy'
+        if isinstance(classifier, str)
+        else f'the {querier} query strategy'
+        for classifier, querier in zip(results['classifier'].tolist(), results['querier'].tolist(), strict=True)
     ]
-    return (f'Records chosen by {"; by ".join(parts)}.',) if parts else ()
+    return pd.Series(models, dtype=object)
 
 
 def _details(path: Path) -> pd.DataFrame:

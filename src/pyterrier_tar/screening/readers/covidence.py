@@ -1,15 +1,21 @@
 """Covidence's exports: one file a stage, with the stage only in the file's name."""
 
+import collections
 import dataclasses
 import re
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 
 from ...formats.cells import IRRELEVANT, RELEVANT, UNSCREENED
 from ...formats.files import File
 from ...formats.ris import read_records
-from .screening import Screening, assemble, table_details
+from ...formats.tables import Table
+from ..facts import READ, guessed_size
+from ..model import FullText, Screening
+from .assembly import assemble
+from .descriptions import table_clues, table_details
 
 COLUMNS = ('Covidence #', 'Title', 'Abstract')
 STAGES = {
@@ -20,6 +26,11 @@ STAGES = {
     'excluded': RELEVANT,  # excluded at full text, so it passed abstract screening
 }
 STAGE_FILE = re.compile(rf'review_(\d+)_({"|".join(STAGES)})_', re.IGNORECASE)
+MAX_SPREAD = pd.Timedelta(hours=2)
+"""Stage files that were exported further apart than this are no picture of one moment."""
+
+_EXPORTED = re.compile(r'_(\d{14})(?!\d)')
+_REASON = re.compile(r'Exclusion reason: *([^;]+)')
 
 
 def read_covidence(files: Sequence[File]) -> Screening:
@@ -30,6 +41,7 @@ def read_covidence(files: Sequence[File]) -> Screening:
         raise ValueError('These Covidence files are from more than one review or export. Keep one file for each stage.')
     if not any(STAGES[stage] == RELEVANT for stage in stages):
         raise ValueError('Covidence writes a file for each stage. Put all five in one folder, and give the folder.')
+    dated = _check_moments(files)
     tables = [read_records(file, COLUMNS) for file in files]
     docnos = [
         id_ or f'{stage} {row}'
@@ -40,13 +52,36 @@ def read_covidence(files: Sequence[File]) -> Screening:
     notes = ['Records at the select, included and excluded stages passed abstract screening, so they are relevant.']
     if missing:
         notes.append(f'There is no file for these stages: {", ".join(missing)}.')
+    votes = np.repeat([STAGES[stage] for stage in stages], [len(table) for table in tables])
+    size = READ if dated else guessed_size('the names of the files do not show that they were exported together')
     screening = assemble(
         'Covidence export',
-        docnos,
-        np.repeat([STAGES[stage] for stage in stages], [len(table) for table in tables]),
-        whole=not missing,
+        pd.DataFrame({'docno': docnos, 'vote': votes}),
+        size=None if missing else size,
+        clues=table_clues(*tables),
         notes=tuple(notes),
         unordered='Covidence exports no times.',
+        tool='Covidence',
+        full_text=_full_text(dict(zip(stages, tables, strict=True))),
         details=table_details(*tables),
     )
     return dataclasses.replace(screening, screened=None) if 'irrelevant' in missing else screening
+
+
+def _check_moments(files: Sequence[File]) -> bool:
+    """Refuse files that were exported at different moments, and say whether each name shows its moment."""
+    stamps = [match[1] if (match := _EXPORTED.search(file.name)) else '' for file in files]
+    moments = pd.to_datetime(stamps, format='%Y%m%d%H%M%S', errors='coerce')
+    if moments.max() - moments.min() > MAX_SPREAD:
+        raise ValueError(
+            f'These Covidence files were exported at different times, from {moments.min():%Y-%m-%d %H:%M} to '
+            f'{moments.max():%Y-%m-%d %H:%M}, so records may have moved between them. Export all five stages together.'
+        )
+    return not moments.hasnans
+
+
+def _full_text(tables: dict[str, Table]) -> FullText | None:
+    if 'included' not in tables or 'excluded' not in tables:
+        return None
+    reasons = (match[1].strip() for note in tables['excluded'].first('Notes') if (match := _REASON.search(note)))
+    return FullText(len(tables['included']), len(tables['excluded']), dict(collections.Counter(reasons).most_common()))

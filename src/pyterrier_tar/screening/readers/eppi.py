@@ -1,16 +1,21 @@
 """EPPI-Reviewer's JSON coding report, and the table of running counts on its priority-screening page."""
 
-import json
+import dataclasses
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ...formats.cells import IRRELEVANT, RELEVANT, UNSCREENED, as_counts
-from ...formats.files import File, check_records, open_text
+from ...formats.files import File, check_records, read_json
 from ...formats.tables import Table
+from ...stats.arrays import Floats
+from ..facts import guessed_size
+from ..model import FullText, Screening
+from .assembly import assemble, has_both_kinds
 from .batches import from_batches
-from .screening import Screening, assemble, looks_whole, table_details
+from .descriptions import table_clues, table_details
 
 PROGRESS_COLUMNS = ('Included', 'Excluded', 'Total')
 COLUMNS = (*PROGRESS_COLUMNS, 'ShortTitle')
@@ -20,32 +25,36 @@ FIELDS = ['Title', 'Abstract', 'Authors', 'Year', 'DOI']
 
 def read_coding_report(file: File) -> Screening:
     """Read the screening code set that covers the most records."""
+    report = read_json(file)
     try:
-        with open_text(file) as text:
-            report = json.load(text)
         items = [item for item in report['References'] if item.get('ItemStatus') not in ('D', 'S')]
         check_records(len(items), file.name)
         codes = [[code['AttributeId'] for code in item.get('Codes') or ()] for item in items]
-        sets = [(own.get('SetName'), _votes(codes, dict(_screening_codes(own)))) for own in report['CodeSets']]
+        sets = [(tree.get('SetName'), _votes(codes, dict(_screening_codes(tree)))) for tree in report['CodeSets']]
         docnos = [str(item['ItemId']) for item in items]
-    except (KeyError, TypeError, AttributeError, RecursionError, json.JSONDecodeError) as error:
+    except (KeyError, TypeError, AttributeError, RecursionError) as error:
         raise ValueError(f'{file.name} is not a whole EPPI-Reviewer coding report ({error!r}).') from error
     sets = [(name, votes) for name, votes in sets if not np.isnan(votes).all()]
     if not sets:
         raise ValueError(f'No record in {file.name} has an Include or Exclude code. Export with the screening codes.')
-    name, votes = min(sets, key=lambda one: np.isnan(one[1]).sum())
+    (name, votes), *others = sorted(sets, key=lambda code_set: np.isnan(code_set[1]).sum())
     notes = [f'The decisions are the codes of {name!r}.']
+    if others:
+        notes.append(f'Code sets that were not read as screening decisions: {[name for name, _ in others]}.')
     if dropped := len(report['References']) - len(items):
         notes.append(f'Deleted and duplicate items, left out: {dropped:,}.')
-    rows = [[item.get(field) or '' for field in FIELDS] for item in items]
+    table = Table(file.name, FIELDS, [[item.get(field) or '' for field in FIELDS] for item in items], range(len(items)))
+    later = [codes for name, codes in others if 'full' in str(name).lower()]
     return assemble(
         'EPPI-Reviewer coding report',
-        docnos,
-        votes,
-        whole=looks_whole(votes),
+        pd.DataFrame({'docno': docnos, 'vote': votes}),
+        size=guessed_size('a coding report holds only the items that were listed') if has_both_kinds(votes) else None,
+        clues=table_clues(table),
         notes=tuple(notes),
         unordered='Its codes carry no times. The table on the priority-screening page gives batch counts.',
-        details=table_details(Table(file.name, FIELDS, rows, range(len(rows)))),
+        tool='EPPI-Reviewer',
+        full_text=FullText(int((later[0] == RELEVANT).sum()), int((later[0] == IRRELEVANT).sum())) if later else None,
+        details=table_details(table),
     )
 
 
@@ -59,7 +68,8 @@ def read_progress(table: Table) -> Screening:
     found, rest = (np.diff(counts[order], prepend=0).astype(int) for counts in (included, excluded))
     if (np.minimum(found, rest) < 0).any():
         raise ValueError(f'The counts in {table.name} fall from one round to the next; they must be running totals.')
-    return from_batches('EPPI-Reviewer progress table', found + rest, found, opening_prior=True)
+    screening = from_batches('EPPI-Reviewer progress table', found + rest, found, opening='prior')
+    return dataclasses.replace(screening, tool='EPPI-Reviewer')
 
 
 def _screening_codes(node: dict[str, Any]) -> Iterator[tuple[int, float]]:
@@ -69,6 +79,7 @@ def _screening_codes(node: dict[str, Any]) -> Iterator[tuple[int, float]]:
         yield from _screening_codes(code)
 
 
-def _votes(codes: list[list[int]], meanings: dict[int, float]) -> np.ndarray:
-    cast = ([meanings[code] for code in own if code in meanings] for own in codes)
-    return np.array([sum(own) / len(own) if own else UNSCREENED for own in cast])
+def _votes(codes: list[list[int]], meanings: dict[int, float]) -> Floats:
+    """The mean of each item's screening codes."""
+    cast = ([meanings[code] for code in item_codes if code in meanings] for item_codes in codes)
+    return np.array([sum(votes) / len(votes) if votes else UNSCREENED for votes in cast])

@@ -3,8 +3,13 @@
 import dataclasses
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
+
 from ...formats.tarexp import read_tarexp
-from .screening import Screening, assemble
+from ..facts import READ
+from ..model import Screening
+from .assembly import assemble
 
 
 def read_ledger(path: Path) -> Screening:
@@ -13,13 +18,12 @@ def read_ledger(path: Path) -> Screening:
     reviewed = history.trajectory
     rounds = reviewed['round'].to_numpy(float)
     notes = [f'Control documents, counted as unscreened: {len(history.control):,}.'] if len(history.control) else []
+    votes = {'docno': reviewed['docno'].to_numpy(), 'vote': reviewed['label'].to_numpy(float), 'step': rounds}
     screening = assemble(
         'TARexp ledger',
-        reviewed['docno'],
-        reviewed['label'].to_numpy(float),
-        whole=True,
-        steps=rounds,
-        prior=rounds == 0,
+        pd.DataFrame(votes).assign(set_aside=np.where(rounds == 0, 'prior', '')),
+        size=READ,
+        tool='TARexp',
         notes=tuple(notes),
         unordered='TARexp records rounds, but no order within one. tar.read_tarexp gives the rounds.',
         batched=True,

@@ -5,20 +5,23 @@ import re
 import numpy as np
 import pandas as pd
 
-from ...formats.cells import IRRELEVANT, MAYBE, RELEVANT, UNSCREENED, VOTES, as_times, as_votes, spelling
+from ...formats.cells import IRRELEVANT, MAYBE, RELEVANT, VOTES, as_votes, spelling
 from ...formats.tables import Table
 from ...stats.arrays import Floats
-from .screening import Screening, assemble, in_bulk, looks_whole, table_details
+from ..facts import guessed_size
+from ..model import Screening
+from .assembly import assemble, has_both_kinds, read_times
+from .descriptions import table_clues, table_details
 
-LOG_COLUMNS = ('created_at', 'article_id', 'key', 'value')
-COLUMNS = (*LOG_COLUMNS, 'notes')
+COLUMNS = ('created_at', 'article_id', 'key', 'value', 'notes')
 READING = (
     "The order is that of each record's first vote, and each screener's latest vote counts. "
     'The log does not say how the list was sorted: the verdict needs an order by relevance, or a random one.'
 )
+NO_LOG = 'Only customizations_log.csv has the times. Give the folder or zip that holds it and the articles.'
 
-_INCLUSION = re.compile(r'RAYYAN-INCLUSION:\s*\{([^}]*)', re.IGNORECASE)
-_VOTE = re.compile(r'(?:=>|:)\s*"([^"]*)"')
+_INCLUSION = re.compile(r'RAYYAN-INCLUSION:\s*\\?\{([^}]*)', re.IGNORECASE)
+_VOTE = re.compile(r'"([^"]*)"\s*(?:=>|:)\s*"([^"]*)"')
 
 
 def is_log(table: Table) -> bool:
@@ -26,75 +29,111 @@ def is_log(table: Table) -> bool:
     return 'article_id' in table and 'key' in table and 'value' in table
 
 
-def is_articles(table: Table) -> bool:
-    """Whether a table has Rayyan's keys or decisions."""
-    keys = (key.lower().startswith('rayyan-') for key in table.first('key'))
-    return any(keys) or any(map(_INCLUSION.search, table.first('notes')))
+def has_keys(table: Table) -> bool:
+    """Whether a table has Rayyan's keys."""
+    return any(key.lower().startswith('rayyan-') for key in table.first('key'))
+
+
+def has_decisions(table: Table) -> bool:
+    """Whether a table's notes hold Rayyan's decisions."""
+    return any(map(_INCLUSION.search, table.first('notes')))
 
 
 def rayyan_votes(articles: Table) -> Floats:
     """The mean of the screeners' votes in each article's notes."""
-    codes, found = pd.factorize(np.array([' '.join(_INCLUSION.findall(note)) for note in articles['notes']], object))
-    words = [[spelling(word) for word in _VOTE.findall(votes)] for votes in found]
-    unknown = {word for own in words for word in own} - set(VOTES)
-    if unknown:
-        raise ValueError(f'{articles.name} has the decision {min(unknown)!r}; Rayyan has Included, Excluded and Maybe.')
-    return np.array([np.mean([VOTES[word] for word in own]) if own else UNSCREENED for own in words])[codes]
+    return _noted(articles).groupby(level=0)['vote'].mean().to_numpy()
 
 
 def read_rayyan(articles: Table | None, log: Table | None, day_first: bool | None) -> Screening:
     """Read the articles, the log or both."""
-    docnos = _article_ids(articles.first('key')) if articles else []
-    votes = rayyan_votes(articles) if articles else np.empty(0)
-    details = table_details(articles) if articles else None
-    if log is None:
-        reason = 'Only customizations_log.csv has the times. Give the folder or zip that holds it and the articles.'
-        return assemble('Rayyan export', docnos, votes, whole=looks_whole(votes), unordered=reason, details=details)
-    logged = _logged(log, day_first)
-    rows = pd.DataFrame({'docno': pd.Series(docnos, dtype=object), 'noted': votes})
-    strays = logged.index.difference(rows['docno'])
-    if articles and len(strays) == len(logged) > 0:
-        raise ValueError(f'No article in {log.name} is in {articles.name}. Export both from the same review.')
-    rows = pd.concat([rows, pd.DataFrame({'docno': strays, 'noted': np.nan})], ignore_index=True)
-    rows = rows.join(logged, on='docno')
-    notes = [READING]
-    if articles and len(strays):
-        notes.append(f'Records that the log has and the articles file lacks: {len(strays):,}.')
-    withdrawn = rows['noted'].isna() & (rows['vote'] == IRRELEVANT) & ~rows['docno'].isin(strays)
-    if withdrawn.any() and not np.isnan(votes).all():
-        rows.loc[withdrawn, ['vote', 'time']] = np.nan
-        notes.append(f'Exclusions that only the log has, counted as unscreened: {withdrawn.sum():,}.')
-    times, votes = rows['time'].to_numpy(float), rows[['noted', 'vote']].mean(axis=1).to_numpy()
+    votes, notes, strays = _noted(articles) if articles else None, [READING] if log else [], 0
+    if log is not None:
+        logged = _logged(log, day_first)
+        if articles and votes is not None:
+            strays = logged['docno'][~logged['docno'].isin(votes['docno'])].nunique()
+            if 0 < strays == logged['docno'].nunique():
+                raise ValueError(f'No article in {log.name} is in {articles.name}. Export both from the same review.')
+            logged, withdrawn = _without_withdrawn(logged, votes)
+            counts = {
+                'Records that the log has and the articles file lacks: {:,}.': strays,
+                'Exclusions that only the log has, counted as unscreened: {:,}.': withdrawn,
+            }
+            notes += [text.format(count) for text, count in counts.items() if count]
+        votes = _joined(votes, logged, len(articles or ()))
+    if votes is None:
+        raise ValueError('There are no records to read (Rayyan export).')
+    records = votes.drop_duplicates('docno')
+    clues = (table_clues(articles) if articles else pd.DataFrame()).reindex(records.index, fill_value='')
+    lowest = votes.groupby('docno', sort=False)['vote'].min().to_numpy()
+    whole = articles and not strays and (has_both_kinds(lowest) or np.isnan(lowest).all())
     return assemble(
         'Rayyan export' if articles else 'Rayyan log',
-        rows['docno'],
         votes,
-        whole=looks_whole(votes) and not len(strays),
-        steps=times,
-        imported=in_bulk(times),
+        size=guessed_size('a Rayyan export holds only what its filter showed') if whole else None,
+        clues=clues.assign(**{'import': records['docno']}),
+        unordered='' if log else NO_LOG,
         notes=tuple(notes),
-        details=details,
+        tool='Rayyan',
+        details=table_details(articles) if articles else None,
     )
 
 
 def _article_ids(keys: pd.Series) -> list[str]:
     ids = (key.lower().removeprefix('rayyan-') for key in keys)
-    return [(id_ if id_.isdigit() else spelling(id_)) or f'row {row}' for row, id_ in zip(keys.index, ids, strict=True)]
+    usable = (id_ if id_.isdigit() else '' if 'e+' in id_ else spelling(id_) for id_ in ids)
+    return [id_ or f'row {row}' for row, id_ in zip(keys.index, usable, strict=True)]
+
+
+def _noted(articles: Table) -> pd.DataFrame:
+    """A row for each vote in the articles' notes, and one for each article that has none."""
+    braces = [' '.join(_INCLUSION.findall(note)) for note in articles.first('notes')]
+    codes, distinct = pd.factorize(np.array(braces, dtype=object))
+    cast = [
+        (code, screener, spelling(word))
+        for code, text in enumerate(distinct)
+        for screener, word in _VOTE.findall(text) or [('', '' if not text.strip(' \\') else text)]
+    ]
+    if unknown := {word for *_, word in cast} - set(VOTES):
+        raise ValueError(f'{articles.name} has the decision {min(unknown)!r}; Rayyan has Included, Excluded and Maybe.')
+    votes = pd.DataFrame(
+        [(code, screener, VOTES[word]) for code, screener, word in cast], columns=['code', 'screener', 'vote']
+    )
+    listed = pd.DataFrame({'docno': _article_ids(articles.first('key')), 'code': codes})
+    return listed.join(votes.set_index('code'), on='code').drop(columns='code')
 
 
 def _logged(log: Table, day_first: bool | None) -> pd.DataFrame:
-    """For each article, the time of its first vote and the mean of the screeners' latest votes."""
+    """A row for each vote in the log. One that its screener changed later is ``superseded``."""
     keys = log['key']
     cast = keys.isin([key for key in keys.unique() if spelling(key) == 'included'])
+    if (rounded := log['article_id'][cast].str.lower().str.contains('e+', regex=False)).any():
+        raise ValueError(f'A spreadsheet has rounded the id in row {rounded.idxmax()} of {log.name}. Export it again.')
     meanings = {'1': RELEVANT, '0': MAYBE, '-1': IRRELEVANT}
+    times = read_times(log['created_at'][cast], day_first)
     votes = pd.DataFrame(
         {
-            'docno': pd.Series(_article_ids(log['article_id'][cast]), dtype=object),
+            'docno': _article_ids(log['article_id'][cast]),
             'screener': log.first('user_id', 'user_email')[cast].to_numpy(),
             'vote': as_votes(log['value'][cast], meanings, 'Rayyan writes 1, 0 or -1.'),
-            'time': as_times(log['created_at'][cast], day_first),
+            'step': times,
+            'time': times,
         }
-    ).sort_values('time')
-    votes = votes.assign(latest=votes.groupby(['docno', 'screener'], sort=False)['time'].transform('max'))
-    standing = votes['vote'].where(~(votes['time'] < votes['latest']))
-    return votes.assign(vote=standing).groupby('docno', sort=False).agg({'vote': 'mean', 'time': 'min'})
+    )
+    return votes.assign(superseded=votes['time'] < votes.groupby(['docno', 'screener'])['time'].transform('max'))
+
+
+def _without_withdrawn(logged: pd.DataFrame, noted: pd.DataFrame) -> tuple[pd.DataFrame, int]:
+    """The log without the records that it excludes and the articles show as undecided, and how many those are."""
+    if noted['vote'].isna().all():
+        return logged, 0
+    kept = logged['docno'][~logged['superseded'] & (logged['vote'] > IRRELEVANT)]
+    withdrawn = logged['docno'].isin(noted['docno'][noted['vote'].isna()]) & ~logged['docno'].isin(kept)
+    return logged[~withdrawn], logged['docno'][withdrawn].nunique()
+
+
+def _joined(noted: pd.DataFrame | None, logged: pd.DataFrame, listed: int) -> pd.DataFrame:
+    """Both sets of votes. The notes name screeners otherwise than the log does, so their names are dropped."""
+    logged = logged.set_axis(listed + np.arange(len(logged)))
+    if noted is None:
+        return logged
+    return pd.concat([noted.assign(screener='', step=np.nan, time=np.nan, superseded=False), logged])

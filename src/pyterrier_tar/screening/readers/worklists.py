@@ -11,39 +11,45 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ...formats.cells import IRRELEVANT, inert
+from ...formats.cells import inert
 from ...formats.files import check_records, redact
 from ...formats.ris import ris_text
+from ...formats.saving import Kind, save
 from ...formats.tables import Table
-from ...stats.arrays import Floats
-from .screening import Draw, Screening, assemble
+from ...stats.arrays import Ints
+from ..facts import GIVE_TOTAL, READ, Fact, Facts
+from ..model import Draw, Screening
+from .assembly import assemble
 
-VERSION = 1
+VERSION = 2
+"""Version 2 adds the counts of Maybe and conflicts, and says whether the review's size was known or guessed."""
+
+WORKLIST = Kind('worklist')
 COLUMNS = ('draw', 'decision', 'notes')
 SUFFIXES = ('.csv', '.ris')
 
 _NAME = 'pyterrier-tar worklist'
-_MARK = re.compile(rf'{_NAME} v(\d+) draw (\d+) ' + ' '.join(rf'{name} (\d+)' for name in Draw._fields), re.IGNORECASE)
+_MARK = re.compile(
+    rf'{_NAME} v(?P<version>\d+) draw (?P<draw>\d+) (?P<state>total \d+ screened \d+ relevant \d+ doubtful \d+ seed \d+'
+    r'(?: maybe \d+ conflicts \d+ size (?:known|guessed))?)',
+    re.IGNORECASE,
+)
 
 
-def write_records(path: Path, records: pd.DataFrame, draw: Draw) -> None:
+def write_records(path: Path, records: pd.DataFrame, draw: Draw, size: Fact) -> None:
     """Write records, already in random order, to a file that does not exist yet."""
-    state = ' '.join(f'{name} {value}' for name, value in draw._asdict().items())
+    counts = ' '.join(f'{name} {value}' for name, value in draw._asdict().items())
+    state = f'{counts} size {"guessed" if size.origin == "guessed" else "known"}'
     numbers = range(1, len(records) + 1)
     records = records.map(redact).assign(notes=[f'{_NAME} v{VERSION} draw {number} {state}' for number in numbers])
     if path.suffix.lower() == '.ris':
-        text, encoding = ris_text(records.assign(notes=records['notes'] + '; decision:')), 'utf-8'
-    else:
-        records = records.map(inert)
-        records.insert(0, 'decision', '')
-        records.insert(0, 'draw', numbers)
-        text = records.to_csv(index=False, lineterminator='\r\n', quoting=csv.QUOTE_NONNUMERIC)
-        encoding = 'utf-8-sig'  # without the mark, Excel garbles accents
-    try:
-        with path.open('x', encoding=encoding, newline='') as file:
-            file.write(text)
-    except FileExistsError:
-        raise ValueError(f'{path} exists, and may hold decisions. Choose another name for the worklist.') from None
+        save(path, ris_text(records.assign(notes=records['notes'] + '; decision:')), WORKLIST)
+        return
+    records = records.map(inert)
+    records.insert(0, 'decision', '')
+    records.insert(0, 'draw', numbers)
+    text = records.to_csv(index=False, lineterminator='\r\n', quoting=csv.QUOTE_NONNUMERIC)
+    save(path, text.encode('utf-8-sig'), WORKLIST)  # Without the byte-order mark, Excel garbles accents.
 
 
 def is_worklist(table: Table) -> bool:
@@ -57,36 +63,53 @@ def noted_decisions(table: Table) -> Table:
     return Table(table.name, ['decision'], [[word] for word in words], table.numbers)
 
 
-def read_worklist(table: Table, votes: Floats) -> Screening:
-    """The whole review: the counts when the list was drawn, and a record for each draw, screened or not."""
-    numbers, draw = _marks(table)
-    drawn = np.full(draw.total - draw.screened, np.nan)
-    drawn[numbers - 1] = pd.Series(votes).groupby(numbers).transform('mean')
-    places = np.arange(1, len(drawn) + 1)
-    sample = assemble('worklist', places, drawn, whole=True, steps=places.astype(float))
+def read_worklist(table: Table, votes: pd.DataFrame, decisions: Fact = READ) -> Screening:
+    """The whole review: the counts when the list was drawn, and a record for each draw, screened or not.
+
+    ``votes`` has a row for each row of the table, and a column for each screener.
+    """
+    numbers, draw, size_known = _marks(table)
+    draws = np.arange(1, draw.total - draw.screened + 1)
+    listed = [pd.DataFrame({'docno': draws, 'vote': np.nan})]
+    cast = [pd.DataFrame({'docno': numbers, 'vote': votes[name].to_numpy()}) for name in votes]
+    rows = pd.concat([*listed, *cast], ignore_index=True)
+    guess = f'The review is taken to have {draw.total:,} records, as the file behind this worklist did.'
+    sample = assemble(
+        'worklist',
+        rows.assign(step=rows['docno'].astype(float)),
+        size=READ if size_known else Fact('guessed', guess, 'total', GIVE_TOTAL),
+        facts=Facts(decisions=decisions),
+    )
+    in_draw_order = 'draw' in table and np.array_equal(numbers, draws)
     return dataclasses.replace(
         sample,
         total=draw.total,
         screened=draw.screened + len(sample.decided),
-        relevant=draw.relevant + int((drawn > IRRELEVANT).sum()),
+        relevant=draw.relevant + sample.relevant,
         doubtful=draw.doubtful + sample.doubtful,
-        records=sample.records.sort_index(),
+        maybe=draw.maybe + sample.maybe,
+        conflicts=draw.conflicts + sample.conflicts,
+        records=sample.records.sort_index().assign(row=np.asarray(table.numbers) if in_draw_order else 0),
         unordered='A worklist holds only the random sample.',
         draw=draw,
     )
 
 
-def _marks(table: Table) -> tuple[np.ndarray, Draw]:
-    marks = [_MARK.search(note) for note in table.first('notes')]
-    if not marks or not all(marks):
-        row = table.numbers[marks.index(None)] if marks else 2
+def _marks(table: Table) -> tuple[Ints, Draw, bool]:
+    """Each row's draw, the counts of the review, and whether its size was known."""
+    found = [_MARK.search(note) for note in table.first('notes')]
+    marks = [mark for mark in found if mark]
+    if not marks or len(marks) < len(found):
+        row = table.numbers[found.index(None)] if found else 2
         raise ValueError(f'Row {row} of {table.name} lacks the worklist mark in its notes. Leave that column as it is.')
-    fields = [mark.groups() for mark in marks if mark]
-    if {own[0] for own in fields} != {str(VERSION)}:
+    if max(int(mark['version']) for mark in marks) > VERSION:
         raise ValueError(f'{table.name} was written by a later version of pyterrier_tar. Upgrade to read it.')
-    states = {own[2:] for own in fields}
-    draw, numbers = Draw(*map(int, min(states))), np.array([int(own[1]) for own in fields])
+    states = {mark['state'].lower() for mark in marks}
+    draw = Draw(*map(int, re.findall(r'\d+', min(states))))
+    numbers = [int(mark['draw']) for mark in marks]
     check_records(draw.total, table.name)
-    if len(states) > 1 or not 1 <= numbers.min() <= numbers.max() <= draw.total - draw.screened:
+    if len(states) > 1 or not 1 <= min(numbers) <= max(numbers) <= draw.total - draw.screened:
         raise ValueError(f'{table.name} mixes rows of different worklists, or its notes were edited.')
-    return numbers, draw
+    if not draw.doubtful <= draw.relevant <= draw.screened:
+        raise ValueError(f'The counts in the notes of {table.name} were edited. Leave that column as it is.')
+    return np.array(numbers), draw, min(states).endswith('size known')

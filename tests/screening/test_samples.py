@@ -117,7 +117,7 @@ def test_a_finished_review_is_completed(name):
     [
         ('v3_half.asreview', 'unfinished'),
         ('v3_half_labelled_only.csv', 'may be unfinished'),
-        ('v3_reimported.csv', 'imported'),
+        ('v3_reimported.csv', 'unfinished'),
         ('v1_finished.csv', 'order'),
     ],
 )

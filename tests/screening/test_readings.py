@@ -78,7 +78,7 @@ def test_a_resaved_export_reads_as_the_clean_one(read, change):
 
 def test_dates_are_refused_only_where_the_order_depends_on_their_reading(read):
     text = 'label,when\n1,01/02/2026\n0,02/01/2026\n0,03/03/2026\n'
-    with pytest.raises(ValueError, match='--day-first'):
+    with pytest.raises(ValueError, match='day_first'):
         read(text, order_column='when')
     assert labels(read(text, order_column='when', day_first=True)) == [0, 1, 0]
     assert labels(read(text, order_column='when', day_first=False)) == [1, 0, 0]
@@ -228,14 +228,14 @@ def test_a_saved_trajectory_reads_back(read):
         ('a.csv', 'label\n1\n2\n', "Row 3 has '2'"),
         ('a.csv', 'label,included\n1,0\n', 'more than one'),
         ('a.csv', 'label,label\n1,0\n', 'more than one'),
-        ('a.csv', 'nr,oordeel\n1,Excluded\n2,Included\n3,Excluded\n', '--label-column'),
+        ('a.csv', 'nr,oordeel\n1,Excluded\n2,Included\n3,Excluded\n', 'label_column'),
         ('a.csv', 'title,label\n"open,1\nb,0\n', 'quotation mark'),
         ('a.csv', 'title,label\na,b,0\n', 'more cells'),
         ('a.csv', 'Included,ID,ShortTitle\nI,1,Anon\n', 'coding report'),
         ('a.csv', '#,Included,Excluded,Total\n1,5,5,10\n2,1,9,10\n', 'running totals'),
         ('a.ris', 'TY  - JOUR\nN1  - ASReview_relevant\nER  - \nTY  - JOUR\n', 'starts 2 records'),
         ('a.ris', 'TY  - JOUR\nTI  - A\nER  - \n', 'no screening decisions'),
-        ('a.json', '[1]', 'coding report'),
+        ('a.json', '{}', 'coding report'),
         ('a.xlsx', 'text', 'damaged'),
         ('a.asreview', 'text', 'damaged'),
     ],

@@ -1,0 +1,45 @@
+"""The facts that a verdict rests on, each with its origin."""
+
+from typing import Literal, NamedTuple
+
+
+class Fact(NamedTuple):
+    """Something known about a review, and whether the tool recorded it, the user stated it, or we guessed it.
+
+    A guess has a ``statement`` of what was assumed, the ``setting`` that settles it, and ``advice`` on giving that.
+    A guess without a setting has been taken in its least favourable reading, so it needs no confirmation.
+    """
+
+    origin: Literal['read', 'given', 'guessed']
+    statement: str = ''
+    setting: str = ''
+    advice: str = ''
+
+
+READ, GIVEN = Fact('read'), Fact('given')
+
+GIVE_TOTAL = 'Give the number of records in the review, screened or not and without duplicates, with `total`.'
+
+
+class Facts(NamedTuple):
+    """How many records there are, which rows are one record, what was decided, and in what order.
+
+    The order has two parts: the sequence of the decisions, and how many at its start were ``priors``.
+    """
+
+    size: Fact = READ
+    identity: Fact = READ
+    decisions: Fact = READ
+    order: Fact = READ
+    priors: Fact = READ
+
+
+def guessed_size(reason: str) -> Fact:
+    """The guess that a file lists every record, with the ``reason`` why it may not."""
+    return Fact('guessed', f'The file is taken to list every record, but {reason}.', 'total', GIVE_TOTAL)
+
+
+def guessed_order(statement: str) -> Fact:
+    """A guess about the order of screening."""
+    advice = 'If you read each record in this order, and the order was by relevance or random, add `in_order=True`.'
+    return Fact('guessed', statement, 'in_order', advice)

@@ -1,0 +1,125 @@
+"""The paragraph for a review's methods section. Square brackets mark what only the author knows."""
+
+import pandas as pd
+
+from ..formats.cells import IRRELEVANT
+from ..version import __version__
+from .model import SET_ASIDE, Screening
+from .verdict import Verdict
+from .wording import agreement, at_least, count, listed, percent, relevant_parts, rounded_down, were
+
+SOFTWARE = f'pyterrier-stopping {__version__}'
+CALLAGHAN = 'Callaghan and Müller-Hansen (2020, https://doi.org/10.1186/s13643-020-01521-4)'
+BETTING = 'Waudby-Smith and Ramdas (https://arxiv.org/abs/2010.09686)'
+UNREVIEWED = "The test is the software's own, and its proof, given in the manual, has not been peer reviewed."
+RANKING = (
+    'It assumes that at every step, given the screening so far and the true number of relevant records, the next '
+    'record was at least as likely to be relevant as one picked at random from those unscreened.'
+)
+DECISIONS = 'Screening decisions are taken as correct, and recall refers to the records that the search retrieved.'
+MAX_MODELS = 3
+
+
+def paragraph(verdict: Verdict) -> str:
+    """The setting, the screeners, the counts, the rule with its assumption, and the result."""
+    screening = verdict.screening
+    sentences = [_setting(screening), _counts(verdict), _screeners(screening)]
+    if verdict.can_stop and verdict.screened == verdict.total:
+        return ' '.join([*sentences, f'Every record was screened, so no stopping rule was needed ({SOFTWARE}).'])
+    sentences += [
+        *(_sample_rule(verdict) if verdict.basis == 'sample' else _anytime_rule(verdict)),
+        f'The recall target was {percent(verdict.target)}, at {percent(verdict.confidence)} confidence.',
+        '[State whether the rule and the target were set in the protocol.]',
+        'Doubtful records were not credited as found, and were read in the way least favourable to stopping.'
+        * bool(screening.doubtful),
+        _result(verdict),
+        DECISIONS,
+    ]
+    return ' '.join(filter(None, sentences))
+
+
+def day(seconds: float) -> str:
+    """A date as in "2 March 2026"."""
+    moment = pd.Timestamp(seconds, unit='s')
+    return f'{moment.day} {moment.month_name()} {moment.year}'
+
+
+def _setting(screening: Screening) -> str:
+    times, models = screening.records['time'], screening.records['model']
+    dates = '[give the dates]'
+    if times.notna().any():
+        first, last = day(times.min()), day(times.max())
+        dates = f'on {first}' if first == last else f'from {first} to {last}'
+    used = models[models != ''].value_counts(sort=False)
+    chosen = [f'{model} ({count(number, "record")})' for model, number in used.items()]
+    model = listed(chosen) if 0 < len(chosen) <= MAX_MODELS else '[name the ranking model, or say that it was random]'
+    tool = screening.tool or '[name the tool]'
+    return f'Titles and abstracts were screened in {tool} {dates}, in an order set by {model}.'
+
+
+def _counts(verdict: Verdict) -> str:
+    excluded = verdict.screened - verdict.relevant
+    return (
+        f'We screened {verdict.screened:,} of {count(verdict.total, "record")} '
+        f'({rounded_down(verdict.screened / verdict.total)}): '
+        f'{listed([*relevant_parts(verdict.screening), f"{excluded:,} excluded"])}.'
+    )
+
+
+def _screeners(screening: Screening) -> str:
+    """Double screening is claimed only for the records that have two screeners' votes."""
+    team = screening.team
+    if team is None:
+        return '[State how many people screened, and how many records were screened twice.]'
+    if team.screeners == 1:
+        return 'The export shows one screener.'
+    if not team.twice:
+        return f'{team.screeners} people shared the screening, and each screened record was screened by one of them.'
+    split = f'{were(team.twice)} screened by at least two of them, and {team.once:,} by only one'
+    return (
+        f'{team.screeners} people screened: {split if team.once else "each screened record had at least two votes"}. '
+        f'Agreement on the records screened twice was {agreement(screening)}.'
+    )
+
+
+def _anytime_rule(verdict: Verdict) -> list[str]:
+    run = count(verdict.counted_run or 0, 'irrelevant record')
+    reasons = [f'{were(number)} {SET_ASIDE[reason]}' for reason, number in verdict.screening.set_aside.items()]
+    if verdict.basis == 'totals':
+        return [f'The screening order was not available, so {SOFTWARE} judged recall from the totals alone.']
+    return [
+        f'Stopping was assessed with the AnytimeRecall test of {SOFTWARE}, which stays valid however often it is '
+        f'checked. It asks the same question as the criterion of {CALLAGHAN}, but is a different test.',
+        UNREVIEWED,
+        RANKING,
+        f'No evidence was taken from the place of some decisions: {listed(reasons)}.' * bool(reasons),
+        'Only counts were available, so the relevant records were placed as late as the counts allowed.'
+        * (verdict.basis == 'counts'),
+        f'The screening ended with a run of {run}.' * bool(verdict.counted_run),
+    ]
+
+
+def _sample_rule(verdict: Verdict) -> list[str]:
+    draw = verdict.screening.draw
+    assert draw is not None
+    hits = int((verdict.screening.records['vote'].iloc[: verdict.sampled] > IRRELEVANT).sum())
+    return [
+        f'After {count(draw.screened, "record")}, the rest were put in a random order, drawn once (seed {draw.seed}).',
+        f'We screened the first {verdict.sampled:,} of them, and kept {hits:,}.' * bool(verdict.sampled),
+        f'Stopping was assessed on this sample with the FiniteTarget certificate of {SOFTWARE}, which stays valid '
+        'however often it is checked, and assumes nothing about the order of the earlier screening. Sampling the '
+        f'unscreened records follows {CALLAGHAN}; for sequential tests on such samples, see {BETTING}.',
+        UNREVIEWED,
+    ]
+
+
+def _result(verdict: Verdict) -> str:
+    left = count(verdict.total - verdict.screened, 'unscreened record')
+    remaining = f'at most {count(verdict.missed, "relevant record")}' if verdict.missed else 'no relevant record'
+    bounds = (
+        f'with {percent(verdict.confidence)} confidence, recall was {at_least(verdict.recall)}, with {remaining} among '
+        f'the {left}.'
+    )
+    if verdict.confirmations:
+        return '[The result has NOT been confirmed: settle each guess, and check again.]'
+    return f'The criterion was met: {bounds}' if verdict.met else f'The criterion has NOT been met so far: {bounds}'

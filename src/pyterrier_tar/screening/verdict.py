@@ -1,0 +1,107 @@
+"""The verdict on a review, and the one place where its contract is applied: a stop never rests on a guess."""
+
+import dataclasses
+from typing import Any, Literal, NamedTuple
+
+from ..formats.cells import IRRELEVANT
+from .comparisons import Comparison, compare
+from .evidence import Bounds, closing_run, counted, order_bounds, sample_bounds, total_bounds, unscreened
+from .model import Screening
+
+NOT_READ_IN_TURN = ('prior', 'bulk', 'untimed', 'repeat', 'unordered')
+
+
+class Confirmation(NamedTuple):
+    """A guess that a stop would rest on.
+
+    ``fact`` is ``'size'``, ``'decisions'``, ``'order'`` or ``'priors'``. ``guess`` says what was assumed, ``setting``
+    is the keyword of ``check`` that settles it, and ``advice`` says how.
+    """
+
+    fact: str
+    guess: str
+    setting: str
+    advice: str
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class Verdict:
+    """The figures of an answer, without its wording. ``Answer`` describes the fields."""
+
+    screening: Screening
+    target: float
+    confidence: float
+    rule: str
+    basis: Literal['order', 'counts', 'sample', 'totals']
+    met: bool
+    recall: float
+    missed: int
+    more: int
+    confirmations: tuple[Confirmation, ...] = ()
+    dry_run: int | None = None
+    counted_run: int | None = None
+    sampled: int | None = None
+    last_draw: int | None = None
+    cmh_pvalue: float | None = None
+    comparisons: tuple[Comparison, ...] = ()
+
+    @property
+    def can_stop(self) -> bool:
+        """Whether the target is met, and nothing needs to be confirmed."""
+        return self.met and not self.confirmations
+
+    @property
+    def verdict(self) -> str:
+        """``'stop'``, ``'confirm'`` or ``'continue'``."""
+        return 'stop' if self.can_stop else 'confirm' if self.met else 'continue'
+
+    @property
+    def total(self) -> int:
+        """The number of records in the review."""
+        return self.screening.total or 0
+
+    @property
+    def screened(self) -> int:
+        """The records screened, priors included."""
+        return self.screening.screened or 0
+
+    @property
+    def relevant(self) -> int:
+        """The relevant records found, the doubtful included."""
+        return self.screening.relevant
+
+
+def judge(screening: Screening, target: float, confidence: float) -> Verdict:
+    """Judge a review whose size is known or guessed, as of its last decision."""
+    bounds, figures = (_by_sample if screening.draw else _by_order)(screening, target, confidence)
+    confirmations = guesses_behind_a_stop(screening, target) if bounds.met else ()
+    return Verdict(screening, target, confidence, **bounds._asdict(), confirmations=confirmations, **figures)
+
+
+def guesses_behind_a_stop(screening: Screening, target: float) -> tuple[Confirmation, ...]:
+    """The guesses that a stop needs. If too few records are left to miss the target, the order plays no part."""
+    spared = ('order', 'priors') if total_bounds(screening, target).met else ()
+    return tuple(
+        Confirmation(name, fact.statement, fact.setting, fact.advice)
+        for name, fact in screening.facts._asdict().items()
+        if fact.origin == 'guessed' and fact.setting and name not in spared
+    )
+
+
+def _by_sample(screening: Screening, target: float, confidence: float) -> tuple[Bounds, dict[str, Any]]:
+    bounds, sampled, last_draw = sample_bounds(screening, target, confidence)
+    return bounds, {'rule': 'FiniteTarget', 'basis': 'sample', 'sampled': sampled, 'last_draw': last_draw}
+
+
+def _by_order(screening: Screening, target: float, confidence: float) -> tuple[Bounds, dict[str, Any]]:
+    decided = screening.decided
+    review = counted(decided, unscreened(screening), screening.sequenced)
+    basis = 'totals' if not screening.sequenced else 'counts' if screening.batched else 'order'
+    figures: dict[str, Any] = {'rule': 'AnytimeRecall', 'basis': basis}
+    if screening.sequenced and review.left:
+        found = (decided['vote'] > IRRELEVANT).to_numpy()
+        in_turn = ~decided['set_aside'].isin(NOT_READ_IN_TURN).to_numpy()
+        figures |= {'dry_run': closing_run(found[found | in_turn]), 'counted_run': review.dry_run}
+        if len(review.labels):
+            figures['cmh_pvalue'], figures['comparisons'] = compare(screening, review, target, confidence)
+    return order_bounds(review, target, confidence), figures

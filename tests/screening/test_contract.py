@@ -1,0 +1,156 @@
+"""A stop never rests on a guess, and an honest reviewer with a clean file can still get one."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from reviews import trajectory
+
+import pyterrier_tar as tar
+
+DATA = Path(__file__).parents[1] / 'data'
+LABELS = np.array([0, 1, 0] * 40 + [0] * 580)
+TOTAL = 1000
+
+
+@pytest.fixture
+def review():
+    """A review that has met a target of 0.9, with its rows in screening order and its ids in no order."""
+    times = pd.Timestamp('2026-03-02 09:00') + pd.to_timedelta(np.arange(len(LABELS)) * 31, 's')
+    screened = pd.DataFrame({'decision': np.where(LABELS, 'yes', 'no'), 'time': times.astype(str)})
+    table = screened.reindex(range(TOTAL)).fillna('')
+    table['id'] = np.random.default_rng(0).permutation(TOTAL)
+    return table.assign(title='Study ' + table['id'].astype(str))
+
+
+@pytest.fixture
+def check(tmp_path):
+    def check(table, **given):
+        table.to_csv(tmp_path / 'review.csv', index=False)
+        return tar.check(tmp_path / 'review.csv', 0.9, **given)
+
+    return check
+
+
+def asked(answer):
+    return [confirmation.setting for confirmation in answer.confirmations]
+
+
+def as_asreview(table):
+    labels = table['decision'].map({'yes': '1', 'no': '0', '': ''})
+    return pd.DataFrame({'asreview_group_id': table['id'], 'asreview_label': labels, 'asreview_time': table['time']})
+
+
+def as_rayyan(table, folder, form='%Y-%m-%dT%H:%M:%S.%fZ'):
+    words = table['decision'].map({'yes': 'Included', 'no': 'Excluded'})
+    notes = ('RAYYAN-INCLUSION: {"A"=>"' + words + '"}').fillna('')
+    table.assign(key='rayyan-' + table['id'].astype(str), notes=notes).drop(columns=['decision', 'time']).to_csv(
+        folder / 'articles.csv'
+    )
+    cast = table[table['decision'] != '']
+    log = {
+        'created_at': pd.to_datetime(cast['time'], format='ISO8601').dt.strftime(form),
+        'user_id': 1,
+        'article_id': cast['id'],
+    }
+    pd.DataFrame(log).assign(key='included', value=np.where(cast['decision'] == 'yes', 1, -1)).to_csv(
+        folder / 'customizations_log.csv'
+    )
+    return folder
+
+
+def test_a_spreadsheet_stops_once_its_size_and_order_are_given(review, check):
+    guessed = check(review)
+    assert (guessed.can_stop, guessed.verdict, asked(guessed)) == (False, 'confirm', ['total', 'in_order'])
+    assert 'can stop' not in str(guessed) + guessed.to_html()
+    assert 'was met' not in guessed.methods
+    assert asked(check(review, total=TOTAL)) == ['in_order']
+    assert asked(check(review, in_order=True)) == ['total']
+    assert check(review, total=TOTAL, order_column='time').can_stop
+    given = check(review, total=TOTAL, in_order=True)
+    assert (given.can_stop, given.to_dict()['facts']['size'], given.to_dict()['facts']['order']) == (
+        True,
+        'given',
+        'given',
+    )
+
+
+def test_keep_screening_asks_for_nothing(review, check):
+    answer = check(review.assign(decision=review['decision'].where(review.index < 150, '')))
+    assert (answer.verdict, asked(answer)) == ('continue', [])
+
+
+def test_an_asreview_export_needs_its_priors(review, check):
+    assert asked(check(as_asreview(review), total=TOTAL, in_order=True)) == ['priors']
+    assert check(as_asreview(review), priors=2).can_stop
+    assert check(as_asreview(review), priors=650).verdict == 'continue'
+    with pytest.raises(ValueError, match='priors'):
+        check(as_asreview(review), priors=701)
+
+
+def test_a_rayyan_export_needs_its_size(review, tmp_path):
+    assert asked(tar.check(as_rayyan(review, tmp_path), 0.9)) == ['total']
+    assert tar.check(tmp_path, 0.9, total=TOTAL).can_stop
+
+
+def test_times_without_seconds_could_hide_bulk_actions(review, tmp_path):
+    assert asked(tar.check(as_rayyan(review, tmp_path, '%Y-%m-%d %H:%M'), 0.9, total=TOTAL)) == ['in_order']
+
+
+@pytest.mark.parametrize(
+    'given',
+    [
+        {'source': DATA / 'asreview_v3_finished.asreview'},
+        {'source': trajectory(LABELS, collection_size=TOTAL)},
+        {'total': TOTAL, 'screened': 700, 'relevant': 40, 'dry_run': 580},
+        {'total': TOTAL, 'batches': [(120, 40), (580, 0)]},
+    ],
+)
+def test_a_project_a_trajectory_and_counts_need_no_confirmation(given):
+    assert tar.check(target=0.9, **given).can_stop
+
+
+def test_a_reading_can_be_confirmed_later(review, tmp_path):
+    review.to_csv(tmp_path / 'review.csv')
+    screening = tar.read_screening(tmp_path / 'review.csv')
+    assert not tar.check(screening, 0.9).can_stop
+    assert tar.check(screening, 0.9, total=TOTAL, in_order=True).can_stop
+
+
+def test_a_column_that_may_be_a_second_screeners_must_be_settled(review, check):
+    table = review.assign(Sam=np.where(review.index == 699, 'yes', review['decision']))
+    given = {'total': TOTAL, 'in_order': True}
+    assert asked(check(table, **given)) == ['label_column']
+    assert check(table, label_column='decision', **given).can_stop
+    assert check(table, label_column=['decision', 'Sam'], **given).verdict == 'continue'
+
+
+def test_a_prefilled_column_does_not_make_records_screened(review, check):
+    assert check(review.assign(**{'Include in meta-analysis': 'FALSE'})).screened == 700
+
+
+def test_doubtful_records_are_not_credited_as_found():
+    labels = np.array([1, 0] * 40 + [0] * 250)
+    doubtful = labels.astype(bool) & (np.arange(len(labels)) < 60)
+    sure, unsure = (tar.check(trajectory(labels, doubtful=flags), 0.9, total=500) for flags in (False, doubtful))
+    assert (sure.can_stop, unsure.can_stop) == (True, False)
+    assert unsure.recall == 10 / (10 + unsure.missed)
+    resolved = tar.check(trajectory(labels & ~doubtful), 0.9, total=500)
+    assert unsure.more == resolved.more
+
+
+@pytest.mark.parametrize(
+    ('rule', 'short', 'enough'),
+    [
+        (0, (40, 100), (40, 2300)),
+        (1, (40, 49), (40, 50)),
+        (2, (40, 99), (40, 100)),
+        (3, (40, 149), (40, 150)),
+        (4, (40, 1459), (40, 1460)),
+        (5, (40, 2406), (40, 2407)),
+    ],
+)
+def test_each_rule_of_thumb_is_met_from_its_own_threshold(rule, short, enough):
+    answers = (tar.check(trajectory([1] * found + [0] * run), total=3000) for found, run in (short, enough))
+    assert [answer.comparisons[rule].met for answer in answers] == [False, True]
