@@ -139,8 +139,8 @@ from .rules.trajectory.tarexp import TARexpBudget as TARexpBudget
 from .rules.trajectory.tarexp import TARexpKnee as TARexpKnee
 from .screening.answer import Answer as Answer
 from .screening.checking import check as check
+from .screening.model import Screening as Screening
 from .screening.readers.exports import read_screening as read_screening
-from .screening.readers.screening import Screening as Screening
 from .screening.worklist import write_worklist as write_worklist
 from .verdicts.made_up import made_up_ms2 as made_up_ms2
 from .verdicts.ms2 import MS2BM25 as MS2BM25
