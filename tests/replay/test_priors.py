@@ -157,3 +157,15 @@ def test_snapshots_leave_out_the_opening_priors():
     scores = pd.DataFrame({'qid': 'q', 'docno': list('fedcba'), 'index': 4, 'score': [0.1, 0.1, 0.2, 0.6, 0.9, 0.9]})
     row = tar.Quant(0.7, min_documents=1, score_snapshots=scores).stop_trace(frame).iloc[0]
     assert row[['stop', 'fired', 'estimated_recall']].tolist() == [4, True, pytest.approx(0.8)]
+
+
+def test_a_random_draw_that_fell_on_a_prior_is_passed_over():
+    frame = review(([1, 0], True), ([1, 0, 0, 0], False), sample_order=[1, None, 0, None, 2, 3], collection_size=6)
+    rule = tar.HypergeometricEstimate(1, batch_size=1, initial_documents=1)
+    assert rule.calculation_trace(frame, 5)['sampled'].tolist() == [1, 1, 2]
+
+
+def test_a_rule_that_needs_a_fixed_order_says_why_bulk_exclusions_break_it():
+    frame = review(([1] * 5, False), ([0] * 5, True), ([0] * 5, False), score=-np.arange(15))
+    with pytest.raises(ValueError, match=r'rises.*priors in mid-review were moved'):
+        tar.SDSampling(None, 0.9).stop_report(frame)

@@ -8,6 +8,7 @@ pool as if it were unscreened, and a later relevant one is an ordinary hit. No r
 import dataclasses
 
 import numpy as np
+import pandas as pd
 
 from ..stats.arrays import Array, Bools, Ints
 from .sample import Sample
@@ -25,11 +26,15 @@ def evidence(topic: Topic) -> Topic:
         opening = int(prior.argmin())
         skipped = (prior & ~topic.labels)[opening:]
         rows = opening + skipped.argsort(kind='stable')
+        columns = {name: values[rows] for name, values in topic.columns.items()}
+        if 'sample_order' in columns:  # random draws that fell on an opening prior leave no gap in the numbering
+            draws = pd.to_numeric(pd.Series(topic.columns['sample_order'])).to_numpy(float, na_value=np.nan)
+            columns['sample_order'] = draws[rows] - np.sort(draws[:opening]).searchsorted(draws[rows])
         topic.memo['evidence'] = Topic(
             topic.qid,
             topic.labels[rows],
             None if topic.docnos is None else topic.docnos[rows],
-            {name: values[rows] for name, values in topic.columns.items()},
+            columns,
             topic.collection_size and topic.collection_size - opening,
             topic.relevant_total,
             origin=Origin(topic, rows + 1, opening, int(np.count_nonzero(~skipped))),

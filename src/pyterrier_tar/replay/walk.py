@@ -55,9 +55,15 @@ def outcomes(rule: Procedure, topic: Topic, targets: list[float], horizon: int |
     if counted.origin is not None and horizon is not None:
         horizon = int(counted.origin.to_evidence(np.array(horizon)))
     results: list[Outcome] = []
-    samples = [rule.sample(counted, target) for target in targets]
-    for sample, pairs in itertools.groupby(zip(samples, targets, strict=True), key=lambda pair: pair[0]):
-        results += Walk(rule, counted, sample).outcomes(np.array([target for _, target in pairs]), horizon)
+    try:
+        samples = [rule.sample(counted, target) for target in targets]
+        for sample, pairs in itertools.groupby(zip(samples, targets, strict=True), key=lambda pair: pair[0]):
+            results += Walk(rule, counted, sample).outcomes(np.array([target for _, target in pairs]), horizon)
+    except ValueError as error:
+        if counted.origin is None or counted.origin.in_order == len(counted):
+            raise
+        note = 'The irrelevant priors in mid-review were moved to the end of the ranking, as they are no evidence.'
+        raise ValueError(f'{error} ({note})') from error
     return [result.in_ranking() for result in results]
 
 
