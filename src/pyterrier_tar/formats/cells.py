@@ -74,8 +74,10 @@ def as_numbers_or_nan(column: pd.Series, whole: bool = False) -> Floats:
 
     In a column such as ``5, 7, 1.234`` it does not. That is refused, unless the numbers must be ``whole``.
     """
-    if not column.str.contains('[^0-9]', na=False).any():
-        return pd.to_numeric(column, errors='coerce').to_numpy(float, copy=True)
+    plain = pd.to_numeric(column, errors='coerce').to_numpy(float, copy=True)
+    maybe_grouped = column[(np.abs(plain) >= 1) & (np.abs(plain) < 1000)].str.contains(r'\.\d{3}$')
+    if (np.isfinite(plain) | (column == '')).all() and not maybe_grouped.any():
+        return plain
     texts = column.str.normalize('NFKC').str.strip().str.replace('−', '-')
     point, comma = _with_decimal_mark(texts, '.', ','), _with_decimal_mark(texts, ',', '.')
     either = np.where(np.isnan(point), comma, point)
