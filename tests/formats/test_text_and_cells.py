@@ -3,6 +3,7 @@
 import csv
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 
@@ -56,6 +57,19 @@ def test_empty_rows_count_towards_the_limits(read, monkeypatch, limit):
     monkeypatch.setattr(tables, limit, 100)
     with pytest.raises(ValueError, match='limit'):
         read('title,label\n' + ',\n' * 100)
+
+
+def test_a_far_cell_of_a_workbook_counts_only_if_it_has_a_value(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(['title', 'label'])
+    book.active.append(['a', 1])
+    book.active['XFD1000000'].number_format = '0.00'
+    book.save(tmp_path / 'a.xlsx')
+    assert read_records(tmp_path / 'a.xlsx', ['label'])['label'].tolist() == ['1']
+    book.active['XFD1000000'] = 1
+    book.save(tmp_path / 'a.xlsx')
+    with pytest.raises(ValueError, match='spans more than the limit'):
+        read_records(tmp_path / 'a.xlsx', ['label'])
 
 
 def test_rows_that_are_taken_keep_their_numbers(read):

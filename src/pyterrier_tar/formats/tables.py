@@ -146,15 +146,27 @@ def _read_workbook(file: File, keys: set[str]) -> Table:
 
 
 def _check_cells(content: bytes, name: str) -> None:
-    """Refuse a sheet whose rectangle would not fit in memory, as one stray value in a far corner can make it."""
+    """Refuse a sheet whose rectangle would not fit in memory, as one stray value in a far corner can make it.
+
+    The size that a sheet declares takes in empty cells that are only formatted, so a large one is checked by
+    its values.
+    """
     with open_archive(io.BytesIO(content), name) as archive:
         for member in archive.namelist():
             with archive.open(member) as part:
-                corner = re.search(rb'<dimension ref="\w+:([A-Z]+)(\d+)"', part.read(4096))
-            if corner:
-                width = sum((letter - 64) * 26**power for power, letter in enumerate(reversed(corner[1])))
-                if width * int(corner[2]) > MAX_CELLS:
+                head = part.read(4096)
+                declared = _span(re.findall(rb'<dimension ref="\w+:([A-Z]+)(\d+)"', head))
+                if b'<worksheet' not in head or 0 < declared <= MAX_CELLS:
+                    continue
+                if _span(re.findall(rb'<c r="([A-Z]+)(\d+)"[^>/]*><[^/]', head + part.read())) > MAX_CELLS:
                     raise ValueError(f'A sheet of {name} spans more than the limit of {MAX_CELLS:,} cells.')
+
+
+def _span(cells: list[tuple[bytes, bytes]]) -> int:
+    """The size of the rectangle from A1 that holds cells such as ``(b'AB', b'12')``."""
+    letters = max({column for column, _ in cells}, key=lambda column: (len(column), column), default=b'')
+    width = sum((letter - 64) * 26**power for power, letter in enumerate(reversed(letters)))
+    return width * max((int(row) for _, row in cells), default=0)
 
 
 def _find_header(rows: Iterable[Row], keys: set[str]) -> _Header:

@@ -1,13 +1,10 @@
 """A report's sections as Markdown, LaTeX, HTML or plain text, and a frame as CSV. Names and ids stay text in each."""
 
 import base64
-import csv
 import dataclasses
-import io
 import re
 import textwrap
 from collections.abc import Callable, Sequence
-from typing import Any
 
 import pandas as pd
 
@@ -136,18 +133,8 @@ FORMATS: dict[str, Callable[[Sequence[Section]], str]] = {
 
 def to_csv(frame: pd.DataFrame) -> str:
     """CSV in which a leading apostrophe keeps a spreadsheet from running text as a formula."""
-    output = io.StringIO()
-    writer = csv.writer(output)
-    writer.writerow(_cells(frame.columns))
-    writer.writerows(zip(*(_cells(column) for _, column in frame.items()), strict=True))
-    return output.getvalue()
-
-
-def _cells(column: Any) -> list[Any]:
-    values = column.to_numpy(dtype=object, na_value=None).tolist()
-    if column.dtype.kind in 'biuf':
-        return values
-    return list(map(inert, values))
+    text = frame.select_dtypes(exclude=['number', 'bool']).astype(object).map(inert)
+    return frame.assign(**text).rename(columns=inert).to_csv(index=False, lineterminator='\r\n')
 
 
 def _line(text: str) -> str:
