@@ -8,7 +8,7 @@ import pytest
 from reviews import trajectory
 
 import pyterrier_tar as tar
-from pyterrier_tar.reports.markup import to_csv
+from pyterrier_tar.reports.markup import REPORT, to_csv
 
 NAME = '=<script>a|b</script> *c* _d_ e_f [g](h) $i$ 5% & \\j {k} `l`'
 
@@ -77,6 +77,15 @@ def test_csv_keeps_text_from_becoming_a_formula():
     assert list(csv.reader(io.StringIO(to_csv(frame)))) == [
         ["'=a", 'number'], ["'=1", '-1.0'], ["'@x", '0.1'], ["'-x", ''], ['a,"b"\n', '2.0'], ['', '3.0'],
     ]  # fmt: skip
+
+
+@pytest.mark.filterwarnings('ignore:Glyph')
+@pytest.mark.parametrize('suffix', ['md', 'tex', 'html', 'txt', 'csv'])
+def test_a_report_is_told_from_a_users_file_that_quotes_it(result, suffix, tmp_path):
+    path = result.export(tmp_path / f'a.{suffix}')
+    assert REPORT.describes(path)
+    path.write_bytes(b'My notes\n\n' + path.read_bytes())
+    assert not REPORT.describes(path)
 
 
 def test_export_goes_by_the_suffix(result, tmp_path):

@@ -1,4 +1,4 @@
-"""Decisions, numbers and times as they are spelled in a table's cells."""
+"""Decisions, numbers and times as they are written in a table's cells."""
 
 import re
 import unicodedata
@@ -55,9 +55,6 @@ def inert(value: object) -> object:
 def vocabulary_of(values: Iterable[object], vote: float) -> dict[str, float]:
     """The entries of a vocabulary in which each of ``values`` means ``vote``."""
     return {spelling(value): vote for value in values}
-
-
-spelled = vocabulary_of
 
 
 def as_votes(column: pd.Series, vocabulary: Mapping[str, float] = VOTES, advice: str = 'Correct the cell.') -> Floats:

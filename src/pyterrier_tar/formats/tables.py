@@ -6,6 +6,7 @@ import functools
 import importlib.util
 import io
 import itertools
+import operator
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import PurePath
@@ -64,9 +65,10 @@ class Table:
 
     def at(self, place: int) -> pd.Series:
         """A column as stripped text, indexed by row number."""
-        cells = (row[place] if place < len(row) else '' for row in self.rows)
-        texts = [cell.strip() if isinstance(cell, str) else _text(cell) for cell in cells]
-        return pd.Series(texts, index=self._index, dtype=object, name=self.header[place])
+        if place not in self._texts:
+            cells = list(map(operator.itemgetter(place), self.rows))
+            self._texts[place] = list(map(str.strip if set(map(type, cells)) == {str} else _text, cells))
+        return pd.Series(self._texts[place], index=self._index, dtype=object, name=self.header[place])
 
     def first(self, *names: str) -> pd.Series:
         """The first of these columns that is present, or else empty text."""
@@ -80,6 +82,7 @@ class Table:
 
     def __post_init__(self) -> None:
         self._index = pd.Index(np.asarray(self.numbers, dtype=np.int64))
+        self._texts: dict[int, list[str]] = {}
 
 
 class _Header(NamedTuple):
@@ -196,6 +199,8 @@ def _table(name: str, rows: Iterable[Row], found: _Header) -> Table:
         if len(row) > len(header) and _filled(row[len(header) :]):
             raise ValueError(f'Row {number} of {name} has more cells than the header. Export or save the file again.')
         if _filled(row):
+            if (missing := len(header) - len(row)) > 0:
+                row, cells = [*row, *[''] * missing], cells + missing
             body.append(row)
             numbers.append(number)
             check_records(len(body), name)
@@ -203,7 +208,7 @@ def _table(name: str, rows: Iterable[Row], found: _Header) -> Table:
 
 
 def _filled(row: Row) -> bool:
-    for cell in row:  # noqa: SIM110 (a generator here doubles the cost of every row)
+    for cell in row:  # noqa: SIM110 (A generator here doubles the cost of every row.)
         if not isinstance(cell, str) or cell.strip(BLANKS):
             return True
     return False

@@ -40,8 +40,8 @@ def figure_reliability_cost(results: Any, *, width: float = PAGE_WIDTH, **select
     width : float
         The printed width in millimetres. One column of a paper is about 85.
     **select
-        Which rows to draw: ``dataset``, ``ranker``, ``rule``, ``qid``, ``target`` or ``seed``, each one value or a
-        list.
+        Which rows to draw: ``dataset``, ``ranker``, ``rule``, ``qid``, ``target``, ``seed`` or ``ranking_seed``,
+        each one value or a list.
 
     Returns
     -------
@@ -80,8 +80,8 @@ def figure_recall_effort(
     width : float
         The printed width in millimetres. One column of a paper is about 85.
     **select
-        Which rows to draw: ``dataset``, ``ranker``, ``rule``, ``qid``, ``target`` or ``seed``, each one value or a
-        list.
+        Which rows to draw: ``dataset``, ``ranker``, ``rule``, ``qid``, ``target``, ``seed`` or ``ranking_seed``,
+        each one value or a list.
 
     Returns
     -------
@@ -108,8 +108,8 @@ def figure_stopping_diagnostic(
     width : float
         The printed width in millimetres. One column of a paper is about 85.
     **select
-        Which rows to draw: ``dataset``, ``ranker``, ``rule``, ``qid``, ``target`` or ``seed``, each one value or a
-        list.
+        Which rows to draw: ``dataset``, ``ranker``, ``rule``, ``qid``, ``target``, ``seed`` or ``ranking_seed``,
+        each one value or a list.
 
     Returns
     -------
@@ -131,8 +131,8 @@ def figure_stopping_outcomes(results: Any, *, width: float = PAGE_WIDTH, **selec
     width : float
         The printed width in millimetres. One column of a paper is about 85.
     **select
-        Which rows to draw: ``dataset``, ``ranker``, ``rule``, ``qid``, ``target`` or ``seed``, each one value or a
-        list.
+        Which rows to draw: ``dataset``, ``ranker``, ``rule``, ``qid``, ``target``, ``seed`` or ``ranking_seed``,
+        each one value or a list.
 
     Returns
     -------
@@ -154,8 +154,8 @@ def figure_control_cost(results: Any, *, width: float = PAGE_WIDTH, **select: An
     width : float
         The printed width in millimetres. One column of a paper is about 85.
     **select
-        Which rows to draw: ``dataset``, ``ranker``, ``rule``, ``qid``, ``target`` or ``seed``, each one value or a
-        list.
+        Which rows to draw: ``dataset``, ``ranker``, ``rule``, ``qid``, ``target``, ``seed`` or ``ranking_seed``,
+        each one value or a list.
 
     Returns
     -------
@@ -178,8 +178,8 @@ def figure_target_misses(results: Any, *, n: int = 15, width: float = PAGE_WIDTH
     width : float
         The printed width in millimetres. One column of a paper is about 85.
     **select
-        Which rows to draw: ``dataset``, ``ranker``, ``rule``, ``qid``, ``target`` or ``seed``, each one value or a
-        list.
+        Which rows to draw: ``dataset``, ``ranker``, ``rule``, ``qid``, ``target``, ``seed`` or ``ranking_seed``,
+        each one value or a list.
 
     Returns
     -------

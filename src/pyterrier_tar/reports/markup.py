@@ -33,7 +33,6 @@ REPORT = Kind(
     rb'# Replay experiment results\r?\n'  # Markdown
     rb'|<!doctype html>.{0,400}<title>Replay experiment results</title>'
     rb'|\\documentclass.{0,250}\\footnotesize\s+\\section\*{Replay experiment results}'
-    rb'|% Replay experiment results'  # the table for a paper
     # Plain text has no title: any notes come first, and then the heading of a table.
     rb'|(?:(?:[^\n]+ is synthetic data:|Topics left out )[^\n]*\n(?:[^\n]+\n)*\n)*[^\n]+ on [^\n]+\nTopics scored: '
     rb'|dataset,ranker,rule,promise,target,',  # the summary as CSV

@@ -29,8 +29,8 @@ def paper_table(results: Any, baseline: str | None = None, *, test: str = 'permu
     test : {'permutation', 't', 'wilcoxon', 'sign'}
         The paired test, as in ``paired_comparisons``.
     **select
-        Which rows to use: ``dataset``, ``ranker``, ``rule``, ``qid``, ``target`` or ``seed``, each one value or a
-        list.
+        Which rows to use: ``dataset``, ``ranker``, ``rule``, ``qid``, ``target``, ``seed`` or ``ranking_seed``,
+        each one value or a list.
 
     Returns
     -------

@@ -21,11 +21,14 @@ def select_rows(results: Any, select: dict[str, Any]) -> pd.DataFrame:
     rows = getattr(results, 'per_topic', results)
     require_columns(rows, dict.fromkeys(KEYS, ADVICE), 'A figure or table')
     rows = rows.reset_index(drop=True).assign(**{key: text_ids(rows[key], key) for key in KEYS if key != 'target'})
+    known = [key for key in (*KEYS, 'ranking_seed') if key in rows]
     for key, wanted in select.items():
-        if key not in KEYS:
-            raise ValueError(f'Rows are selected by {", ".join(KEYS)}, not by {key!r}.')
+        if key not in known:
+            raise ValueError(f'Rows are selected by {", ".join(known)}, not by {key!r}.')
         given = [wanted] if np.isscalar(wanted) else list(wanted)
-        chosen = rows[key].isin(given if key == 'target' else [text_id(value, key) for value in given])
+        chosen = rows[key].isin(
+            given if key in ('target', 'ranking_seed') else [text_id(value, key) for value in given]
+        )
         if not chosen.any():
             raise ValueError(f'No result has {key} {quote_some(given)}; they have {quote_some(_values(rows, key))}.')
         rows = rows[chosen]
@@ -59,12 +62,14 @@ def one_topic(
             rows = select_rows(rows, {key: pd.unique(ids)})
             ranking = ranking[ids == only(rows, key)]
         only(rows, key)
+    if 'ranking_seed' in rows and 'ranking_seed' in ranking and rows['ranking_seed'].notna().all():
+        ranking = ranking[ranking['ranking_seed'] == only(rows, 'ranking_seed')]
+    ranking = ranking.assign(label=ranking['true_label']) if 'true_label' in ranking else ranking
     rows, title = drawable(rows)
     [topic] = read_topics(ranking if qrels is None else label(ranking, Qrels.from_frame(qrels).judgements), ())
     size, total = rows[['collection_size', 'n_relevant']].iloc[0]
-    if not np.allclose(
-        100 * topic.found((rows['stop'] * size / 100).round().to_numpy()) / total, rows['prefix_recall']
-    ):
+    stops = (rows['stop'] * size / 100).round().to_numpy()
+    if not np.allclose(100 * topic.found(stops) / total, rows['prefix_recall']):
         raise ValueError(f'The results for topic {topic.qid!r} come from another ranking, or from other labels.')
     depths, found = gain_steps(topic.hits, len(topic))
     return rows, (100 * depths / size, 100 * found / total), title
