@@ -1,6 +1,9 @@
 """The answer to "can I stop?", and its text, JSON and HTML forms."""
 
+from __future__ import annotations
+
 import dataclasses
+import datetime
 import json
 import textwrap
 from collections.abc import Mapping
@@ -10,6 +13,8 @@ from ..reports.templates import render_template
 from ..version import __version__
 from . import methods, wording
 from .curve import gain_curve
+from .prisma import prisma_counts, prisma_rows
+from .progress import Week, weekly_progress
 from .settings import spell
 from .verdict import Verdict
 
@@ -53,10 +58,13 @@ class Answer(Verdict):
         The p-value of the CMH (buscar) test.
     comparisons : tuple
         Each rule of thumb, with its ``rule``, whether it is ``met``, and a ``detail``.
+    date : datetime.date
+        The day of the check.
     spellings : mapping
         How the wording names each setting, if not by its Python keyword.
     """
 
+    date: datetime.date = dataclasses.field(default_factory=datetime.date.today)
     spellings: Mapping[str, str] = dataclasses.field(default_factory=dict)
 
     @property
@@ -69,22 +77,34 @@ class Answer(Verdict):
         """A paragraph for the review's methods section. Square brackets mark what you must fill in."""
         return methods.paragraph(self)
 
+    @property
+    def prisma(self) -> dict[str, int]:
+        """The counts for a PRISMA 2020 flow diagram, with the full-text stage where the export has it."""
+        return prisma_counts(self)
+
+    @property
+    def weeks(self) -> list[Week]:
+        """The counts and bounds at the end of each week, where the export has times."""
+        return weekly_progress(self)
+
     def to_dict(self) -> dict[str, Any]:
         """The answer as plain values."""
         screening = self.screening
         names = (
             'can_stop verdict rule basis target confidence total screened relevant dry_run counted_run sampled recall '
-            'missed more cmh_pvalue notes methods'
+            'missed more cmh_pvalue notes methods prisma'
         )
         return {
             'format': FORMAT,
             'version': __version__,
+            'date': self.date.isoformat(),
             'source': screening.source,
             **{name: getattr(self, name) for name in names.split()},
             **{name: getattr(screening, name) for name in ('doubtful', 'maybe', 'conflicts', 'set_aside')},
             'facts': {name: fact.origin for name, fact in screening.facts._asdict().items()},
             'confirmations': self._confirmations(),
             'team': screening.team and screening.team._asdict(),
+            'weeks': [week._asdict() | {'monday': week.monday.isoformat()} for week in self.weeks],
             'comparisons': [comparison._asdict() for comparison in self.comparisons],
         }
 
@@ -106,8 +126,13 @@ class Answer(Verdict):
             'curve': gain_curve(self) if self.screening.sequenced else None,
             'lesser': wording.LESSER,
             'generator': GENERATOR,
-            'software': methods.SOFTWARE,
+            'weeks': wording.week_rows(self),
+            'prisma': prisma_rows(self),
+            'checked': self._checked(),
         }
+
+    def _checked(self) -> str:
+        return f'Checked on {wording.day(self.date)} with {methods.SOFTWARE}.'
 
     def _confirmations(self) -> list[dict[str, str]]:
         return [one._replace(advice=spell(one.advice, self.spellings))._asdict() for one in self.confirmations]
@@ -121,6 +146,8 @@ class Answer(Verdict):
             [f'Read as: {self.screening.source}', *(_wrapped(note, '  - ') for note in self.notes)],
             others and [wording.LESSER, *others],
             ['Methods paragraph', _wrapped(self.methods)],
+            ['Counts for a PRISMA 2020 flow diagram', *(f'  {value:>9}  {name}' for name, value in prisma_rows(self))],
+            [self._checked()],
         )
         return '\n\n'.join('\n'.join(lines) for lines in sections if lines)
 

@@ -1,5 +1,7 @@
 """``check``: may this review stop now? The verdict is as of the last screened record."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
 from typing import Any
 
@@ -16,7 +18,7 @@ from .verdict import judge
 
 
 def check(
-    source: 'Paths | Screening | pd.DataFrame | None' = None,
+    source: Paths | Screening | pd.DataFrame | None = None,
     target: float = 0.95,
     confidence: float = 0.95,
     *,

@@ -1,12 +1,12 @@
 """The paragraph for a review's methods section. Square brackets mark what only the author knows."""
 
-import pandas as pd
+import datetime
 
 from ..formats.cells import IRRELEVANT
 from ..version import __version__
 from .model import SET_ASIDE, Screening
 from .verdict import Verdict
-from .wording import agreement, at_least, count, listed, percent, relevant_parts, rounded_down, were
+from .wording import agreement, at_least, count, day, listed, percent, relevant_parts, rounded_down, were
 
 SOFTWARE = f'pyterrier-stopping {__version__}'
 CALLAGHAN = 'Callaghan and Müller-Hansen (2020, https://doi.org/10.1186/s13643-020-01521-4)'
@@ -18,6 +18,7 @@ RANKING = (
 )
 DECISIONS = 'Screening decisions are taken as correct, and recall refers to the records that the search retrieved.'
 MAX_MODELS = 3
+EPOCH = datetime.date(1970, 1, 1)
 
 
 def paragraph(verdict: Verdict) -> str:
@@ -38,17 +39,11 @@ def paragraph(verdict: Verdict) -> str:
     return ' '.join(filter(None, sentences))
 
 
-def day(seconds: float) -> str:
-    """A date as in "2 March 2026"."""
-    moment = pd.Timestamp(seconds, unit='s')
-    return f'{moment.day} {moment.month_name()} {moment.year}'
-
-
 def _setting(screening: Screening) -> str:
     times, models = screening.records['time'], screening.records['model']
-    dates = '[give the dates]'
+    dates = 'from [date] to [date]'
     if times.notna().any():
-        first, last = day(times.min()), day(times.max())
+        first, last = (day(EPOCH + datetime.timedelta(seconds=time)) for time in (times.min(), times.max()))
         dates = f'on {first}' if first == last else f'from {first} to {last}'
     used = models[models != ''].value_counts(sort=False)
     chosen = [f'{model} ({count(number, "record")})' for model, number in used.items()]
@@ -74,10 +69,10 @@ def _screeners(screening: Screening) -> str:
     if team.screeners == 1:
         return 'The export shows one screener.'
     if not team.twice:
-        return f'{team.screeners} people shared the screening, and each screened record was screened by one of them.'
-    split = f'{were(team.twice)} screened by at least two of them, and {team.once:,} by only one'
+        return f'There were {team.screeners} screeners, and no record was screened by more than one.'
     return (
-        f'{team.screeners} people screened: {split if team.once else "each screened record had at least two votes"}. '
+        f'There were {team.screeners} screeners: {were(team.twice)} screened by at least two of them, and '
+        f'{f"{team.once:,}" if team.once else "none"} by only one. '
         f'Agreement on the records screened twice was {agreement(screening)}.'
     )
 

@@ -1,5 +1,7 @@
 """``Screening``: one model of a review under way, whichever file or counts it came from."""
 
+from __future__ import annotations
+
 import dataclasses
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -150,7 +152,7 @@ class Screening:
             raise SettingError(f'The screening order of {self.name} is unknown. {self.unordered}')
         return self._frame(self.decided)
 
-    def confirmed(self, total: int | None = None, in_order: bool = False, priors: int | None = None) -> 'Screening':
+    def confirmed(self, total: int | None = None, in_order: bool = False, priors: int | None = None) -> Screening:
         """The review with these facts given. What the file itself contradicts stays as it was read.
 
         Parameters
@@ -186,7 +188,7 @@ class Screening:
             )
         return self._frame(self.records)
 
-    def _sized(self, total: int) -> 'Screening':
+    def _sized(self, total: int) -> Screening:
         check_records(total, 'The review')
         shown = self.total or len(self.records)
         if total < shown or (self.draw and total > shown):
@@ -202,7 +204,7 @@ class Screening:
         facts = self.facts._replace(size=GIVEN)
         return dataclasses.replace(self, total=total, screened=screened, facts=facts, notes=notes)
 
-    def _with_priors(self, priors: int) -> 'Screening':
+    def _with_priors(self, priors: int) -> Screening:
         if priors > (screened := len(self.decided)) and not self.draw:
             raise SettingError(f'There cannot be {priors:,} priors among {screened:,} screened. Correct `priors`.')
         records = self.records

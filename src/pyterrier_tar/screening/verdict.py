@@ -1,5 +1,7 @@
 """The verdict on a review, and the one place where its contract is applied: a stop never rests on a guess."""
 
+from __future__ import annotations
+
 import dataclasses
 from typing import Any, Literal, NamedTuple
 

@@ -1,7 +1,10 @@
 """The sentences of an answer, shared by its text, its report and the page."""
 
+import datetime
+
 from ..stats.exact import floor
 from .model import SET_ASIDE, Screening
+from .progress import weekly_progress
 from .verdict import NOT_READ_IN_TURN, Verdict
 
 LESSER = 'Rules of thumb, which promise less and do not decide'
@@ -37,6 +40,11 @@ def count(number: int, noun: str) -> str:
 def were(number: int, noun: str = 'record') -> str:
     """A number with its noun and verb, as in "1 record was"."""
     return f'{count(number, noun)} {"was" if number == 1 else "were"}'
+
+
+def day(date: datetime.date) -> str:
+    """A date as in "2 March 2026"."""
+    return f'{date.day} {date:%B %Y}'
 
 
 def listed(parts: list[str]) -> str:
@@ -109,6 +117,20 @@ def figures(verdict: Verdict) -> list[tuple[str, str]]:
         ('More to screen', not verdict.met and f'{verdict.more:,}, {more}'),
     ]
     return [(name, value) for name, value in rows if value]
+
+
+def week_rows(verdict: Verdict) -> list[dict[str, str]]:
+    """The weeks of a review, each as its cells by heading."""
+    return [
+        {
+            'Week from': day(week.monday),
+            'Screened': f'{week.screened:,}',
+            'Relevant': f'{week.relevant:,}',
+            'Recall you could claim': rounded_down(week.recall),
+            'Most that could remain': f'{week.missed:,}',
+        }
+        for week in weekly_progress(verdict)
+    ]
 
 
 def notes(verdict: Verdict) -> list[str]:

@@ -1,5 +1,7 @@
 """``write_worklist``: the unscreened records in a random order, for a stop that assumes nothing about the ranking."""
 
+from __future__ import annotations
+
 import os
 from pathlib import Path
 from typing import Any
@@ -14,7 +16,7 @@ from .readers.worklists import SUFFIXES, WORKLIST, write_records
 from .settings import SettingError
 
 
-def write_worklist(source: 'Paths | Screening', path: str | os.PathLike[str], seed: int = 0, **settings: Any) -> Path:
+def write_worklist(source: Paths | Screening, path: str | os.PathLike[str], seed: int = 0, **settings: Any) -> Path:
     """Write an export's unscreened records in a seeded random order, as a new CSV or RIS file.
 
     Screen from the top and give the file to ``check``, as often as you like. The certificate holds for one worklist a

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ...formats.cells import IRRELEVANT, RELEVANT, UNSCREENED
-from ...formats.files import File
+from ...formats.files import File, redact
 from ...formats.ris import read_records
 from ...formats.tables import Table
 from ..facts import READ, guessed_size
@@ -83,5 +83,7 @@ def _check_moments(files: Sequence[File]) -> bool:
 def _full_text(tables: dict[str, Table]) -> FullText | None:
     if 'included' not in tables or 'excluded' not in tables:
         return None
-    reasons = (match[1].strip() for note in tables['excluded'].first('Notes') if (match := _REASON.search(note)))
+    reasons = (
+        redact(match[1].strip()) for note in tables['excluded'].first('Notes') if (match := _REASON.search(note))
+    )
     return FullText(len(tables['included']), len(tables['excluded']), dict(collections.Counter(reasons).most_common()))

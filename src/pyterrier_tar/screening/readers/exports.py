@@ -1,5 +1,7 @@
 """``read_screening``: find out which tool wrote a file, and hand it to that tool's reader."""
 
+from __future__ import annotations
+
 import contextlib
 import dataclasses
 import os

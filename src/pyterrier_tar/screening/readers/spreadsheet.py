@@ -35,8 +35,8 @@ COLUMNS = (*LABELS, *ORDERS, *IDS, *SCREENERS, 'seen', 'prior', 'title', 'abstra
 FOOTER_ROWS = 2
 """So few rows without a decision may be notes under the table, and are no sign that it lists every record."""
 
-EARLIEST_TIME = 1e8
-"""Smaller numbers than this, which is 1973 in seconds, are positions and not times."""
+EARLIEST_TIME, LATEST_TIME = 1e8, 5e9
+"""1973 and 2128, in seconds. Smaller numbers are positions, and not times."""
 
 ADD_ORDER = 'If a column has the time or position of each decision, name it with `order_column`.'
 CAUTIOUS_IDENTITY = Fact('guessed')
@@ -127,7 +127,7 @@ def _read_sheet(table: Table, settings: Settings, sorted_by: str, one_of_several
     times = steps
     if not _is_timed(steps) and clock.str.contains(r'\d[-/. ].*\d:\d\d').any():
         times = read_times(clock.where(decided, ''), settings.day_first)
-    times = np.where(times > 1000 * EARLIEST_TIME, times / 1000, times)  # Some programs count milliseconds.
+    times = np.where(times > LATEST_TIME, times / 1000, times)  # Some programs count milliseconds.
     screeners = column(settings.screener_column, *SCREENERS).to_numpy()
     if one_of_several:
         screeners = np.where(screeners == '', PurePath(table.name).stem, screeners)
@@ -137,7 +137,7 @@ def _read_sheet(table: Table, settings: Settings, sorted_by: str, one_of_several
         usable_ids(column(settings.id_column, *IDS)),
         screeners,
         steps,
-        times if _is_timed(times) else np.full(len(table), np.nan),
+        np.where(_is_timed(times) & (times < LATEST_TIME), times, np.nan),
         order_name,
         np.where(as_votes(column(settings.prior_column, 'prior')) == RELEVANT, 'prior', '').astype(object),
     )
