@@ -48,3 +48,9 @@ def test_a_guarantee_survives_all_of_but_not_any_of():
 def test_members_must_be_configured_rules():
     with pytest.raises(ValueError, match='configured rules'):
         tar.AnyOf(tar.Kneedle)
+
+
+def test_a_member_is_not_charged_for_draws_that_fall_due_after_the_stop():
+    frame = trajectory([1] * 30 + [0] * 470, collection_size=500)
+    report = tar.AnyOf(tar.FixedDepth(40), tar.HypergeometricEstimate(0.95, period=5)).stop_report(frame).iloc[0]
+    assert report[['stop', 'control_cost']].tolist() == [40, 10]

@@ -28,7 +28,7 @@ class Sample:
         What else the design knows, such as inclusion probabilities.
     due : array of int, optional
         For each control, how many documents of the ranking are reviewed before it is screened. The default is none.
-        ``rule.monitor`` asks for the controls in this order.
+        ``rule.monitor`` asks for the controls in this order, and one that falls due after the stop is not charged.
     """
 
     positions: Ints
@@ -54,6 +54,15 @@ class Sample:
             Which controls lie outside it.
         """
         return (self.positions > stop) | (self.positions == 0)
+
+
+def due_by(sample: Sample | None, stop: int) -> Sample | None:
+    """The controls that have been screened by the time that a review stops."""
+    if sample is None or sample.due is None:
+        return sample
+    kept = sample.due <= stop
+    docnos = None if sample.docnos is None else sample.docnos[kept]
+    return Sample(sample.positions[kept], sample.labels[kept], docnos, sample.notes, sample.due[kept])
 
 
 def merge_samples(samples: Iterable[Sample | None], notes: Any = None) -> Sample:

@@ -9,7 +9,7 @@ import numpy as np
 from ..stats.arrays import Array, Bools, Floats, Ints
 from .priors import evidence, placed_in_ranking, without_doubtful
 from .procedure import Judgement, Procedure
-from .sample import Sample, merge_samples
+from .sample import Sample, due_by, merge_samples
 from .schedules import grid
 from .topic import Topic
 from .views import Pool, Seen
@@ -99,9 +99,9 @@ class Walk:
 
     def outcome(self, firing: int, count: int) -> Outcome:
         """The stop at the look that is ``firing``; or, if that is -1, after ``count`` looks that did not fire."""
-        if firing >= 0:
-            return Outcome(int(self.stops[firing]), True, firing, self, self.pool.sample)
-        return Outcome(int(self.rule.unfired_stop(self.pool, self.schedule)), False, count - 1, self, self.pool.sample)
+        fired = firing >= 0
+        stop = int(self.stops[firing] if fired else self.rule.unfired_stop(self.pool, self.schedule))
+        return Outcome(stop, fired, firing if fired else count - 1, self, due_by(self.pool.sample, stop))
 
     def first_firing(self, start: int, end: int, targets: Floats) -> list[int]:
         """For each target, the first look from ``start`` up to ``end`` that fires, or -1."""
