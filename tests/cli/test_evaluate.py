@@ -6,11 +6,18 @@ import pytest
 
 import pyterrier_tar as tar
 from pyterrier_tar.cli import main
-from pyterrier_tar.cli.rule_syntax import parse_rule, parse_rules
+from pyterrier_tar.cli.rule_syntax import parse_rules
+from pyterrier_tar.rules.syntax import parse_rule
 
 CORE_ONLY = """
 import sys
-sys.modules.update(dict.fromkeys(['sklearn', 'matplotlib', 'torch', 'dask', 'distributed']))
+
+class NoExtras:
+    def find_spec(self, name, *_):
+        if name in ('sklearn', 'matplotlib', 'torch', 'dask', 'distributed'):
+            raise ModuleNotFoundError(name=name)
+
+sys.meta_path.insert(0, NoExtras())
 from pyterrier_tar.cli import main
 sys.exit(main([]))
 """
@@ -61,7 +68,7 @@ def test_a_failed_task_gives_status_1(files, capsys):
     ],
 )
 def test_rule_syntax(text, rule):
-    assert repr(parse_rule(text)) == repr(rule)
+    assert repr(parse_rule(text, 0.95)) == repr(rule)
 
 
 @pytest.mark.parametrize(
@@ -91,7 +98,10 @@ def test_bad_rules(text, message):
         ('--run absent.run --qrels my.qrels', 'absent.run'),
         ('--run my.qrels --qrels my.run', '6 fields'),
         ('absent.csv', 'no file'),
-        ('tar:demo tar:synergy', 'one dataset'),
+        ('tar:demo tar:demo', 'same name'),
+        ('tar:demo my.csv', 'such as --ranker cal'),
+        ('--ranker bm25 --query-column nothing', 'with --query-column.'),
+        ('--looks 0', 'looks must be'),
         ('--targets 95', 'use 0.95'),
         ('--seeds 0', '--seeds must be'),
         ('--baseline nothing', '--baseline must be'),

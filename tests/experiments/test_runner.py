@@ -142,7 +142,7 @@ POOL = trajectory([1, 0, 0, 1])
         ({'targets': [95]}, 'use 0.95'),
         ({'seeds': []}, 'seeds is empty'),
         ({'seeds': [0.5]}, 'seed must be'),
-        ({'n_jobs': 0}, 'n_jobs'),
+        ({'n_jobs': 0}, 'number of jobs'),
         ({'datasets': POOL}, 'ReplayDataset'),
         ({'datasets': [DATA, DATA]}, 'same name'),
         ({'datasets': tar.ReplayDataset('d', 'r', POOL.assign(collection_size=9))}, 'recall is unknown'),

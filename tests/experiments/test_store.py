@@ -10,7 +10,7 @@ import pytest
 from reviews import trajectory
 
 import pyterrier_tar as tar
-from pyterrier_tar.experiments import runner, tasks
+from pyterrier_tar.experiments import fingerprint, simulations, tasks
 from pyterrier_tar.testing.reviews import example_reviews
 
 REVIEWS = example_reviews()
@@ -24,7 +24,7 @@ from pyterrier_tar.experiments import tasks
 from pyterrier_tar.testing.reviews import example_reviews
 
 folder, victim, after = sys.argv[1], sys.argv[2], int(sys.argv[3])
-owner = tasks.Job if victim == 'perform' else Path
+owner = tasks.Task if victim == '__call__' else Path
 original, calls = getattr(owner, victim), []
 
 def dying(*arguments):
@@ -42,17 +42,17 @@ tar.run_experiment(data, [tar.CMHHeuristic, tar.QBCB], seeds=[0, 1], output=fold
 @pytest.fixture
 def computed(monkeypatch):
     """The rule and target of each task that is computed and not read back."""
-    done, perform = [], tasks.Job.perform
+    done, perform = [], tasks.Task.__call__
 
-    def counting(job):
-        done.extend((job.plan.name, target) for _ in job.topics for target in job.targets)
-        return perform(job)
+    def counting(task):
+        done.extend((task.heading['rule'], target) for _ in task.topics for target in task.targets)
+        return perform(task)
 
-    monkeypatch.setattr(tasks.Job, 'perform', counting)
+    monkeypatch.setattr(tasks.Task, '__call__', counting)
     return done
 
 
-@pytest.mark.parametrize(('victim', 'after', 'jobs_left'), [('replace', 0, 12), ('perform', 5, 7), ('replace', 3, 0)])
+@pytest.mark.parametrize(('victim', 'after', 'jobs_left'), [('replace', 0, 12), ('__call__', 5, 7), ('replace', 3, 0)])
 def test_a_killed_run_resumes_to_the_same_result(tmp_path, computed, victim, after, jobs_left):
     assert subprocess.run([sys.executable, '-c', KILLED, tmp_path, victim, str(after)], check=False).returncode == 9
     with pytest.raises(ValueError, match=r'has not finished|not a results folder'):
@@ -109,7 +109,7 @@ def test_nothing_changed_is_served_stale(tmp_path, monkeypatch, computed):
     assert [depth(early.assign(own=n), reader) for n in (1, 2)] == [1, 2]
     computed.clear()
     depth(early, tar.Oracle, artifacts={'scores': late})
-    monkeypatch.setattr(runner, 'environment', lambda: {'source': 'another release'})
+    monkeypatch.setattr(fingerprint, 'environment', lambda: {'source': 'another release'})
     depth(early, tar.Oracle)
     assert len(computed) == 2
 
@@ -180,6 +180,93 @@ def test_a_version_1_folder_opens(tmp_path):
     next((folder / 'frames').iterdir()).write_bytes(b'PK\x03\x04 cut short')
     with pytest.raises(ValueError, match='is damaged'):
         tar.load_results(folder)
-    (folder / 'manifest.json').write_text(json.dumps(manifest | {'version': 2}))
+    (folder / 'manifest.json').write_text(json.dumps(manifest | {'version': 3}))
     with pytest.raises(ValueError, match='Upgrade'):
         tar.load_results(folder)
+
+
+def test_a_version_1_folder_opens_whole_and_can_be_extended(tmp_path):
+    folder = shutil.copytree(Path(__file__).with_name('results-v1-whole'), tmp_path / 'results')
+    result = tar.load_results(folder)
+    written = pd.read_csv(folder / 'results.csv')
+    assert list(result.per_topic) == list(written) and result.per_topic['cost'].tolist() == written['cost'].tolist()
+    assert result.summary['mean_recall'].tolist() == pd.read_csv(folder / 'summary.csv')['mean_recall'].tolist()
+    data = result.data
+    assert [len(frame) for frame in (data.trajectory, data.qrels, data.control, data.decisions)] == [6, 8, 2, 2]
+    assert (data.artifacts['notes']['note'].tolist(), data.metadata) == (['kept'], {'source': 'made up'})
+    assert result.decision_metrics(0.5)['agreement'].tolist() == [True, False]
+    assert all('FixedDepth' in result.report(format) for format in ('markdown', 'latex', 'text'))
+    extended = tar.run_experiment(data, [tar.Oracle, tar.FixedDepth(2), tar.Kneedle], targets=0.6, output=folder)
+    pd.testing.assert_frame_equal(extended[:2][list(result.per_topic)], result.per_topic, check_dtype=False)
+
+
+def test_the_collection_size_is_part_of_the_key(tmp_path):
+    ranking = trajectory([1, 0, 1, 0, 0, 0, 0, 0])
+    stops = []
+    for size in 8, 12:
+        qrels = trajectory([1, 0, 1] + [0] * (size - 3))
+        results = tar.run_experiment(
+            tar.ReplayDataset('d', 'r', ranking, qrels), tar.FixedDepth(fraction=0.5), targets=1, output=tmp_path
+        )
+        stops.append(results[['stop', 'collection_size']].to_numpy().tolist())
+    assert stops == [[[4, 8]], [[6, 12]]]
+
+
+def test_the_relevant_total_looks_and_priors_are_part_of_the_key(tmp_path):
+    def row(frame, qrels=None, rule=tar.ConsecutiveIrrelevant(2), **settings):  # noqa: B008
+        data = tar.ReplayDataset('d', 'r', frame, qrels)
+        return tar.run_experiment(data, rule, targets=1, output=tmp_path, **settings).iloc[0]
+
+    pool = trajectory([1, 0, 0, 0, 0, 0, 0, 0])
+    assert [row(pool[:6], qrels)['recall'] for qrels in (pool, pool.assign(label=[1] + [0] * 6 + [1]))] == [1, 0.5]
+    assert [row(pool, looks=looks)['stop'] for looks in (None, 3, 4)] == [3, 4, 5]
+    assert row(pool, rule=tar.ConsecutiveIrrelevant(2).every(5))['stop'] == 6
+    assert row(pool.assign(prior=pool['rank'] < 4))['stop'] == 6
+
+
+def test_a_damaged_log_line_is_recomputed(tmp_path, computed):
+    whole = tar.run_experiment(DATA, tar.Oracle, output=tmp_path)
+    first, rest = (tmp_path / 'tasks.jsonl').read_bytes().split(b'\n', 1)
+    changed = first.replace(b'"stop": ', b'"stop": 1'), first.replace(b'"recall"', b'"recoil"')
+    for line in *changed, b'[]', b'7', b'{"key": 1}', b'{"key": [], "rows": 2, "check": 3}', b'\xff\0' * 9:
+        (tmp_path / 'tasks.jsonl').write_bytes(line + b'\n' + rest)
+        computed.clear()
+        pd.testing.assert_frame_equal(tar.run_experiment(DATA, tar.Oracle, output=tmp_path), whole)
+        assert len(computed) == 3
+
+
+def test_a_damaged_simulation_is_run_again(tmp_path, monkeypatch):
+    pytest.importorskip('sklearn')
+    monkeypatch.setattr('pyterrier_tar.experiments.result.REPORTS', ())
+    reviews, review = [], simulations._review
+    monkeypatch.setattr(simulations, '_review', lambda *arguments: reviews.append(1) or review(*arguments))
+    study = {'topics': 'demo-01', 'output': tmp_path}
+    first = tar.evaluate('tar:demo', 'cal', tar.Oracle, **study)
+    [file] = (tmp_path / 'rankings').iterdir()
+    whole, middle = file.read_bytes(), file.stat().st_size // 2
+    flipped = whole[:middle] + bytes([whole[middle] ^ 1]) + whole[middle + 1 :]
+    for content in b'', whole[:middle], flipped, whole:
+        file.write_bytes(content)
+        pd.testing.assert_frame_equal(tar.evaluate('tar:demo', 'cal', tar.Oracle, **study).trajectory, first.trajectory)
+    assert len(reviews) == 4
+
+
+@pytest.mark.parametrize(
+    'changes',
+    [{'ranker': 'bm26'}, {'topics': 'nothing'}, {'rules': tar.TARexpKnee}, {'rules': tar.RuleSpec('x', lambda _: 7)}],
+)
+def test_a_refused_call_that_does_not_resume_empties_nothing(tmp_path, changes):
+    tar.run_experiment(DATA, tar.Oracle, output=tmp_path)
+    before = {path: path.read_bytes() for path in tmp_path.rglob('*.*')}
+    call = {'dataset': 'tar:demo', 'ranker': 'random', 'rules': tar.Oracle, 'topics': 'demo-01'} | changes
+    with pytest.raises(ValueError):
+        tar.evaluate(**call, output=tmp_path, resume=False)
+    assert {path: path.read_bytes() for path in tmp_path.rglob('*.*')} == before
+
+
+def test_no_stale_report_stays_beside_new_results(tmp_path):
+    tar.evaluate(DATA, rules=tar.Kneedle, targets=0.9, output=tmp_path)
+    assert 'Kneedle' in (tmp_path / 'summary.csv').read_text()
+    tar.run_experiment(DATA, tar.Oracle, output=tmp_path)
+    readable = [path for path in tmp_path.glob('*.*') if path.name != 'tasks.jsonl']
+    assert not [path.name for path in readable if 'Kneedle' in path.read_text()]

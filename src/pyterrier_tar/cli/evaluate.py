@@ -1,25 +1,33 @@
 """``pyterrier-tar evaluate``: replay rankings through stopping rules, and print or write the report."""
 
 import argparse
+import re
 import sys
 import warnings
 from pathlib import Path
 from typing import Any
 
+from ..datasets.collection import is_path
 from ..datasets.demo import RUN
 from ..experiments.evaluate import evaluate
-from ..experiments.result import export_format
+from ..experiments.result import EvaluationResult, export_format
 from ..experiments.runner import TARGETS
 from ..formats.runs import read_qrels, read_run
+from ..rankers.reviewer import NoisyReviewer
 from ..replay.parameters import COUNT
+from ..replay.rule import StoppingRule
 from .rule_syntax import parse_rules
 
 DEFAULT_RULES = ('Oracle', 'ConsecutiveIrrelevant(50)', 'Kneedle', 'IPHyperbolic', 'CMHHeuristic', 'AnytimeRecall')
 DEMO = 'tar:demo'
+KEYWORDS = re.compile(r'\b(query_column|qrels_variant|ranking_seed|round_size)\b')
+"""The arguments of ``tar.evaluate`` that its messages name, and that are options of the same name here."""
+
 EXAMPLES = """examples:
   pyterrier-tar evaluate
-  pyterrier-tar evaluate tar:clef2017 --run Waterloo/B-rank-normal --rules all
-  pyterrier-tar evaluate tar:synergy --ranker cal bm25 --output results
+  pyterrier-tar evaluate mine.csv --ranker cal --rules myrules:Mine AnytimeRecall --export paper.tex
+  pyterrier-tar evaluate tar:clef2017 --run Waterloo/B-rank-normal --rules all --looks 200
+  pyterrier-tar evaluate tar:synergy tar:cohen2006 --ranker cal bm25 --ranking-seeds 5 --output results
   pyterrier-tar evaluate --run my.run --qrels my.qrels --rules 'IPHyperbolic(process=cox)' QBCB --seeds 20
   pyterrier-tar evaluate simulation.asreview --export report.html"""
 
@@ -29,21 +37,42 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.epilog, parser.formatter_class = EXAMPLES, argparse.RawDescriptionHelpFormatter
     several: dict[str, Any] = {'nargs': '+', 'action': 'extend'}
     data = parser.add_argument_group('what to replay').add_argument
-    data('data', nargs='*', metavar='DATA', help=f'a dataset id (default: {DEMO}), or exports of finished reviews')
+    data(
+        'data',
+        nargs='*',
+        metavar='DATA',
+        help=f'dataset ids (default: {DEMO}), or files or folders of labelled records. '
+        'Without a ranker, a file is a finished review, and is replayed in its own order',
+    )
     data('--dataset', help='the dataset id, as an option')
     data('--run', dest='runs', **several, default=[], metavar='RUN', help="a run file, or a dataset's released run")
     data('--ranker', '--rankers', **several, default=[], help='bm25, random, or a simulated review such as cal')
     data('--qrels', type=Path, help='your own qrels file, in place of a dataset')
     data('--qrels-variant', metavar='NAME', help="a dataset's labels or split, such as content or test")
+    data('--unjudged', choices=('auto', 'irrelevant', 'drop'), default='auto', help='ranked documents without qrels')
+    data('--tail', choices=('random', 'docno'), default='random', help='the order of documents that a run leaves out')
     data('--topics', **several, metavar='QID', help='only these topics')
     data('--query-column', metavar='NAME', help='what BM25 searches for, such as title (default: query)')
     data('--ranking-seed', type=int, default=0, metavar='SEED', help='for random and simulated rankers')
+    data('--ranking-seeds', type=int, default=1, metavar='COUNT', help='how often to repeat those, from that seed up')
+    data('--miss', type=float, default=0, metavar='CHANCE', help='that the reviewer excludes a relevant record')
+    data('--false-alarm', type=float, default=0, metavar='CHANCE', help='that the reviewer includes an irrelevant one')
     data('--round-size', type=int, default=200, metavar='SIZE', help='if a ranking records no rounds (default: 200)')
     rules = parser.add_argument_group('how to stop').add_argument
     rules(
-        '--rules', '--rule', **several, metavar='RULE', help="such as 'FixedDepth(500)'; all is every label-only rule"
+        '--rules',
+        '--rule',
+        **several,
+        metavar='RULE',
+        help="such as 'FixedDepth(500)', or your own as module:Class; all is every label-only rule",
     )
     rules('--targets', '--target', **several, type=float, metavar='RECALL', help='default: 0.8 0.9 0.95')
+    rules(
+        '--looks',
+        type=int,
+        metavar='STEP',
+        help='ask every rule after each STEP documents (default: 1, or with --rules each on its own schedule)',
+    )
     rules('--seeds', type=int, default=1, metavar='COUNT', help='how often to repeat a rule that draws a sample')
     output = parser.add_argument_group('output').add_argument
     output('--baseline', metavar='RULE', help='add paired tests against this rule')
@@ -57,25 +86,19 @@ def run(arguments: argparse.Namespace) -> int:
     rules = parse_rules(arguments.rules or DEFAULT_RULES)
     if arguments.baseline not in (None, *rules):
         raise ValueError(f'--baseline must be one of the rules, {", ".join(rules)}, not {arguments.baseline!r}.')
-    for file in arguments.export:
-        export_format(file)
+    inputs = [*arguments.data, arguments.dataset, arguments.qrels, *arguments.runs]
+    for number, file in enumerate(arguments.export):
+        try:
+            export_format(file, inputs)
+        except ValueError as error:
+            hint = ' To evaluate that file, name it before --export.' if number and file.exists() else ''
+            raise ValueError(f'{error}{hint}') from None
     with warnings.catch_warnings():
         warnings.showwarning = lambda message, *_, **__: print(f'pyterrier-tar: warning: {message}', file=sys.stderr)
-        dataset, rankers = _sources(arguments)
-        result = evaluate(
-            dataset,
-            rankers=rankers or None,
-            rules=rules,
-            topics=arguments.topics,
-            targets=arguments.targets or TARGETS,
-            seeds=range(COUNT.check('--seeds', arguments.seeds)),
-            query_column=arguments.query_column,
-            qrels_variant=arguments.qrels_variant,
-            ranking_seed=arguments.ranking_seed,
-            round_size=arguments.round_size,
-            output=arguments.output,
-            n_jobs=arguments.jobs,
-        )
+        try:
+            result = _evaluate(arguments, rules)
+        except ValueError as error:
+            raise ValueError(KEYWORDS.sub(lambda word: f'--{word[0].replace("_", "-")}', str(error))) from None
         print(result.report('text', baseline=arguments.baseline, worst=0), end='')
         written = [result.export(file, baseline=arguments.baseline) for file in arguments.export]
     for path in filter(None, [arguments.output, *written]):
@@ -83,8 +106,26 @@ def run(arguments: argparse.Namespace) -> int:
     return int(result.per_topic['error'].notna().any())
 
 
-def _sources(arguments: argparse.Namespace) -> tuple[Any, dict[str, Any]]:
-    """What ``evaluate`` takes as its dataset and its rankers."""
+def _evaluate(arguments: argparse.Namespace, rules: dict[str, StoppingRule]) -> EvaluationResult:
+    datasets, rankers = _sources(arguments)
+    first_seed, errs = arguments.ranking_seed, arguments.miss or arguments.false_alarm
+    shared = ('topics', 'query_column', 'qrels_variant', 'unjudged', 'tail', 'round_size', 'output')
+    return evaluate(
+        datasets,
+        rankers=rankers or None,
+        rules=rules,
+        targets=arguments.targets or TARGETS,
+        seeds=range(COUNT.check('--seeds', arguments.seeds)),
+        looks=1 if arguments.looks is arguments.rules is None else arguments.looks,
+        reviewer=NoisyReviewer(arguments.miss, arguments.false_alarm) if errs else None,
+        ranking_seeds=range(first_seed, first_seed + COUNT.check('--ranking-seeds', arguments.ranking_seeds)),
+        n_jobs=arguments.jobs,
+        **{name: getattr(arguments, name) for name in shared},
+    )
+
+
+def _sources(arguments: argparse.Namespace) -> tuple[list[Any], dict[str, Any]]:
+    """What ``evaluate`` takes as its datasets and its rankers."""
     data = [*arguments.data, *filter(None, [arguments.dataset])]
     files = [name for name in arguments.runs if arguments.qrels or Path(name).is_file()]
     rankers = {name: read_run(name) if name in files else f'run:{name}' for name in arguments.runs}
@@ -92,13 +133,11 @@ def _sources(arguments: argparse.Namespace) -> tuple[Any, dict[str, Any]]:
     if arguments.qrels:
         if data or not files:
             raise ValueError('--qrels goes with --run FILE, and takes the place of a dataset.')
-        return read_qrels(arguments.qrels), rankers
-    if not data:
-        if set(arguments.runs) - {RUN}:
-            raise ValueError('--run needs its labels: name a dataset such as tar:clef2017, or give --qrels FILE.')
-        data = [DEMO]
-    if not any(name.startswith('tar:') for name in data):
-        return data, rankers
-    if len(data) > 1:
-        raise ValueError('Give one dataset, or several exports of finished reviews.')
-    return data[0], rankers or ({RUN: f'run:{RUN}'} if data == [DEMO] else {'bm25': 'bm25'})
+        return [read_qrels(arguments.qrels)], rankers
+    if not data and set(arguments.runs) - {RUN}:
+        raise ValueError('--run needs its labels: name a dataset such as tar:clef2017, or give --qrels FILE.')
+    if data in ([], [DEMO]):
+        return [DEMO], rankers or {RUN: f'run:{RUN}'}
+    if not rankers and any(map(is_path, data)) and not all(is_path(name) and not Path(name).is_dir() for name in data):
+        raise ValueError('Say how to rank these, such as --ranker cal. Only files of finished reviews need no ranker.')
+    return data, rankers or ({} if is_path(data[0]) else {'bm25': 'bm25'})

@@ -1,50 +1,48 @@
 """Labelled rankings that are ready to replay."""
 
 import dataclasses
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ..metrics.qrels import Judged, judged_topics
-from ..pools.columns import require_columns
-from ..replay.sample import Sample
-from ..replay.topic import TRAJECTORY, Topic, read_topics
-from ..rules.control.controls import read_controls, screened_sample
-from ..stats.classifier import tfidf
-from .fingerprint import fingerprint
+from ..metrics.topics import scored_topics, true_topic
+from ..pools.columns import quote_some, require_columns, text_id
+from ..replay.topic import TRAJECTORY, Topic
 from .specs import check_name
-
-
-@dataclasses.dataclass(eq=False)
-class Case(Topic):
-    """A topic whose pool is known. ``control`` was screened whichever rule is used."""
-
-    collection_size: int = 0
-    relevant_total: int = 0
-    control: Sample | None = None
-
-    def narrowed(self, names: Collection[str]) -> 'Case':
-        """The case with only some extra columns. A rule that reads ``features`` but not ``text`` gets its TF-IDF."""
-        columns = {name: values for name, values in self.columns.items() if name in names}
-        if 'features' in names and 'features' not in columns and 'text' not in names and 'text' in self.columns:
-            columns['features'] = np.fromiter(tfidf(self.columns['text']), dtype=object, count=len(self))
-        return dataclasses.replace(self, columns=columns)
-
-    def digest(self) -> str:
-        """A digest of all that a rule or a metric can read."""
-        known = self.qid, self.collection_size, self.relevant_total, self.control
-        return fingerprint(known, self.labels, self.docnos, self.columns)
 
 
 @dataclasses.dataclass(eq=False)
 class ReplayDataset:
     """One ranker's labelled rankings of the topics of one dataset.
 
-    Without ``qrels``, each ranking is the whole collection. ``control`` lists documents screened beforehand, which
-    every rule is charged for and credited with. ``artifacts`` names frames that rule factories read, so that changing
-    one recomputes the tasks. ``decisions`` is the decision trajectory that ``decision_metrics`` reads.
+    Parameters
+    ----------
+    name : str
+        The dataset's name in the results.
+    ranker : str
+        The ranker's name in the results.
+    trajectory : DataFrame
+        The rankings, with ``qid``, ``rank``, ``label`` and any columns that the rules read.
+    qrels : DataFrame, optional
+        The whole pool, for a partial history. Without it, each ranking is taken as the whole collection.
+    control : DataFrame, optional
+        Documents screened beforehand, which every rule is charged for and credited with.
+    metadata : dict, optional
+        Anything else to record with the results.
+    artifacts : dict of DataFrame, optional
+        Named frames that are saved with the results. Changing one recomputes the tasks.
+    decisions : DataFrame, optional
+        The decision trajectory that ``decision_metrics`` reads.
+    ranking_seed : int, optional
+        Datasets that differ only in this are repeats of one ranker, and are averaged within each topic.
+
+    Examples
+    --------
+    >>> review = pd.DataFrame({'qid': 'q', 'rank': range(4), 'label': [1, 0, 1, 0]})
+    >>> tar.ReplayDataset('mine', 'recorded', review).describe()['prevalence'].tolist()
+    [0.5]
     """
 
     name: str
@@ -55,6 +53,7 @@ class ReplayDataset:
     metadata: dict[str, Any] = dataclasses.field(default_factory=dict)
     artifacts: dict[str, pd.DataFrame] = dataclasses.field(default_factory=dict, repr=False)
     decisions: pd.DataFrame | None = dataclasses.field(default=None, repr=False)
+    ranking_seed: int | None = None
 
     def __post_init__(self) -> None:
         check_name(self.name, 'dataset')
@@ -65,29 +64,33 @@ class ReplayDataset:
         for name, frame in self.artifacts.items():
             require_columns(frame, {}, f'The artifact {check_name(name, "artifact")!r}')
 
-    def cases(self) -> list[Case]:
-        """Each topic as checked arrays, with the size and the relevant total of its pool."""
-        topics = read_topics(self.trajectory)
-        if self.qrels is None:
-            pools = list(map(_own_pool, topics))
-        else:
-            judged = judged_topics(self.trajectory, self.qrels, None)
-            pools = [_judged_pool(topic, *pair) for topic, pair in zip(topics, judged, strict=True)]
-        cases = [
-            Case(topic.qid, topic.labels, topic.docnos, topic.columns, *pool)
-            for topic, pool in zip(topics, pools, strict=True)
-        ]
-        if self.control is not None:
-            controls = read_controls(self.control, uniform=False)
-            for case in cases:
-                case.control = screened_sample(None, case, controls)
-        return cases
+    def topics(self) -> list[Topic]:
+        """Check the rankings and split them by topic.
+
+        Returns
+        -------
+        list of Topic
+            The arrays of each topic, with the size and the relevant total of its pool.
+        """
+        return scored_topics(self.trajectory, self.qrels)
 
     def describe(self) -> pd.DataFrame:
-        """Each topic's pool size, relevant documents and prevalence."""
-        rows = [(one.qid, one.collection_size, one.relevant_total) for one in self.cases()]
+        """Count each topic's documents.
+
+        Returns
+        -------
+        DataFrame
+            ``qid``, ``collection_size``, ``relevant`` and ``prevalence``.
+        """
+        rows = [(topic.qid, topic.collection_size, topic.relevant_total) for topic in map(true_topic, self.topics())]
         frame = pd.DataFrame(rows, columns=['qid', 'collection_size', 'relevant'])
         return frame.assign(prevalence=frame['relevant'] / frame['collection_size'])
+
+
+def identity(data: ReplayDataset) -> dict[str, Any]:
+    """The columns that tell a dataset's rows from those of the others."""
+    repeat = {} if data.ranking_seed is None else {'ranking_seed': data.ranking_seed}
+    return {'dataset': data.name, 'ranker': data.ranker, **repeat}
 
 
 def listed_datasets(datasets: Any) -> list[ReplayDataset]:
@@ -96,31 +99,21 @@ def listed_datasets(datasets: Any) -> list[ReplayDataset]:
     given = list(datasets.values() if isinstance(datasets, dict) else datasets) if many else [datasets]
     if not given or not all(isinstance(data, ReplayDataset) for data in given):
         raise ValueError('datasets must hold at least one tar.ReplayDataset(name, ranker, trajectory), and no other.')
-    if len({(data.name, data.ranker) for data in given}) < len(given):
+    if len({(data.name, data.ranker, data.ranking_seed) for data in given}) < len(given):
         raise ValueError('Two datasets have the same name and ranker, so their results would be mixed. Rename one.')
     return given
 
 
-def _own_pool(topic: Topic) -> tuple[int, int]:
-    if len(topic) < (topic.collection_size or 0):
-        raise ValueError(
-            f'Topic {topic.qid!r} ranks {len(topic)} of its {topic.collection_size} documents, so its recall is '
-            'unknown. Pass qrels for the whole collection; for a review still under way, use tar.check.'
-        )
-    return len(topic), len(topic.hits)
-
-
-def _judged_pool(topic: Topic, labelled: Topic, judged: Judged) -> tuple[int, int]:
-    differs = topic.labels != labelled.labels
-    if differs.any():
-        raise ValueError(
-            f'The trajectory and the qrels of topic {topic.qid!r} disagree on the label of the document in position '
-            f'{differs.argmax() + 1}. Attach the labels with tar.Label(qrels).'
-        )
-    if topic.collection_size is None and not judged.irrelevant and len(judged.relevant) > len(topic.hits):
-        raise ValueError(
-            f'Topic {topic.qid!r} is ranked in part, and its qrels list only relevant documents, so its size is '
-            'unknown. Pass qrels with the irrelevant documents too, or add a collection_size column.'
-        )
-    size = topic.collection_size or len(judged.relevant.union(judged.irrelevant, np.asarray(topic.docnos).tolist()))
-    return size, len(judged.relevant)
+def chosen_topics(known: Iterable[str], topics: Any) -> list[str]:
+    """The qids that ``topics`` names, as one qid, several, or a frame of topics. ``None`` stands for all."""
+    known = dict.fromkeys(known)
+    if not known:
+        raise ValueError("There is no topic to evaluate. Give a dataset that has some, such as 'tar:demo'.")
+    if topics is None:
+        return list(known)
+    given = topics['qid'] if isinstance(topics, pd.DataFrame) else [topics] if np.isscalar(topics) else topics
+    qids = list(dict.fromkeys(text_id(qid, 'qid') for qid in given))
+    unknown = [qid for qid in qids if qid not in known]
+    if unknown or not qids:
+        raise ValueError(f'topics names {quote_some(unknown)}, but the dataset has {quote_some(known)}.')
+    return qids

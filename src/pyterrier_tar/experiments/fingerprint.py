@@ -1,174 +1,204 @@
-"""Digests that change whenever data, settings or code do, and are the same from one process to the next."""
+"""The keys under which finished work is kept. A key changes whenever the data, a setting or the code does."""
 
+import ast
 import contextlib
-import copyreg
-import dis
 import functools
 import hashlib
 import importlib.metadata
+import importlib.util
+import inspect
+import io
+import logging
+import pickle
 import platform
-import site
 import sys
-import sysconfig
-import types
 import uuid
-from collections.abc import Iterator
 from pathlib import Path
+from types import FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ..replay.rule import StoppingRule
+from ..replay.stage import Stage
+from ..replay.topic import Topic
+from ..version import __version__
 
 PACKAGE = Path(__file__).parents[1]
-LIBRARIES = ('pyterrier-tar', 'numpy', 'pandas', 'scipy', 'scikit-learn', 'torch', 'stable-baselines3')
-ATOMS = (type(None), bool, int, float, complex, str, bytes, range, type(...))
-BOOKKEEPING = {'__dict__', '__weakref__', '__doc__', '__slotnames__', '__firstlineno__', '_abc_impl'}
-"""What Python keeps on a class that has no bearing on how it behaves."""
+LIBRARIES = ('numpy', 'pandas', 'scipy', 'scikit-learn', 'torch', 'stable-baselines3')
+DESCRIPTORS = (property, functools.cached_property, classmethod, staticmethod)
 
+_record = logging.makeLogRecord({})
+STARTED = _record.created - _record.relativeCreated / 1000
+"""When this process loaded ``logging``, which is before it could define any rule."""
 
-def fingerprint(*values: Any) -> str:
-    """A digest of ``values``. If one cannot be looked into, such as an open handle, the digest is never seen again."""
-    digest = _Digest()
-    try:
-        digest.add(values)
-    except Exception:
-        return uuid.uuid4().hex
-    return digest.hash.hexdigest()[:32]
+_IMPORTS: dict[int, tuple[object, str]] = {}
 
 
 @functools.cache
 def environment() -> dict[str, str]:
-    """The versions that results depend on, with a digest of this package's source."""
-    versions = {'python': platform.python_version()}
+    """The versions that results depend on, with a digest of this package's own files."""
+    versions = {'python': platform.python_version(), 'pyterrier_tar': __version__}
     for name in LIBRARIES:
         with contextlib.suppress(importlib.metadata.PackageNotFoundError):
             versions[name] = importlib.metadata.version(name)
-    return versions | {'source': fingerprint([path.read_bytes() for path in sorted(PACKAGE.rglob('*.py'))])}
+    files = sorted(path for path in PACKAGE.rglob('*.*') if '__pycache__' not in path.parts)
+    return versions | {'source': digest(b''.join(path.read_bytes() for path in files))}
 
 
-class _Digest:
-    """Installed code is known by its name and version; the user's own code by its instructions and what they use."""
+def digest(content: bytes) -> str:
+    """A short hash."""
+    return hashlib.sha256(content).hexdigest()[:32]
+
+
+def is_library(file: str) -> bool:
+    """Whether a source file was installed, and so is not one that the user is working on."""
+    return not {'site-packages', 'dist-packages'}.isdisjoint(Path(file).parts)
+
+
+class Keys:
+    """Makes the keys of one run. Each topic, rule and module is read once, however many keys it is part of.
+
+    A user's class or function stands for the source file of its module, the values that the module holds now, and the
+    same for the user's modules that it refers to. Other libraries stand for the time at which they were installed.
+    """
 
     def __init__(self) -> None:
-        self.hash = hashlib.sha256()
-        self._open: list[int] = []
+        self._parts: dict[Topic | Stage | str, tuple[str, set[str]]] = {}
 
-    def add(self, value: Any) -> None:
-        if type(value) in ATOMS:
-            self.hash.update(f'{value!r};'.encode())
-        elif id(value) in self._open:
-            self.add(('cycle', self._open.index(id(value))))
-        else:
-            self._open.append(id(value))
-            self.hash.update(f'{type(value).__name__}('.encode())
-            for part in self._parts(value):
-                self.add(part)
-            self.hash.update(b')')
-            self._open.pop()
+    def key(self, *values: object) -> str:
+        """The key of ``values``. In any doubt, as for a class defined in a notebook, it is one that never recurs."""
+        try:
+            value_digest, waiting = _read((values, environment()), self)
+            modules: dict[str, str] = {}
+            while waiting:
+                name = waiting.pop()
+                modules[name], referred_to = self.part(name)
+                waiting |= referred_to.difference(modules)
+        except Exception:
+            return uuid.uuid4().hex
+        return digest(repr((value_digest, sorted(modules.items()))).encode())
 
-    def _parts(self, value: Any) -> Any:
-        if type(value) in (list, tuple):
-            return value
-        if type(value) in (dict, types.MappingProxyType):
-            return value.items()
+    def part(self, part: Topic | Stage | str) -> tuple[str, set[str]]:
+        """The digest of a topic, a rule, a ranker or a named module, and the modules that it refers to."""
+        if part not in self._parts:
+            self._parts[part] = _read_module(part, self) if isinstance(part, str) else _read(_state(part), self)
+        return self._parts[part]
+
+
+class _Reader(pickle.Pickler):
+    """Pickles equal values to equal bytes in any process, and notes the modules whose code they hold."""
+
+    def __init__(self, file: io.BytesIO, keys: Keys):
+        super().__init__(file, protocol=4)
+        self.fast = True  # Otherwise the bytes would depend on which equal values are the same object.
+        self.modules: set[str] = set()
+        self._keys = keys
+        self._opened: set[object] = set()
+
+    def persistent_id(self, value: Any) -> Any:
+        """What stands for a value, or ``None`` to pickle the value itself."""
+        if isinstance(value, Topic | Stage):
+            part_digest, modules = self._keys.part(value)
+            self.modules |= modules
+            return part_digest
+        if isinstance(value, pd.DataFrame | pd.Series):
+            return value.index.to_numpy(), [(name, cells.to_numpy()) for name, cells in pd.DataFrame(value).items()]
+        if isinstance(value, np.ndarray) and value.ndim == 1 and pd.api.types.infer_dtype(value, False) == 'string':
+            return digest(repr(value.tolist()).encode())  # This is much faster than one call for each id.
         if isinstance(value, set | frozenset):
-            return sorted(map(fingerprint, value))
-        if type(value) is np.ndarray:
-            return self._array(value)
-        if isinstance(value, pd.Series):
-            return value.index.to_numpy(), value.to_numpy()
-        if isinstance(value, pd.DataFrame):
-            return value.index.to_numpy(), [(name, column.to_numpy()) for name, column in value.items()]
-        if isinstance(value, StoppingRule):
-            return type(value), sorted(item for item in vars(value).items() if not _is_cache(type(value), item[0]))
-        return _code_parts(value) or _pickled_parts(value)
+            return sorted(map(self._keys.key, value))
+        if isinstance(value, ModuleType):
+            self.modules.add(value.__name__)
+            return value.__name__
+        if isinstance(value, type | FunctionType) or hasattr(type(value), 'cache_info'):
+            return self._definition(value)
+        return 'a method' if isinstance(value, DESCRIPTORS) else None
 
-    def _array(self, array: np.ndarray) -> Any:
-        self.add((str(array.dtype), array.shape))
-        if array.dtype != object:
-            self.hash.update(array.tobytes())
-        elif pd.api.types.infer_dtype(array.ravel(), skipna=False) == 'string':
-            self.hash.update('\0'.join(array.ravel().tolist()).encode(errors='surrogatepass'))
-        else:
-            return array.ravel().tolist()
-        return ()
-
-
-def _is_cache(cls: type, name: str) -> bool:
-    ours = cls.__module__.startswith(f'{PACKAGE.name}.') and name.startswith('_')
-    return ours or isinstance(getattr(cls, name, None), functools.cached_property)
-
-
-def _code_parts(value: Any) -> tuple[Any, ...] | None:
-    if isinstance(value, types.ModuleType):
-        return value.__name__, _installed(value.__name__)
-    if isinstance(value, types.CodeType):
-        return value.co_code, value.co_consts, value.co_names, value.co_varnames
-    if isinstance(value, property | functools.cached_property | classmethod | staticmethod):
-        return tuple(getattr(value, name, None) for name in ('fget', 'func', '__func__'))
-    if isinstance(value, type):
-        return _class_parts(value)
-    if isinstance(value, types.FunctionType):
-        return _function_parts(value)
-    return (value.__wrapped__,) if hasattr(value, 'cache_info') else None
+    def _definition(self, code: Any) -> tuple[Any, ...]:
+        name = code.__module__, code.__qualname__
+        if not is_standard(code.__module__):
+            self.modules.add(code.__module__)
+        if functools.reduce(getattr, code.__qualname__.split('.'), sys.modules[code.__module__]) is not code:
+            raise LookupError(f'{name} is not the definition that its source file gives that name.')
+        if code in self._opened or is_standard(code.__module__) or not _is_users(code.__module__):
+            return name
+        self._opened.add(code)
+        if isinstance(code, type):
+            return name, code.__bases__, _settings(code)
+        function = inspect.unwrap(code, stop=inspect.isfunction)
+        closure = [cell.cell_contents for cell in function.__closure__ or ()]
+        # A decorator's closure holds the function that it wraps, which the same source defines under the same name.
+        captured = [value for value in closure if value is not getattr(function, '__wrapped__', function)]
+        return name, function.__defaults__, function.__kwdefaults__, captured, _settings(function)
 
 
-def _class_parts(cls: type) -> tuple[Any, ...]:
-    if version := _installed(cls.__module__):
-        return cls.__module__, cls.__qualname__, version
-    skipped = BOOKKEEPING | {'__annotations__', '__dataclass_fields__', '__dataclass_params__', '__repr__'}
-    members = {name: member for name, member in vars(cls).items() if name not in skipped}
-    return cls.__name__, cls.__bases__, members
+def _read(value: object, keys: Keys) -> tuple[str, set[str]]:
+    reader = _Reader(pickled := io.BytesIO(), keys)
+    reader.dump(value)
+    return digest(pickled.getvalue()), reader.modules
 
 
-def _function_parts(function: types.FunctionType) -> tuple[Any, ...]:
-    closure = [cell.cell_contents for cell in function.__closure__ or ()]
-    module = function.__globals__.get('__name__', '')
-    if version := _installed(module):
-        return module, function.__qualname__, version, closure
-    code, scope = function.__code__, function.__globals__
-    named = sorted(set(_named(code)))
-    used = [scope[name] for step, name in named if step in ('LOAD_GLOBAL', 'LOAD_NAME') and name in scope]
-    used += [importlib.import_module(name) for step, name in named if step == 'IMPORT_NAME']
-    used += closure
-    for value in used:  # grows with what the function reads from modules of the user's own
-        if isinstance(value, types.ModuleType) and not _installed(value.__name__):
-            members = (vars(value)[name] for _, name in named if name in vars(value))
-            used += [member for member in members if not isinstance(member, types.ModuleType) or _new(member, used)]
-    return code, function.__defaults__, function.__kwdefaults__, used
+def _read_module(name: str, keys: Keys) -> tuple[str, set[str]]:
+    if is_standard(name):
+        return '', set()
+    if not _is_users(name):
+        return str(_file(name.partition('.')[0]).stat().st_mtime_ns), set()
+    module, file = sys.modules[name], _file(name)
+    source, loaded = file.read_bytes(), ''
+    if file.stat().st_mtime > STARTED:
+        # The code in memory may be older than the file, so its results hold only until it is imported again.
+        loaded = _IMPORTS.setdefault(id(module.__spec__), (module.__spec__, uuid.uuid4().hex))[1]
+    module_digest, modules = _read((source, loaded, _settings(module)), keys)
+    return module_digest, modules | _imported_by_functions(source, module.__package__)
 
 
-def _new(module: types.ModuleType, used: list[Any]) -> bool:
-    return all(module is not value for value in used)
+def _imported_by_functions(source: bytes, package: str | None) -> set[str]:
+    names: set[str] = set()
+    functions = [node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.FunctionDef)]
+    for node in (node for function in functions for node in ast.walk(function)):
+        if isinstance(node, ast.Import):
+            names.update(alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            names.add(importlib.util.resolve_name('.' * node.level + (node.module or ''), package))
+    return names
 
 
-def _named(code: types.CodeType) -> Iterator[tuple[str, str]]:
-    """Each instruction that names a global, an attribute or a module, with that name."""
-    yield from ((step.opname, step.argval) for step in dis.get_instructions(code) if step.opcode in dis.hasname)
-    for constant in code.co_consts:
-        if isinstance(constant, types.CodeType):
-            yield from _named(constant)
+def _settings(owner: object) -> list[tuple[str, object]]:
+    """What a module, class or function holds now, without Python's own bookkeeping."""
+    return sorted(item for item in vars(owner).items() if not item[0].startswith(('__', '_abc_')))
 
 
-def _pickled_parts(value: Any) -> list[Any]:
-    """What pickle would rebuild the object from."""
-    reduce = copyreg.dispatch_table.get(type(value))
-    parts = reduce(value) if reduce else value.__reduce_ex__(4)
-    if isinstance(parts, str):
-        return [getattr(value, '__module__', None), parts]
-    return [list(part) if isinstance(part, Iterator) else part for part in parts]
+def _state(part: Topic | Stage) -> tuple[type, list[tuple[str, object]]]:
+    """An object's class and attributes, without those that only save it work."""
+    cls = type(part)
+    caches = {name for name in vars(part) if isinstance(getattr(cls, name, None), functools.cached_property)}
+    if is_standard(cls.__module__):
+        caches |= {name for name in vars(part) if name.startswith('_') or name == 'memo'}
+    return cls, sorted(item for item in vars(part).items() if item[0] not in caches)
 
 
-@functools.cache
-def _installed(module: str) -> str | None:
-    """The version of the library that holds ``module``, or ``None`` for the user's own code."""
-    top = module.partition('.')[0]
-    if top in sys.stdlib_module_names or top == PACKAGE.name:
-        return 'pinned by the environment'
-    folders = [sysconfig.get_path('purelib'), *site.getsitepackages(), site.getusersitepackages()]
-    file = Path(getattr(sys.modules.get(top), '__file__', None) or '')
-    if top == '__main__' or not any(file.is_relative_to(folder) for folder in folders):
-        return None
-    return str(getattr(sys.modules[top], '__version__', file.stat().st_mtime_ns))
+def is_standard(module: str) -> bool:
+    """Whether ``environment`` already covers a module."""
+    package = module.partition('.')[0]
+    return package in sys.stdlib_module_names or package == PACKAGE.name
+
+
+def _is_users(module: str) -> bool:
+    """Whether a module is outside the installed libraries, or in an installed package that defines rules."""
+    package = module.partition('.')[0]
+    return any(name.partition('.')[0] == package for name in stage_modules()) or not is_library(str(_file(package)))
+
+
+def stage_modules() -> set[str]:
+    """The modules that have defined a rule or a simulator."""
+    stages = [Stage]
+    for stage in stages:
+        stages += stage.__subclasses__()
+    return {stage.__module__ for stage in stages}
+
+
+def _file(module: str) -> Path:
+    """A module's source file. One that has none, such as a notebook, raises an error."""
+    loaded: Any = sys.modules.get(module)
+    return Path(loaded.__file__ if loaded else importlib.util.find_spec(module).origin)  # type: ignore

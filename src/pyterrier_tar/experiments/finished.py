@@ -1,4 +1,4 @@
-"""Finished reviews, which ``evaluate`` replays in their own order: exports and labelled frames."""
+"""Finished reviews, which ``evaluate`` replays in their own order: exports, labelled frames and prepared rankings."""
 
 import dataclasses
 import os
@@ -7,61 +7,55 @@ from typing import Any
 
 import pandas as pd
 
-from ..pools.columns import group_rows, require_columns, text_ids
+from ..pools.columns import require_columns, text_ids
 from ..replay.topic import TRAJECTORY
-from ..screening.readers.exports import read_screening
-from ..screening.readers.screening import Screening
-from .data import ReplayDataset, listed_datasets
-from .pools import chosen_topics
+from ..screening.model import Screening
+from ..screening.readers.exports import read_finished
+from .data import ReplayDataset, chosen_topics, listed_datasets
+
+FLAGS = ('prior', 'doubtful')
 
 
-def finished_reviews(given: Any, topics: Any, ranker: str | None) -> list[ReplayDataset]:
-    """The datasets to replay, or none if ``given`` has still to be ranked. Several reviews become topics of one."""
-    items = list(given) if isinstance(given, list | tuple) else [given]
-    if items and all(isinstance(item, ReplayDataset) for item in items):
-        datasets = listed_datasets(items)
-    elif items and all(map(_is_review, items)):
-        datasets = [ReplayDataset('finished reviews', ranker or 'recorded order', _joined(list(map(_frame, items))))]
+def is_finished(source: object) -> bool:
+    """Whether a source can be replayed as it is, without a ranker."""
+    if isinstance(source, str | os.PathLike):
+        return ':' not in str(source) or Path(source).exists()  # A dataset id is provider:name.
+    return is_recorded(source) or (isinstance(source, pd.DataFrame) and 'rank' in source)
+
+
+def is_recorded(source: object) -> bool:
+    """Whether a source can only be replayed as it is, since it has an order and no text for a ranker."""
+    if isinstance(source, pd.DataFrame):
+        return 'rank' in source and {'title', 'abstract', 'text'}.isdisjoint(source.columns)
+    return isinstance(source, ReplayDataset | Screening)
+
+
+def finished_reviews(sources: list[Any], topics: Any, ranker: str | None) -> list[ReplayDataset]:
+    """The datasets to replay, narrowed to ``topics``. Several reviews become the topics of one dataset."""
+    if any(isinstance(source, ReplayDataset) for source in sources):
+        datasets = listed_datasets(sources)
     else:
-        return []
-    return datasets if topics is None else [_narrowed(data, topics) for data in datasets]
+        joined = pd.concat(map(_review, sources), keys=range(len(sources)))
+        qids = joined['qid'].groupby(level=0).unique().explode()
+        if qids.duplicated().any():
+            raise ValueError(f'Two reviews are named {qids[qids.duplicated()].iloc[0]!r}. Rename one, or its qid.')
+        flags = {name: joined[name].eq(True) for name in FLAGS if name in joined}  # Only some reviews may have these.
+        datasets = [
+            ReplayDataset('finished reviews', ranker or 'recorded order', joined.assign(**flags).reset_index(drop=True))
+        ]
+    if topics is None:
+        return datasets
+    ranked = [pd.Index(text_ids(data.trajectory['qid'], 'qid')) for data in datasets]
+    chosen = chosen_topics((qid for qids in ranked for qid in qids.unique()), topics)
+    rows = zip(datasets, (qids.isin(chosen) for qids in ranked), strict=True)
+    return [dataclasses.replace(data, trajectory=data.trajectory[keep]) for data, keep in rows if keep.any()]
 
 
-def _is_review(item: Any) -> bool:
-    if isinstance(item, str):
-        return ':' not in item or Path(item).exists()  # a dataset id is provider:name
-    if isinstance(item, pd.DataFrame):
-        return 'rank' in item
-    return isinstance(item, os.PathLike | Screening)
-
-
-def _frame(review: Any) -> pd.DataFrame:
-    if isinstance(review, str | os.PathLike):
-        if not Path(review).exists():
-            raise ValueError(f"There is no file {str(review)!r}. Give an export, or a dataset id such as 'tar:demo'.")
-        review = read_screening(review)
-    return review.completed() if isinstance(review, Screening) else review
-
-
-def _joined(frames: list[pd.DataFrame]) -> pd.DataFrame:
-    seen: set[str] = set()
-    for frame in frames:
-        require_columns(frame, TRAJECTORY, 'A finished review')
-        qids = set(group_rows(frame['qid']))
-        if qids & seen:
-            raise ValueError(f'Two reviews are named {min(qids & seen)!r}. Rename one file, or change its qid.')
-        seen |= qids
-    return pd.concat(map(_sized, frames), ignore_index=True)
-
-
-def _sized(frame: pd.DataFrame) -> pd.DataFrame:
-    """A frame that gives no size is its whole collection."""
-    if 'collection_size' in frame:
-        return frame
-    return frame.assign(collection_size=frame.groupby(text_ids(frame['qid'], 'qid'))['rank'].transform('size'))
-
-
-def _narrowed(data: ReplayDataset, topics: Any) -> ReplayDataset:
-    qids = text_ids(data.trajectory['qid'], 'qid')
-    keep = pd.Index(qids).isin(chosen_topics(list(dict.fromkeys(qids)), topics))
-    return dataclasses.replace(data, trajectory=data.trajectory[keep])
+def _review(source: Any) -> pd.DataFrame:
+    """One review's trajectory. A frame that gives no size is its whole collection."""
+    if isinstance(source, str | os.PathLike) and not Path(source).expanduser().exists():
+        raise ValueError(f"There is no file {str(source)!r}. Give an export, or a dataset id such as 'tar:demo'.")
+    frame = source if isinstance(source, pd.DataFrame) else read_finished(source)
+    require_columns(frame, TRAJECTORY, 'A finished review')
+    frame = frame.assign(qid=text_ids(frame['qid'], 'qid'))
+    return frame.assign(collection_size=frame.get('collection_size', frame.groupby('qid')['rank'].transform('size')))

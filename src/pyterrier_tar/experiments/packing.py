@@ -1,9 +1,11 @@
 """Frames as ``.npz`` archives of plain arrays and JSON, which open without pickle."""
 
+import io
 import json
 import math
+import zipfile
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,9 +13,9 @@ import pandas as pd
 from ..stats.arrays import Array
 
 
-def pack(frame: pd.DataFrame) -> dict[str, Array]:
-    """The members of the archive: a JSON ``header``, and the numbers of column ``i`` as ``c<i>``."""
-    members: dict[str, Array] = {}
+def pack(frame: pd.DataFrame) -> bytes:
+    """The archive, whose members are a JSON ``header`` and the numbers of column ``i`` as ``c<i>``."""
+    members: dict[str, Any] = {}
     header = []
     for number, (name, column) in enumerate(frame.items()):
         values, about = np.asarray(column.array), {'name': name, 'dtype': str(column.dtype)}
@@ -26,28 +28,21 @@ def pack(frame: pd.DataFrame) -> dict[str, Array]:
         else:
             about['cells'] = _pack_cells(values.tolist(), f'c{number}', members)
         header.append(about)
-    return members | {'header': np.frombuffer(json.dumps(header, default=plain).encode(), dtype=np.uint8)}
+    members['header'] = np.frombuffer(json.dumps(header, default=plain).encode(), dtype=np.uint8)
+    np.savez(archive := io.BytesIO(), **members)
+    return archive.getvalue()
 
 
-def write_packed(members: dict[str, Array], file: IO[bytes]) -> None:
-    """Write what ``pack`` returned."""
-    np.savez(file, **members)  # type: ignore[arg-type]
-
-
-def read_packed(path: Path) -> pd.DataFrame:
-    """The frame in an archive."""
-    with np.load(path, allow_pickle=False) as archive:
-        members = dict(archive)
-    columns = {}
-    for number, about in enumerate(json.loads(members['header'].tobytes())):
-        if 'texts' in about:
-            values = np.array([*about['texts'], None], dtype=object)[members[f'c{number}']]
-        elif 'cells' in about:
-            values = np.fromiter((_unpack_cell(cell, members) for cell in about['cells']), dtype=object)
-        else:
-            values = members[f'c{number}']
-        columns[about['name']] = pd.Series(values, dtype=None if about['dtype'] == 'str' else about['dtype'])
-    return pd.DataFrame(columns)
+def unpack(path: Path) -> pd.DataFrame:
+    """The frame in an archive. One that is missing or fails its checksums raises ``ValueError``."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            # Reading a member to its end is what makes zipfile test its checksum.
+            members = {Path(name).stem: np.load(io.BytesIO(archive.read(name))) for name in archive.namelist()}
+        header = json.loads(members['header'].tobytes())
+        return pd.DataFrame({about['name']: _column(about, f'c{at}', members) for at, about in enumerate(header)})
+    except Exception as error:  # A damaged archive raises errors of many kinds.
+        raise ValueError(f'{path.name} cannot be read: {error}') from error
 
 
 def plain(value: Any) -> Any:
@@ -74,6 +69,16 @@ def _pack_cells(cells: list[Any], prefix: str, members: dict[str, Array]) -> lis
             ends[member] = start + cell.size
     members |= {member: np.concatenate(arrays) for member, arrays in parts.items()}
     return [places.get(id(cell), cell) for cell in cells]
+
+
+def _column(about: dict[str, Any], member: str, members: dict[str, Array]) -> pd.Series:
+    if 'texts' in about:
+        values = np.array([*about['texts'], None], dtype=object)[members[member]]
+    elif 'cells' in about:
+        values = np.fromiter((_unpack_cell(cell, members) for cell in about['cells']), dtype=object)
+    else:
+        values = members[member]
+    return pd.Series(values, dtype=None if about['dtype'] == 'str' else about['dtype'])
 
 
 def _unpack_cell(cell: Any, members: dict[str, Array]) -> Any:

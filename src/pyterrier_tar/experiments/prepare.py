@@ -1,129 +1,143 @@
 """From a dataset and rankers to completed, labelled rankings of the topics that every ranker covers."""
 
 import dataclasses
+import functools
+from collections.abc import Collection
 from typing import Any
 
 import pandas as pd
+import pyterrier as pt
 
-from ..datasets.completion import complete
-from ..datasets.judgements import Judgements
-from ..datasets.labelling import label
+from ..datasets.base import ReviewDataset
 from ..pools.columns import require_columns
+from ..pools.completion import Completion
+from ..pools.judgements import Judgements
+from ..pools.qrels import label
+from ..rankers.bm25 import bm25_ranking
+from ..rankers.corpus import Corpus
+from ..rankers.reviewer import NoisyReviewer
+from ..rankers.shuffle import random_ranking
+from ..rankers.simulation import Simulator
 from .data import ReplayDataset
-from .fingerprint import environment, fingerprint
-from .pools import Pools
-from .rankers import Ranker, Simulation
-from .store import Store
+from .rankers import Ranker, call_ranker, default_name, is_seeded, reads_text, resolve_ranker
+from .simulations import Simulation, simulate
+from .store import Row, Store
 from .workers import Workers
 
 
 @dataclasses.dataclass
 class Preparation:
-    """Ranks topics, reading each one's corpus once. ``text`` asks for documents' text in the rankings, for a rule."""
+    """Ranks some topics of one dataset. Those that some ranker cannot cover move from ``qids`` to ``skipped``."""
 
-    pools: Pools
-    rankers: list[Ranker]
+    dataset: ReviewDataset
+    qids: list[str]
+    variant: str | None
     query_column: str | None
-    seed: int
-    text: bool
-    skipped: list[dict[str, Any]] = dataclasses.field(default_factory=list, init=False)
-    _judged: dict[str, Judgements] = dataclasses.field(default_factory=dict, init=False)
-    _texts: list[pd.DataFrame] = dataclasses.field(default_factory=list, init=False)
+    completion: Completion
+    reviewer: NoisyReviewer | None
+    rules_read_text: bool
+    skipped: list[Row] = dataclasses.field(default_factory=list)
 
     def datasets(
-        self, qids: list[str], configs: dict[str, Any], workers: Workers, store: Store | None
+        self, given: dict[str, Any], seeds: list[int], workers: Workers, store: Store | None
     ) -> list[ReplayDataset]:
-        """Each ranker's rankings. ``skipped`` then says which topics were left out, and why."""
-        qids = self._covered(qids)
-        ranked: dict[tuple[str, str], Any] = {}
-        for qid in workers.shown(qids, len(qids), 'Ranking'):
-            ranked |= self._rank_topic(qid)
-        qids = self._left(qids)
-        simulated = [(ranker.name, qid) for ranker in self.rankers if ranker.simulator for qid in qids]
-        ranked |= _simulated({key: ranked[key] for key in simulated}, workers, store)
+        """Each ranker's rankings, for each seed that makes a difference to it."""
+        rankers = {name: resolve_ranker(name, ranker, self.dataset) for name, ranker in given.items()}
+        self._skip_uncovered(rankers)
+        repeats = [(name, seed) for name in rankers for seed in (seeds if is_seeded(rankers[name]) else seeds[:1])]
+        ranked: dict[tuple[str, int, str], Any] = {}
+        for qid in workers.shown(self.qids, len(self.qids), 'Ranking'):
+            documents = self.dataset.documents(qid, self.variant) if any(map(reads_text, rankers.values())) else None
+            ranked |= {
+                (name, seed, qid): self._rank(name, rankers[name], seed, qid, documents) for name, seed in repeats
+            }
+        for name in rankers:
+            self._skip(
+                [qid for qid in self.qids if not len(ranked[name, seeds[0], qid])],
+                'the ranker returned nothing',
+                [name],
+            )
+        waiting = [key for key, ranking in ranked.items() if isinstance(ranking, Simulation) and key[2] in self.qids]
+        ranked.update(zip(waiting, simulate([ranked[key] for key in waiting], workers, store), strict=True))
         return [
-            self._dataset(ranker, [ranked[ranker.name, qid] for qid in qids], configs.get(ranker.name, {}))
-            for ranker in self.rankers
+            ReplayDataset(
+                self.dataset.name,
+                name,
+                self._labelled(pd.concat([ranked[name, seed, qid] for qid in self.qids], ignore_index=True)),
+                metadata=self._metadata(given[name], seed),
+                ranking_seed=seed if len(seeds) > 1 else None,
+            )
+            for name, seed in repeats
         ]
 
-    def _rank_topic(self, qid: str) -> dict[tuple[str, str], Any]:
-        documents, self._judged[qid] = self.pools.read(qid, self.text or any(one.needs_text for one in self.rankers))
-        if self.text:
-            self._texts.append(documents.assign(qid=qid))
-        ranked = {(ranker.name, qid): self._rank(ranker, documents, self._judged[qid]) for ranker in self.rankers}
-        for (name, _), ranking in ranked.items():
-            if not len(ranking):
-                self._skip({qid}, 'the ranker returned nothing', name)
-        return ranked
-
-    def _dataset(self, ranker: Ranker, rankings: list[pd.DataFrame], config: Any) -> ReplayDataset:
-        judgements = self._judged.__getitem__
-        trajectory = label(complete(pd.concat(rankings, ignore_index=True), judgements), judgements)
-        if self.text:
-            trajectory = _with_text(trajectory, pd.concat(self._texts))
-        metadata = {
-            'synthetic': self.pools.synthetic,
-            'qrels_variant': self.pools.variant,
-            'query_column': self.query_column,
-            'ranker': ranker.shown,
-            'ranking_seed': self.seed,
-            'ranker_config': dict(config),
-        }
-        return ReplayDataset(self.pools.name, ranker.name, trajectory, metadata=metadata)
-
-    def _covered(self, qids: list[str]) -> list[str]:
-        for ranker in self.rankers:
-            if ranker.run is not None:
-                self._skip(set(qids).difference(ranker.run), 'not in the run', ranker.name)
-                self._skip(set(ranker.run).difference(self.pools.qids()), 'not in the dataset', ranker.name)
-        readers = [ranker.name for ranker in self.rankers if ranker.needs_text]
-        if readers or self.text:
-            missing = self.pools.without_text(self._left(qids))
-            for name in readers:
-                self._skip(missing, 'no text is available', name)
-            if not readers:
-                self._skip(missing, 'a rule reads text, and none is available')
-        self._skip(self.pools.unjudged(self._left(qids)), 'not judged in the chosen qrels')
-        return self._left(qids)
-
-    def _skip(self, qids: set[str], reason: str, ranker: str = '') -> None:
-        self.skipped += [{'qid': qid, 'ranker': ranker, 'reason': reason} for qid in sorted(qids)]
-
-    def _left(self, qids: list[str]) -> list[str]:
-        skipped = {row['qid'] for row in self.skipped}
-        if skipped.issuperset(qids):
-            reasons = dict.fromkeys(f'{row["ranker"] or self.pools.name}: {row["reason"]}' for row in self.skipped)
-            raise ValueError(f'No topic can be evaluated. {"; ".join(reasons) or "The dataset has none"}.')
-        return [qid for qid in qids if qid not in skipped]
-
-    def _rank(self, ranker: Ranker, documents: pd.DataFrame, judged: Judgements) -> Any:
-        """A ranking, or the simulation that will give one."""
-        if ranker.run is not None:
-            return ranker.run[judged.qid]
-        topic = self.pools.topic(judged.qid)
-        column = self.query_column or ('title' if ranker.simulator and 'title' in topic else 'query')
+    def _rank(self, name: str, ranker: Ranker, seed: int, qid: str, documents: Any) -> pd.DataFrame | Simulation:
+        """One topic's ranking, or the simulation that will give it."""
+        if isinstance(ranker, pd.DataFrame):
+            return ranker[ranker['qid'] == qid]
+        judged, topic = self.dataset.judgements(qid, self.variant), self.dataset.select(qid).get_topics()
+        column = self.query_column or ('title' if isinstance(ranker, Simulator) and 'title' in topic else 'query')
         require_columns(topic, {column: 'Name the column that holds the query with query_column.'}, 'The topics frame')
-        pool = pd.DataFrame({'qid': judged.qid, 'docno': sorted(judged.docnos.tolist())})
-        if ranker.simulator is None:
-            return ranker.rank(topic.assign(query=topic[column]), documents, pool)
-        labels = dict(zip(judged.docnos.tolist(), judged.relevant.tolist(), strict=True))
-        whole = pool[['docno']].merge(documents, how='left').fillna('')
-        seed = self.seed + ranker.simulator.seed
-        return Simulation(ranker.simulator, judged.qid, topic[column].item(), whole, labels, seed)
+        query = topic[column].item()
+        if isinstance(ranker, Simulator):
+            if self.reviewer:
+                judged = Judgements(qid, judged.index, self.reviewer.labels(qid, judged.docnos, judged.relevant))
+            return Simulation(ranker, self._shared(documents), query, judged, seed + ranker.seed)
+        pool = pd.DataFrame({'qid': qid, 'docno': sorted(judged.docnos)})
+        if isinstance(ranker, str):
+            return bm25_ranking(self._shared(documents), query, qid) if ranker == 'bm25' else random_ranking(pool, seed)
+        return call_ranker(name, ranker, topic.assign(query=query), documents, pool)
 
+    def _shared(self, documents: pd.DataFrame) -> pd.DataFrame | Corpus:
+        """Documents that all topics share become one corpus, which is then vectorised once."""
+        return self._shared_corpus if documents is self.dataset.shared_corpus() else documents
 
-def _simulated(jobs: dict[Any, Simulation], workers: Workers, store: Store | None) -> dict[Any, pd.DataFrame]:
-    """Simulations are slow and repeatable, so they are run by the workers and kept in the folder."""
-    keys = {name: fingerprint(job, environment()) for name, job in jobs.items()} if store else {}
-    rankings = {name: kept for name, key in keys.items() if store and (kept := store.ranking(key)) is not None}
-    names = [name for name in jobs if name not in rankings]
-    for number, ranking in workers.map(Simulation.perform, [jobs[name] for name in names], 'Simulating'):
-        rankings[names[number]] = ranking
-        if store:
-            store.keep_ranking(keys[names[number]], ranking)
-    return rankings
+    @functools.cached_property
+    def _shared_corpus(self) -> Corpus:
+        return Corpus(self.dataset.shared_corpus())
 
+    def _labelled(self, ranking: pd.DataFrame) -> pd.DataFrame:
+        judgements = functools.partial(self.dataset.judgements, variant=self.variant)
+        trajectory = label(self.completion.frame(ranking, judgements), judgements)
+        if not self.rules_read_text:
+            return trajectory
+        documents = pd.concat(self.dataset.documents(qid, self.variant).assign(qid=qid) for qid in self.qids)
+        if 'features' not in documents:
+            documents = documents.rename(columns={'doc_vec': 'features'})
+        bare = trajectory.drop(columns=['title', 'text'], errors='ignore')
+        merged = bare.merge(documents, how='left', on=['qid', 'docno'], suffixes=('', '_of_corpus'))
+        return merged.fillna({'title': '', 'text': ''})
 
-def _with_text(trajectory: pd.DataFrame, documents: pd.DataFrame) -> pd.DataFrame:
-    bare = trajectory.drop(columns=['title', 'text'], errors='ignore')
-    return bare.merge(documents, how='left', on=['qid', 'docno']).fillna({'title': '', 'text': ''})
+    def _metadata(self, ranker: Any, seed: int) -> Row:
+        return {
+            'synthetic': self.dataset.synthetic,
+            'qrels_variant': self.variant,
+            'query_column': self.query_column,
+            'ranker': repr(ranker) if isinstance(ranker, pt.Transformer) else default_name(ranker),
+            'ranking_seed': seed,
+            'tail': self.completion.tail,
+        }
+
+    def _skip_uncovered(self, rankers: dict[str, Ranker]) -> None:
+        asked = set(self.qids)
+        for name, run in rankers.items():
+            if isinstance(run, pd.DataFrame):
+                ranked = set(run['qid'].unique())
+                self._skip(asked - ranked, 'not in the run', [name])
+                self._skip(ranked.difference(self.dataset.qids(self.variant)), 'not in the dataset', [name])
+        readers = [name for name, ranker in rankers.items() if reads_text(ranker)]
+        if readers or self.rules_read_text:
+            with_text = self.dataset.select(self.qids).topics_with_text()
+            self.rules_read_text &= bool(with_text)  # The rankings themselves may hold what the rules read.
+            if readers or with_text:
+                reason = 'no text is available' if readers else 'a rule reads text, and none is available'
+                self._skip(set(self.qids).difference(with_text), reason, readers or [''])
+        judged = self.dataset.select(self.qids).judged_qids(self.variant)
+        self._skip(set(self.qids).difference(judged), 'not judged in the chosen qrels', [''])
+
+    def _skip(self, qids: Collection[str], reason: str, rankers: list[str]) -> None:
+        about = {'dataset': self.dataset.name, 'reason': reason}
+        self.skipped += [about | {'qid': qid, 'ranker': ranker} for ranker in rankers for qid in sorted(qids)]
+        self.qids = [qid for qid in self.qids if qid not in qids]
+        if not self.qids:
+            reasons = dict.fromkeys(f'{row["ranker"] or row["dataset"]}: {row["reason"]}' for row in self.skipped)
+            raise ValueError(f'No topic can be evaluated. {"; ".join(reasons)}.')

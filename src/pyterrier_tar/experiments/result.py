@@ -2,51 +2,73 @@
 
 import os
 import warnings
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from ..formats.saving import INTERNAL, check_destination, save
 from ..metrics import decision
 from ..metrics.ranking import topic_ranking_metrics
+from ..metrics.summaries import ADVICE, SETTING, experiment_summary, pareto_front
 from ..pools.columns import require_columns
 from ..replay.parameters import OneOf
 from ..reports.comparisons import paired_comparisons
-from ..reports.illustrations import illustrations
-from ..reports.markup import Section, to_csv, to_html, to_text
-from ..reports.report import Report, render
-from ..reports.sections import comparison_sections, decision_sections, ranking_sections, scope_sections
-from ..reports.summary import experiment_summary, pareto_front
-from ..reports.task_rows import ADVICE, SETTING
-from .archive import read_archive, write_archive
-from .data import ReplayDataset, listed_datasets
-from .store import EXPORTS, Store, open_store, write_text
+from ..reports.markup import REPORT, Section, to_csv, to_html, to_text
+from ..reports.report import full_report, short_sections
+from ..reports.sections import decision_sections, ranking_sections, scope_sections
+from .data import ReplayDataset, identity, listed_datasets
+from .store import REPORTS, Store, open_store, read_result
 
-RANKING = ['dataset', 'ranker', 'qid']
+RANKER = ['dataset', 'ranker']
 SUFFIXES = {'.md': 'markdown', '.tex': 'latex', '.html': 'html', '.txt': 'text', '.csv': 'csv'}
 
 
 class EvaluationResult:
-    """``per_topic`` has a row for each ranker, rule, topic, target and seed; every other table derives from it.
+    """The stops of an experiment, and every table and report that derives from them.
 
-    ``datasets`` holds each ranker's ``ReplayDataset``, and ``settings`` records how the experiment was run.
+    Parameters
+    ----------
+    datasets : ReplayDataset or list of them
+        The rankings that were replayed. The attribute holds them by name: the ranker's, with the dataset's before it
+        if there are several, and the seed after it if the ranker was repeated.
+    per_topic : DataFrame
+        A row for each ranker, topic, rule, target and seed: the stop and its metrics.
+    settings : dict, optional
+        A record of how the experiment was run.
     """
 
     def __init__(self, datasets: Any, per_topic: pd.DataFrame, settings: dict[str, Any] | None = None):
         given = listed_datasets(datasets)
         require_columns(per_topic, dict.fromkeys((*SETTING, 'qid'), ADVICE), 'EvaluationResult')
-        replayed = set(zip(per_topic['dataset'].tolist(), per_topic['ranker'].tolist(), strict=True))
-        if replayed != {(data.name, data.ranker) for data in given}:
+        replayed = set(per_topic[RANKER].drop_duplicates().itertuples(index=False, name=None))
+        rankers = [(data.name, data.ranker) for data in given]
+        if replayed != set(rankers):
             raise ValueError(f'The results are of {sorted(replayed)}; pass the same datasets that they came from.')
-        several = len({data.name for data in given}) > 1
-        self.datasets = {f'{data.name} / {data.ranker}' if several else data.ranker: data for data in given}
         self.per_topic, self.settings = per_topic, settings or {}
+        self.datasets: dict[str, ReplayDataset] = {}
+        for data in given:
+            prefix = f'{data.name} / ' if len(dict(rankers)) > 1 else ''
+            suffix = f', seed {data.ranking_seed}' if rankers.count((data.name, data.ranker)) > 1 else ''
+            self.datasets[prefix + data.ranker + suffix] = data
 
     @classmethod
     def from_experiment(cls, datasets: Any, results: pd.DataFrame) -> 'EvaluationResult':
-        """Wrap what ``run_experiment`` was given and returned."""
+        """Wrap what ``run_experiment`` was given and returned.
+
+        Parameters
+        ----------
+        datasets : ReplayDataset or list of them
+            What it was given.
+        results : DataFrame
+            What it returned.
+
+        Returns
+        -------
+        EvaluationResult
+        """
         return cls(datasets, results)
 
     # Rankings
@@ -67,31 +89,44 @@ class EvaluationResult:
     def rankings(self) -> pd.DataFrame:
         """The quality of each ranker's ranking of each topic."""
         return self._stacked(
-            lambda data: pd.DataFrame([{'qid': case.qid, **topic_ranking_metrics(case)} for case in data.cases()])
+            lambda data: pd.DataFrame([{'qid': one.qid, **topic_ranking_metrics(one)} for one in data.topics()])
         )
 
     @cached_property
     def ranking_summary(self) -> pd.DataFrame:
         """Each ranker's mean ranking quality, over the topics that have something relevant."""
-        rankers = self.rankings.drop(columns=['qid', 'n_relevant', 'collection_size']).groupby(RANKING[:2], sort=False)
+        measures = self.rankings.drop(columns=['n_relevant', 'collection_size', 'ranking_seed'], errors='ignore')
+        rankers = measures.groupby([*RANKER, 'qid'], sort=False).mean().groupby(RANKER, sort=False)
         return rankers['ap'].count().to_frame('topics').join(rankers.mean()).reset_index()
 
     @property
     def skipped(self) -> pd.DataFrame:
         """The topics that were left out for every ranker, each with the ranker that lacked it and the reason."""
-        return pd.DataFrame(self.settings.get('skipped', []), columns=['qid', 'ranker', 'reason'])
+        several = self.per_topic['dataset'].nunique() > 1
+        return pd.DataFrame(
+            self.settings.get('skipped', []), columns=['dataset'] * several + ['qid', 'ranker', 'reason']
+        )
 
     def describe(self) -> pd.DataFrame:
-        """Each topic's pool size, relevant documents and prevalence."""
-        return self._stacked(ReplayDataset.describe).drop(columns='ranker').drop_duplicates(ignore_index=True)
+        """Count each topic's documents.
+
+        Returns
+        -------
+        DataFrame
+            ``dataset``, ``qid``, ``collection_size``, ``relevant`` and ``prevalence``.
+        """
+        counts = self._stacked(ReplayDataset.describe).drop(columns=['ranker', 'ranking_seed'], errors='ignore')
+        return counts.drop_duplicates(ignore_index=True)
 
     # Stops
 
     @cached_property
     def table(self) -> pd.DataFrame:
         """Each stop beside the quality of the ranking that it stopped."""
-        quality = self.rankings.columns.difference(self.per_topic.columns, sort=False)
-        return self.per_topic.merge(self.rankings[[*RANKING, *quality]], on=RANKING, how='left')
+        repeated = self.rankings.columns.intersection(self.per_topic.columns).difference(
+            [*RANKER, 'ranking_seed', 'qid']
+        )
+        return self.per_topic.merge(self.rankings.drop(columns=repeated), how='left')
 
     @cached_property
     def summary(self) -> pd.DataFrame:
@@ -109,13 +144,37 @@ class EvaluationResult:
         return pareto_front(self.per_topic)
 
     def compare(self, measure: str = 'review_fraction', **options: Any) -> pd.DataFrame:
-        """``paired_comparisons`` of the rules, or with ``between='ranker'``, of the rankers."""
+        """Test the differences between rules, or between rankers, paired by topic.
+
+        Parameters
+        ----------
+        measure : str
+            The column of ``per_topic`` to compare.
+        **options
+            Those of ``paired_comparisons``, such as ``baseline``, ``test`` and ``between='ranker'``.
+
+        Returns
+        -------
+        DataFrame
+            A row for each pair, with its mean difference, interval and p-values.
+        """
         return paired_comparisons(self.per_topic, measure, **options)
 
     # Decisions
 
     def decision_metrics(self, threshold: float | None = None) -> pd.DataFrame:
-        """``per_topic`` with the decision that each stop leaves. A rule with a failed task is left out whole."""
+        """Judge each stop by the decision that it leaves. A rule with a failed task is left out whole.
+
+        Parameters
+        ----------
+        threshold : float, optional
+            The estimate at which the decision changes, if the decisions have no ``threshold`` column.
+
+        Returns
+        -------
+        DataFrame
+            ``per_topic`` with the columns of ``tar.decision_metrics``.
+        """
         failed = self.per_topic['error'].notna().groupby([self.per_topic[name] for name in SETTING]).transform('any')
         if failed.any():
             rules = ', '.join(self.per_topic['rule'][failed].unique())
@@ -126,8 +185,8 @@ class EvaluationResult:
         for data in self.datasets.values():
             if data.decisions is None:
                 raise ValueError(f'{data.ranker} has no decisions. Pass decisions to evaluate or to ReplayDataset.')
-            own = (stops['dataset'] == data.name) & (stops['ranker'] == data.ranker)
-            parts.append(decision.decision_metrics(stops[own], data.decisions, threshold))
+            replayed = stops.merge(pd.DataFrame([identity(data)]))
+            parts.append(decision.decision_metrics(replayed, data.decisions, threshold))
         return pd.concat(parts, ignore_index=True)
 
     def decision_summary(
@@ -137,11 +196,40 @@ class EvaluationResult:
         q_star: float | None = None,
         payoff: Any = None,
     ) -> pd.DataFrame:
-        """Each rule's agreement and errors; with ``q_star`` or ``payoff``, also its utility and regret."""
+        """Summarise each rule's decisions, as ``tar.decision_summary`` does.
+
+        Parameters
+        ----------
+        threshold : float, optional
+            As for ``decision_metrics``.
+        costs : float or list of float, optional
+            The cost of screening one document, for the utilities.
+        q_star : float, optional
+            The probability at which both decisions are equally good, which sets the payoffs.
+        payoff : object, optional
+            The payoffs themselves, in place of ``q_star``.
+
+        Returns
+        -------
+        DataFrame
+            Each rule's agreement and errors; with ``q_star`` or ``payoff``, also its utility and regret.
+        """
         return decision.decision_summary(self.decision_metrics(threshold), costs, q_star, payoff)
 
     def icer(self, baseline: str, threshold: float | None = None) -> pd.DataFrame:
-        """The documents that each rule screens beyond ``baseline`` per point of agreement gained."""
+        """Count the extra documents that each rule screens for a point of agreement gained.
+
+        Parameters
+        ----------
+        baseline : str
+            The rule to compare the others with.
+        threshold : float, optional
+            As for ``decision_metrics``.
+
+        Returns
+        -------
+        DataFrame
+        """
         return decision.icer(self.decision_metrics(threshold), baseline)
 
     # Output
@@ -149,41 +237,65 @@ class EvaluationResult:
     def report(
         self, format: str = 'markdown', *, baseline: str | None = None, threshold: float | None = None, worst: int = 10
     ) -> str:
-        """The whole report as ``'markdown'``, ``'latex'``, ``'text'`` or ``'html'``, which also has figures.
+        """Write the whole report.
 
-        ``baseline`` adds paired tests against that rule. ``threshold`` is for decisions that carry none.
+        Parameters
+        ----------
+        format : 'markdown', 'text', 'latex' or 'html'
+            The last two are whole documents. LaTeX opens with the table of ``paper_table``, and HTML has figures.
+        baseline : str, optional
+            Adds paired tests against this rule.
+        threshold : float, optional
+            As for ``decision_metrics``.
+        worst : int
+            How many of the largest shortfalls to list.
+
+        Returns
+        -------
+        str
         """
-        stops = Report(self.per_topic)
-        sections = [*self._scope(), *stops.stopping(), *ranking_sections(self.ranking_summary)]
-        if baseline is not None:
-            sections += comparison_sections(self.per_topic, baseline)
+        sections = ranking_sections(self.ranking_summary)
         decisions = [data.decisions for data in self.datasets.values()]
         if all(frame is not None and (threshold is not None or 'threshold' in frame) for frame in decisions):
             sections += decision_sections(self.decision_summary(threshold))
         elif any(frame is not None for frame in decisions):
             sections.append(Section('Decisions', 'To score the decisions, call report(threshold=...).'))
-        sections += stops.problems(worst)
-        return render(sections + (illustrations(self.per_topic) if format == 'html' else []), format)
+        return full_report(self.per_topic, format, scope=self._scope(), extras=sections, baseline=baseline, worst=worst)
 
     def export(self, path: str | os.PathLike[str], **options: Any) -> Path:
-        """Write the report to a ``.md``, ``.tex``, ``.html`` or ``.txt`` file, or the summary to a ``.csv`` file."""
-        file = Path(path).expanduser()
-        format = export_format(file)
-        write_text(file, to_csv(self.summary) if format == 'csv' else self.report(format, **options))
-        return file
+        """Write the report to a file. An existing file is replaced only if it is an earlier report.
+
+        Parameters
+        ----------
+        path : path
+            ``.md``, ``.txt``, ``.tex`` or ``.html`` for the report, or ``.csv`` for ``summary``.
+        **options
+            Those of ``report``, such as ``baseline``.
+
+        Returns
+        -------
+        Path
+        """
+        format = export_format(path)
+        return save(path, to_csv(self.summary) if format == 'csv' else self.report(format, **options), REPORT)
 
     def save(self, directory: str | os.PathLike[str]) -> Path:
-        """Write a folder that ``load_results`` reads, with the tables as CSV and the report in each format."""
-        with open_store(directory) as store:
-            self.write(store)
-        return Path(directory)
+        """Write a folder that ``load_results`` reads, with the tables as CSV and the report in each format.
 
-    def write(self, store: Store | None) -> None:
-        """``save`` into a folder that is already held, if there is one."""
-        if store:
-            write_archive(store, list(self.datasets.values()), self.per_topic, self.settings)
-            for name in EXPORTS:
-                self.export(store.folder / name)
+        Parameters
+        ----------
+        directory : path
+            A new folder, or one of earlier results.
+
+        Returns
+        -------
+        Path
+        """
+        with open_store(directory) as store:
+            assert store is not None
+            store.publish(list(self.datasets.values()), self.per_topic, self.settings)
+            write_reports(self, store)
+        return Path(directory)
 
     def __repr__(self) -> str:
         return to_text(self._glance()).rstrip()
@@ -192,24 +304,50 @@ class EvaluationResult:
         return to_html(self._glance(), page=False)
 
     def _glance(self) -> list[Section]:
-        stops = Report(self.per_topic)
-        return [*self._scope(), *stops.stopping(), *stops.failures()]
+        return [*self._scope(), *short_sections(self.per_topic)]
 
     def _scope(self) -> list[Section]:
         synthetic = dict.fromkeys(data.name for data in self.datasets.values() if data.metadata.get('synthetic'))
         return scope_sections(list(synthetic), self.skipped)
 
-    def _stacked(self, frame_of: Any) -> pd.DataFrame:
-        parts = [frame_of(data).assign(dataset=data.name, ranker=data.ranker) for data in self.datasets.values()]
-        frame = pd.concat(parts, ignore_index=True)
-        return frame[list(dict.fromkeys([*RANKING[:2], *frame]))]
+    def _stacked(self, frame_of: Callable[[ReplayDataset], pd.DataFrame]) -> pd.DataFrame:
+        frame = pd.concat(
+            [frame_of(data).assign(**identity(data)) for data in self.datasets.values()], ignore_index=True
+        )
+        return frame[list(dict.fromkeys([*RANKER, *frame]))]
 
 
-def export_format(file: Path) -> str:
-    """The format that a file's suffix stands for."""
+def export_format(path: str | os.PathLike[str], inputs: Iterable[object] = ()) -> str:
+    """The format that a file's suffix stands for. A path that ``export`` would not write to is refused."""
+    file = check_destination(path, REPORT, inputs)
     return SUFFIXES[OneOf(tuple(SUFFIXES)).check(f'The suffix of {file.name}', file.suffix.lower())]
 
 
+def write_reports(result: EvaluationResult, store: Store) -> None:
+    """Put the summary and the report beside a published result."""
+    for name in REPORTS:
+        format = SUFFIXES[Path(name).suffix]
+        save(store.folder / name, to_csv(result.summary) if format == 'csv' else result.report(format), INTERNAL)
+
+
 def load_results(directory: str | os.PathLike[str]) -> EvaluationResult:
-    """The result in a folder that ``output=`` or ``save`` wrote."""
-    return EvaluationResult(*read_archive(directory))
+    """Open a folder that ``output=`` or ``EvaluationResult.save`` wrote, in this release or an earlier one.
+
+    Parameters
+    ----------
+    directory : path
+        The folder.
+
+    Returns
+    -------
+    EvaluationResult
+        The result of the last call that finished there.
+
+    Examples
+    --------
+    >>> review = pd.DataFrame({'qid': 'q', 'rank': range(6), 'label': [1, 0, 1, 0, 0, 0]})
+    >>> _ = tar.run_experiment(tar.ReplayDataset('mine', 'recorded', review), tar.Oracle, targets=1, output='study')
+    >>> tar.load_results('study').per_topic['stop'].tolist()
+    [3]
+    """
+    return EvaluationResult(*read_result(Path(directory).expanduser()))

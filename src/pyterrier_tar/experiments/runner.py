@@ -1,6 +1,7 @@
-"""Replaying prepared rankings through rules, in one process or many."""
+"""The engine behind ``evaluate`` and ``run_experiment``: it plans tasks, and does those that the store lacks."""
 
-import math
+import dataclasses
+import functools
 import os
 import warnings
 from collections.abc import Iterable, Iterator
@@ -9,24 +10,26 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..metrics.rows import flags
-from ..pools.columns import group_rows
-from ..replay.parameters import NATURAL, check_targets
-from .archive import write_archive
-from .data import Case, ReplayDataset, listed_datasets
-from .fingerprint import environment, fingerprint
-from .plans import plan_rules
-from .specs import named_rules
+from ..pools.columns import text_ids
+from ..replay.facts import Input
+from ..replay.parameters import COUNT, OrNone, check_targets
+from ..replay.rule import StoppingRule
+from ..rules.control.controls import read_controls, screened_sample
+from .data import ReplayDataset, identity, listed_datasets
+from .fingerprint import Keys, environment
+from .result import EvaluationResult
+from .specs import RuleSpec, check_seeds, named_rules
 from .store import Row, Store, open_store
-from .tasks import Job, Unit
+from .tasks import Task, factory_tasks, narrowed, template_tasks
 from .workers import Workers
 
 TARGETS = (0.8, 0.9, 0.95)
-TEXT = ('dataset', 'ranker', 'rule', 'promise', 'qid', 'error', 'repetitions')
 FIRST = (
     *('dataset', 'ranker', 'rule', 'promise', 'qid', 'target', 'seed'),
     *('stop', 'fired', 'n_ranked', 'control_cost', 'control_overlap', 'error'),
 )
+LAST = ('repetitions', 'looks', 'appended', 'ranking_seed')
+FLAGS = ('fired', 'reliable', 'full_review_fallback', 'history_exhausted')
 
 
 def run_experiment(
@@ -35,114 +38,167 @@ def run_experiment(
     *,
     targets: float | Iterable[float] = TARGETS,
     seeds: int | Iterable[int] = (0,),
+    looks: int | None = None,
     output: str | os.PathLike[str] | None = None,
     resume: bool = True,
     n_jobs: int | None = None,
     progress: bool = True,
 ) -> pd.DataFrame:
-    """One row for each dataset, topic, rule, target and seed: the stop and its metrics.
+    """Replay labelled rankings that you already have through stopping rules.
 
-    ``rules`` holds classes, configured rules or ``RuleSpec``s, as a list or a mapping from name to rule. With
-    ``output``, finished tasks are kept in that folder, and a later call computes only what is new or changed.
+    Parameters
+    ----------
+    datasets : ReplayDataset or list of them
+        The rankings.
+    rules : list or dict
+        Rule classes, configured rules or ``RuleSpec`` objects, as for ``evaluate``.
+    targets : float or list of float
+        The recall targets.
+    seeds : int or list of int
+        A rule that draws a sample is repeated with each.
+    looks : int, optional
+        Ask every rule at the same depths: after one document, and then after every ``looks`` more.
+    output : path, optional
+        A folder that keeps finished tasks and the result. A later call computes only what is new or changed.
+    resume : bool
+        If false, earlier work in ``output`` is done again.
+    n_jobs : int, optional
+        The number of processes; -1 is one for each CPU.
+    progress : bool
+        Whether to show a progress bar in a terminal or notebook.
+
+    Returns
+    -------
+    DataFrame
+        One row for each dataset, topic, rule, target and seed: the stop and its metrics.
+
+    Examples
+    --------
+    >>> review = pd.DataFrame({'qid': 'q', 'rank': range(6), 'label': [1, 0, 1, 0, 0, 0]})
+    >>> data = tar.ReplayDataset('mine', 'recorded', review)
+    >>> tar.run_experiment(data, [tar.Oracle, tar.FixedDepth(2)], targets=0.9)[['rule', 'stop', 'recall']]
+             rule  stop  recall
+    0      Oracle     3     1.0
+    1  FixedDepth     2     0.5
     """
-    experiment, workers = Experiment(rules, targets, seeds), Workers(n_jobs, progress)
+    experiment, workers = Experiment(rules, targets, seeds, looks), Workers(n_jobs, progress)
     datasets = listed_datasets(datasets)
     with open_store(output, resume) as store:
-        results = experiment.run(datasets, workers, store)
-        if store:
-            write_archive(store, datasets, results, experiment.describe())
-    return results
+        return experiment.run(datasets, workers, store).per_topic
 
 
 class Experiment:
-    """Checked rules, targets and seeds."""
+    """Checked rules, targets, seeds and looks."""
 
-    def __init__(self, rules: Any, targets: Any, seeds: Any):
-        self.targets = check_targets(targets)
-        given = seeds if isinstance(seeds, Iterable) else [seeds]
-        self.seeds: list[int] = list(dict.fromkeys(NATURAL.check('seed', seed) for seed in given))
-        if not self.seeds:
-            raise ValueError('seeds is empty; give at least one, such as [0].')
-        self.plans = plan_rules(named_rules(rules), self.targets[0])
+    def __init__(self, rules: Any, targets: Any, seeds: Any, looks: int | None):
+        self.targets, self.seeds = check_targets(targets), check_seeds(seeds, 'seed')
+        self.looks: int | None = OrNone(COUNT).check('looks', looks)
+        self.rules = named_rules(rules)
 
-    def describe(self) -> dict[str, Any]:
-        """The settings, for the manifest."""
-        rules = {plan.name: plan.describe() for plan in self.plans}
-        return {'rules': rules, 'targets': self.targets, 'seeds': self.seeds, 'environment': environment()}
+    @property
+    def inputs(self) -> list[tuple[str, str, Input]]:
+        """Each column that a rule is known to read, after the rule's name and before its declaration."""
+        templates = {name: rule for name, rule in self.rules.items() if isinstance(rule, StoppingRule)}
+        return [(name, *column) for name, rule in templates.items() for column in rule.columns()]
 
-    def run(self, datasets: list[ReplayDataset], workers: Workers, store: Store | None) -> pd.DataFrame:
-        """Do the tasks that ``store`` lacks, and return the rows of all."""
-        self._require_inputs(datasets)
-        keys = {plan.name: fingerprint(plan.identity, environment()) if store else '' for plan in self.plans}
-        grid = [list(self._units(data, keys)) for data in datasets]
-        units = [unit for own in grid for unit in own]
+    def run(
+        self, datasets: list[ReplayDataset], workers: Workers, store: Store | None, skipped: Iterable[Row] = ()
+    ) -> EvaluationResult:
+        """Replay the datasets, and make the result the store's own."""
+        for name, column, declared in self.inputs:
+            if not declared.optional and not any(column in data.trajectory for data in datasets):
+                raise ValueError(f'{name} needs a {column!r} column, which no ranking has. {declared.advice}')
+        keys, planned = Keys(), []
+        for data in workers.shown(datasets, len(datasets), 'Building rules'):
+            artifacts = keys.key(data.artifacts) if store else ''
+            for task in self._tasks(data):
+                config = getattr(self.rules[task.heading['rule']], 'config', None)
+                key = keys.key(dataclasses.replace(task, heading={}, targets=[]), artifacts, config) if store else ''
+                planned.append((key, task))
+        rows = [task.heading | row for task, computed in _perform(planned, workers, store) for row in computed]
+        result = EvaluationResult(datasets, self._table(rows, datasets), self._settings() | {'skipped': list(skipped)})
+        _report_failures(result.per_topic)
         if store:
-            finished = store.finished()
-            for unit in units:
-                unit.add(finished.get(unit.key, []))
-        while pending := [(unit, job) for unit in units for job in unit.jobs(self.targets, self.seeds)]:
-            for number, rows in workers.map(Job.perform, [job for _, job in pending], 'Replaying'):
-                unit = pending[number][0]
-                unit.add(rows)
-                if store:
-                    store.record(unit.key, [row for row in rows if 'error' not in row])
-        rows = [row for data, own in zip(datasets, grid, strict=True) for row in self._rows(data, own)]
-        _report_errors(rows)
-        return _table(rows)
+            store.publish(datasets, result.per_topic, result.settings)
+        return result
 
-    def _require_inputs(self, datasets: list[ReplayDataset]) -> None:
-        for plan in self.plans:
-            for name, declared in (plan.inputs or {}).items():
-                if not declared.optional and not any(name in data.trajectory for data in datasets):
-                    raise ValueError(f'{plan.name} needs a {name!r} column, which no ranking has. {declared.advice}')
+    def _tasks(self, data: ReplayDataset) -> Iterator[Task]:
+        """One dataset's tasks. A rule is given, and so keyed by, only the columns that it declares."""
+        topics, view = data.topics(), functools.cache(narrowed)
+        made_up = ['round'] if 'round_size' in data.metadata else []  # These go only to rules that cannot do without.
+        screened = {} if data.control is None else read_controls(data.control, uniform=False)
+        controls = {topic.qid: screened_sample(None, topic, screened) for topic in topics if topic.qid in screened}
+        for rule_name, given in self.rules.items():
+            plan: Any = factory_tasks if isinstance(given, RuleSpec) else template_tasks
+            for task in plan(given, topics, self.targets, self.seeds):
+                if task.rule is not None:
+                    names = frozenset(
+                        name for name, use in task.rule.columns() if not use.optional or name not in made_up
+                    )
+                    task.topics = [view(topic, names) for topic in task.topics]
+                    task.training = [view(topic, names) for topic in task.training]
+                    task.looks = None if task.rule.facts.promise == 'offline bound' else self.looks
+                task.controls = {topic.qid: controls[topic.qid] for topic in task.topics if topic.qid in controls}
+                task.heading = identity(data) | {'rule': rule_name, 'looks': _looks(task)} | task.heading
+                yield task
 
-    def _units(self, data: ReplayDataset, keys: dict[str, str]) -> Iterator[Unit]:
-        """A rule is given, and keyed by, only the columns that it declares."""
-        views: dict[Any, tuple[list[Case], dict[str, str]]] = {}
-        whole = data.cases()
-        for plan in self.plans:
-            names = frozenset(whole[0].columns if plan.inputs is None else plan.inputs)
-            if names not in views:
-                cases = [case.narrowed(names) for case in whole]
-                context = fingerprint(data.artifacts) if keys[plan.name] else ''
-                views[names] = cases, {case.qid: context and context + case.digest() for case in cases}
-            cases, digests = views[names]
-            for topics, training in plan.folds(cases):
-                parts = [' '.join(digests[topic.qid] for topic in group) for group in (topics, training)]
-                yield Unit(plan, topics, training, keys[plan.name] and fingerprint(keys[plan.name], *parts))
+    def _table(self, rows: list[Row], datasets: list[ReplayDataset]) -> pd.DataFrame:
+        """The rows by dataset, topic, rule, target and seed, with how much of each ranking was appended."""
+        stops = pd.DataFrame(sorted(rows, key=lambda row: 'error' in row))  # A whole row sets the order of columns.
+        topics = pd.concat(map(_appended, datasets), ignore_index=True)
+        table = topics.reset_index(names='place').merge(stops)
+        ranks = {'rule': list(self.rules), 'target': self.targets, 'seed': self.seeds}
+        order = [pd.Index(values).get_indexer(table[name]) for name, values in reversed(ranks.items())]
+        table = table.take(np.lexsort([*order, table.pop('place')])).reset_index(drop=True)
+        table['promise'] = (
+            table['promise'].fillna(table.groupby('rule')['promise'].transform('first')).fillna('unknown')
+        )
+        table['error'] = table.get('error')
+        nullable = [name for name in FLAGS if name in table and (name == 'reliable' or table[name].isna().any())]
+        columns = dict.fromkeys([*FIRST, *(name for name in stops if name not in LAST), *LAST])
+        return table.astype(dict.fromkeys(nullable, 'boolean'))[[name for name in columns if name in table]]
 
-    def _rows(self, data: ReplayDataset, units: list[Unit]) -> Iterator[Row]:
-        by_topic: dict[str, list[Unit]] = {qid: [] for qid in group_rows(data.trajectory['qid'])}
-        for unit in units:
-            for topic in unit.topics:
-                by_topic[topic.qid].append(unit)
-        for qid, own in by_topic.items():
-            for unit in own:
-                head: Row = {'dataset': data.name, 'ranker': data.ranker, 'rule': unit.plan.name}
-                head |= {'promise': unit.plan.promise, 'repetitions': unit.plan.repetitions}
-                yield from (head | unit.rows[cell] for cell in unit.cells(qid, self.targets, self.seeds))
+    def _settings(self) -> Row:
+        rules = {
+            name: {'config': rule.config} if isinstance(rule, RuleSpec) else {'rule': rule.as_call(['target_recall'])}
+            for name, rule in self.rules.items()
+        }
+        return vars(self) | {'rules': rules, 'environment': environment()}
 
 
-def _report_errors(rows: list[Row]) -> None:
-    failed = [row for row in rows if 'error' in row]
-    if failed:
-        first = 'The first is {rule} on topic {qid!r} of {ranker}: {error}'.format(**failed[0])
-        if len(failed) == len(rows):
+def _perform(
+    planned: list[tuple[str, Task]], workers: Workers, store: Store | None
+) -> Iterator[tuple[Task, list[Row]]]:
+    """Each task with its rows: first those that the store has under its key, and then the rest as they finish."""
+    finished, pending = store.finished() if store else {}, []
+    for key, task in planned:
+        kept = {(row['qid'], row['target']): row for row in finished.get(key, ())}
+        done = [target for target in task.targets if all((topic.qid, target) in kept for topic in task.topics)]
+        yield task, [row for row in kept.values() if row['target'] in done]
+        if missing := [target for target in task.targets if target not in done]:
+            pending.append((key, dataclasses.replace(task, targets=missing)))
+    for number, rows in workers.run([task for _, task in pending], 'Replaying'):
+        key, task = pending[number]
+        if store and (succeeded := [row for row in rows if 'error' not in row]):
+            store.record(key, succeeded)
+        yield task, rows
+
+
+def _looks(task: Task) -> str:
+    step = task.looks or getattr(task.rule, 'look_every', None)
+    return f'every {step}' if step else 'own'
+
+
+def _appended(data: ReplayDataset) -> pd.DataFrame:
+    marks = data.trajectory.reindex(columns=['appended'])['appended'].eq(True)
+    counts = marks.groupby(text_ids(data.trajectory['qid'], 'qid'), sort=False).sum()
+    return counts.rename_axis('qid').reset_index().assign(**identity(data))
+
+
+def _report_failures(table: pd.DataFrame) -> None:
+    failed = table[table['error'].notna()]
+    if len(failed):
+        first = 'The first is {rule} on topic {qid!r} of {ranker}: {error}'.format(**failed.iloc[0])
+        if len(failed) == len(table):
             raise ValueError(f'Every task failed. {first}')
-        warnings.warn(f'{len(failed)} of {len(rows)} tasks failed; see the error column. {first}', stacklevel=4)
-
-
-def _table(rows: list[Row]) -> pd.DataFrame:
-    whole = next(row for row in rows if 'error' not in row)
-    promises = {row['rule']: row['promise'] for row in rows if row['promise']}
-    for row in rows:
-        row['promise'] = row['promise'] or promises.get(row['rule'], 'unknown')
-    names = dict.fromkeys((*FIRST, *(name for name in whole if name not in TEXT), 'repetitions'))
-    return pd.DataFrame({name: _column(name, rows, whole) for name in names})
-
-
-def _column(name: str, rows: list[Row], whole: Row) -> Any:
-    if name in TEXT:
-        return np.array([row.get(name) for row in rows], dtype=object)
-    values = np.array([row.get(name, math.nan) for row in rows])
-    return flags(values) if name == 'reliable' or (isinstance(whole[name], bool) and values.dtype != bool) else values
+        warnings.warn(f'{len(failed)} of {len(table)} tasks failed; see the error column. {first}', stacklevel=4)

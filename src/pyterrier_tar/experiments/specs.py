@@ -1,6 +1,7 @@
-"""How rules are named and handed to an experiment."""
+"""How rules are named and handed to an experiment: as templates that it configures, or as factories that it calls."""
 
 import collections
+import copy
 import dataclasses
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
@@ -10,14 +11,29 @@ import numpy as np
 import pandas as pd
 
 from ..replay.facts import PROMISES
-from ..replay.parameters import OneOf
+from ..replay.parameters import NATURAL, OneOf
 from ..replay.rule import StoppingRule
-from ..replay.sample import keyed_rng
 from ..replay.topic import Topic
+from ..stats.seeds import keyed_rng
+
+ANY_TARGET = 0.95
+"""Stands in a template until the experiment gives it each of its own targets."""
 
 
 class RuleContext:
-    """What the factory of a ``RuleSpec`` is told about one task."""
+    """What the factory of a ``RuleSpec`` is told about one task.
+
+    Parameters
+    ----------
+    trajectory : DataFrame
+        The topic's labelled ranking.
+    target : float
+        The recall target.
+    seed : int
+        The seed of this repetition.
+    collection_size : int
+        The number of documents in the topic's pool.
+    """
 
     def __init__(self, trajectory: pd.DataFrame | Topic, target: float, seed: int, collection_size: int):
         self._source = trajectory
@@ -34,17 +50,39 @@ class RuleContext:
         return self._source.qid if isinstance(self._source, Topic) else str(self._source['qid'].iloc[0])
 
     def rng(self) -> np.random.Generator:
-        """A generator keyed by topic, target and seed, which draws alike in any process and in any order of tasks."""
+        """Make a generator that draws alike in any process and in any order of tasks.
+
+        Returns
+        -------
+        numpy.random.Generator
+            One that depends only on the topic, the target and the seed.
+        """
         return keyed_rng(self.qid, float(self.target), self.seed)
 
 
 @dataclasses.dataclass
 class RuleSpec:
-    """A rule that ``factory`` builds for each topic, target and seed.
+    """A rule that a function builds anew for each topic, target and seed.
 
-    ``config`` records settings that the factory reads from elsewhere, such as a file; changing it recomputes the rule.
-    ``promise`` classifies a rule of your own. ``repetitions`` is ``'once'`` or ``'seeds'``; by default, only a
-    certificate is repeated.
+    Parameters
+    ----------
+    name : str
+        The rule's name in the results.
+    factory : callable
+        Takes a ``RuleContext`` and returns a rule. It is called in the calling process, on every run.
+    config : dict, optional
+        Settings to record, such as the version of a file that the rule reads. Changing them recomputes the rule.
+    promise : str, optional
+        Classifies a rule class of your own, such as ``'estimator'``.
+    repetitions : 'once' or 'seeds', optional
+        Whether to repeat the rule for every seed. By default, only a certificate is repeated.
+
+    Examples
+    --------
+    >>> half = tar.RuleSpec('half', lambda context: tar.FixedDepth(context.collection_size // 2))
+    >>> review = pd.DataFrame({'qid': 'q', 'rank': range(6), 'label': [1, 0, 1, 0, 0, 0]})
+    >>> tar.evaluate(review, rules=half, targets=0.9).per_topic['stop'].tolist()
+    [3]
     """
 
     name: str
@@ -64,6 +102,19 @@ class RuleSpec:
         OneOf((None, 'once', 'seeds')).check('repetitions', self.repetitions)
 
 
+def call_factory(spec: RuleSpec, context: RuleContext) -> StoppingRule:
+    """The factory's rule, checked. It is copied, since a factory may change and return one object each time."""
+    rule = spec.factory(context)
+    if not isinstance(rule, StoppingRule):
+        raise ValueError(f'The factory of {spec.name!r} must return a stopping rule, not {type(rule).__name__}.')
+    if spec.promise not in (None, rule.facts.promise) and rule.facts.family != 'custom':
+        raise ValueError(
+            f'{spec.name!r} is declared as {spec.promise!r}, but the promise of {type(rule).__name__} is '
+            f"{rule.facts.promise!r}. Leave promise out; repetitions='seeds' repeats any rule."
+        )
+    return copy.copy(rule)
+
+
 def check_name(name: Any, kind: str) -> str:
     """Refuse a name that is not text, or is blank."""
     if not isinstance(name, str) or not name.strip():
@@ -71,40 +122,51 @@ def check_name(name: Any, kind: str) -> str:
     return name
 
 
-def named_rules(rules: Any) -> dict[str, Any]:
-    """Each rule, class or ``RuleSpec`` under its name. Variants of one class are told apart by their settings."""
+def check_seeds(seeds: int | Iterable[int], name: str) -> list[int]:
+    """One seed or several, checked and without repeats."""
+    checked = [NATURAL.check(name, seed) for seed in (seeds if isinstance(seeds, Iterable) else [seeds])]
+    if not checked:
+        raise ValueError(f'{name}s is empty; give at least one, such as [0].')
+    return list(dict.fromkeys(checked))
+
+
+def named_rules(rules: Any) -> dict[str, StoppingRule | RuleSpec]:
+    """Each template or ``RuleSpec`` under its name. Variants of one class are told apart by their settings."""
     if isinstance(rules, Mapping):
-        pairs = [(check_name(name, 'rule'), _checked(rule)) for name, rule in rules.items()]
+        pairs = [(check_name(name, 'rule'), rule) for name, rule in rules.items()]
     else:
-        many = isinstance(rules, Iterable) and not isinstance(rules, str)
-        given = [_checked(rule) for rule in (rules if many else [rules])]
+        given = list(rules) if isinstance(rules, Iterable) and not isinstance(rules, str) else [rules]
         uses = collections.Counter(map(_short_name, given))
         pairs = [(_short_name(rule) if uses[_short_name(rule)] == 1 else _long_name(rule), rule) for rule in given]
     if not pairs:
         raise ValueError('rules is empty; give at least one, such as [tar.Kneedle].')
-    for name, count in collections.Counter(name for name, _ in pairs).items():
-        if count > 1:
-            raise ValueError(f'Two rules are named {name!r}. Drop one, or name them in a mapping from name to rule.')
-    return dict(pairs)
+    named = {name: _template(rule) for name, rule in pairs}
+    if len(named) < len(pairs):
+        repeated, _ = collections.Counter(name for name, _ in pairs).most_common()[0]
+        raise ValueError(f'Two rules are named {repeated!r}. Drop one, or name them in a mapping from name to rule.')
+    return named
 
 
 def _is_rule(value: Any) -> bool:
     return isinstance(value, StoppingRule) or (isinstance(value, type) and issubclass(value, StoppingRule))
 
 
-def _checked(rule: Any) -> Any:
-    if not _is_rule(rule) and not isinstance(rule, RuleSpec):
+def _template(rule: Any) -> StoppingRule | RuleSpec:
+    if isinstance(rule, StoppingRule | RuleSpec):
+        return rule
+    if not _is_rule(rule):
         raise ValueError(
             f'{rule!r} is not a stopping rule. Give a class such as tar.Kneedle, a configured rule, '
             'or a function wrapped in tar.RuleSpec(name, function).'
         )
-    return rule
+    try:
+        return rule.template(ANY_TARGET)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f'{rule.__name__} needs settings, so give it as {rule.__name__}(...): {error}') from error
 
 
 def _short_name(rule: Any) -> str:
-    if isinstance(rule, RuleSpec):
-        return rule.name
-    return rule.__name__ if isinstance(rule, type) else type(rule).__name__
+    return rule.name if isinstance(rule, RuleSpec) else getattr(rule, '__name__', type(rule).__name__)
 
 
 def _long_name(rule: Any) -> str:
@@ -112,4 +174,4 @@ def _long_name(rule: Any) -> str:
     if not isinstance(rule, StoppingRule):
         return _short_name(rule)
     unset = [name for name, value in rule.parameters().items() if value is None]
-    return rule.spelled(['target_recall', 'collection_size', 'seed', *unset])
+    return rule.as_call(['target_recall', 'collection_size', 'seed', *unset])

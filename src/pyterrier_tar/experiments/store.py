@@ -1,73 +1,88 @@
-"""An experiment's folder: one writer, an append-only log of finished tasks, and files that appear whole."""
+"""An experiment's folder: one writer, a log of finished tasks, kept simulations, and the latest result."""
 
 import contextlib
 import json
 import os
 from collections.abc import Iterator
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import filelock
 import pandas as pd
 
-from .fingerprint import fingerprint
-from .packing import pack, plain, read_packed, write_packed
+from ..formats.saving import INTERNAL, save
+from ..reports.markup import to_csv
+from .data import ReplayDataset
+from .fingerprint import digest
+from .packing import pack, plain, unpack
 
-FORMAT = {'format': 'pyterrier-tar results', 'version': 1}
-EXPORTS = ('summary.csv', 'REPORT.md', 'report.tex', 'report.html')
-OWNED = ('tasks.jsonl', 'frames', 'rankings', 'results.csv', *EXPORTS)
+FORMAT = 'pyterrier-tar results'
+VERSIONS = (1, 2)
+REPORTS = ('summary.csv', 'REPORT.md', 'report.tex', 'report.html')
+DERIVED = ('results.csv', *REPORTS)
+FRAMES = ('trajectory', 'qrels', 'control', 'decisions')
 
 Row = dict[str, Any]
 
 
 class Store:
-    """A folder that this process alone is writing to. With ``resume`` off, earlier work is discarded."""
+    """A folder that this process alone is writing to. With ``resume`` off, earlier work is not read."""
 
-    def __init__(self, folder: Path, log: IO[bytes], resume: bool):
-        self.folder, self._log, self._resume = folder, log, resume
+    def __init__(self, folder: Path, resume: bool):
+        self.folder, self._resume = folder, resume
+        self._log = folder / 'tasks.jsonl'
+        self._log_mode = 'ab' if resume else 'wb'  # The log is emptied only by the first task that succeeds.
 
     def finished(self) -> dict[str, list[Row]]:
-        """The rows logged under each key, oldest first. A line that a kill cut short is passed over."""
+        """The rows logged under each key, oldest first. A line that fails its check is passed over."""
         rows: dict[str, list[Row]] = {}
-        self._log.seek(0)
-        line = b'\n'
-        for line in self._log:
-            with contextlib.suppress(ValueError):
+        for line in self._log.read_bytes().split(b'\n') if self._resume and self._log.exists() else ():
+            with contextlib.suppress(ValueError, TypeError, KeyError):
                 entry = json.loads(line)
-                rows.setdefault(entry['key'], []).extend(entry['rows'])
-        if not line.endswith(b'\n'):
-            self._log.write(b'\n')
+                if entry['check'] == _check(entry['key'], entry['rows']):
+                    rows.setdefault(entry['key'], []).extend(entry['rows'])
         return rows
 
     def record(self, key: str, rows: list[Row]) -> None:
-        """Log finished tasks."""
-        self._log.write(json.dumps({'key': key, 'rows': rows}, default=plain).encode() + b'\n')
-        self._log.flush()
+        """Log finished rows. The line break comes first, so that a line cut short by a kill spoils no other."""
+        with self._log.open(self._log_mode) as log:
+            entry = {'key': key, 'rows': rows, 'check': _check(key, rows)}
+            log.write(b'\n' * (log.tell() > 0) + json.dumps(entry, default=plain).encode())
+        self._log_mode = 'ab'
 
     def ranking(self, key: str) -> pd.DataFrame | None:
-        """A ranking that was kept earlier."""
-        path = self.folder / 'rankings' / f'{key}.npz'
-        return read_packed(path) if self._resume and path.exists() else None
+        """A ranking that was kept earlier, unless it is missing or damaged."""
+        with contextlib.suppress(ValueError):
+            return unpack(self.folder / 'rankings' / f'{key}.npz') if self._resume else None
+        return None
 
     def keep_ranking(self, key: str, ranking: pd.DataFrame) -> None:
         """Keep a ranking that was costly to make."""
-        with replacing(self.folder / 'rankings' / f'{key}.npz') as file:
-            write_packed(pack(ranking), file)
+        save(self.folder / 'rankings' / f'{key}.npz', pack(ranking), INTERNAL)
 
-    def keep_frame(self, frame: pd.DataFrame) -> str:
-        """Write a frame under the digest of its content, which is returned, so that it replaces no other."""
-        members = pack(frame)
-        name = fingerprint(members)
-        with replacing(self.folder / 'frames' / f'{name}.npz') as file:
-            write_packed(members, file)
-        return name
+    def publish(self, datasets: list[ReplayDataset], per_topic: pd.DataFrame, settings: dict[str, Any]) -> None:
+        """Switch the folder to a new result in one step. The old result's tables and reports go first."""
+        unused = set(self.folder.glob('frames/*.npz'))
 
-    def publish(self, manifest: dict[str, Any], frames: set[str]) -> None:
-        """Switch the folder to a new result in one step, then drop the frames that it does not use."""
-        write_text(self.folder / 'manifest.json', json.dumps(FORMAT | manifest, indent=1, default=plain))
-        for path in (self.folder / 'frames').glob('*.npz'):
-            if path.stem not in frames:
-                path.unlink()
+        def keep(frames: dict[str, Any]) -> dict[str, str]:
+            names = {}
+            for name, content in ((name, pack(frame)) for name, frame in frames.items() if frame is not None):
+                names[name] = digest(content)
+                unused.discard(save(self.folder / 'frames' / f'{names[name]}.npz', content, INTERNAL))
+            return names
+
+        entries = [
+            {name: getattr(data, name) for name in ('name', 'ranker', 'ranking_seed', 'metadata')}
+            | {'frames': keep({name: getattr(data, name) for name in FRAMES}), 'artifacts': keep(data.artifacts)}
+            for data in datasets
+        ]
+        frames = keep({'per_topic': per_topic})
+        for name in DERIVED:
+            (self.folder / name).unlink(missing_ok=True)
+        _write_manifest(self.folder, settings=settings, datasets=entries, frames=frames)
+        for path in unused:
+            path.unlink()
+        save(self.folder / 'results.csv', to_csv(per_topic), INTERNAL)
 
 
 @contextlib.contextmanager
@@ -77,56 +92,63 @@ def open_store(output: str | os.PathLike[str] | None, resume: bool = True) -> It
         yield None
         return
     folder = Path(output).expanduser()
+    if folder.is_file():
+        raise ValueError(f'{folder} is a file, and results are kept in a folder. Choose another folder.')
     folder.mkdir(parents=True, exist_ok=True)
-    with contextlib.ExitStack() as stack:
-        try:
-            stack.enter_context(filelock.FileLock(folder / '.lock', timeout=0))
-        except filelock.Timeout:
-            raise ValueError(f'Another run is writing to {folder}. Wait for it, or choose another folder.') from None
-        _claim(folder)
-        yield Store(folder, stack.enter_context((folder / 'tasks.jsonl').open('a+b' if resume else 'w+b')), resume)
-
-
-def _claim(folder: Path) -> None:
-    if (folder / 'manifest.json').exists():
-        read_manifest(folder)
-        return
-    for name in OWNED:
-        if (folder / name).exists():
-            raise ValueError(f'{folder} holds a {name} that an experiment would overwrite. Choose another folder.')
-    write_text(folder / 'manifest.json', json.dumps(FORMAT))
-
-
-def read_manifest(folder: Path) -> dict[str, Any]:
-    """A folder's manifest, if it is in our format."""
     try:
+        lock = filelock.FileLock(folder / '.lock').acquire(timeout=0)
+    except filelock.Timeout:
+        raise ValueError(f'Another run is writing to {folder}. Wait for it, or choose another folder.') from None
+    with lock:
+        if (folder / 'manifest.json').exists():
+            _read_manifest(folder)
+        elif taken := [name for name in ('tasks.jsonl', 'frames', 'rankings', *DERIVED) if (folder / name).exists()]:
+            raise ValueError(f'{folder} holds a {taken[0]} that an experiment would overwrite. Choose another folder.')
+        else:
+            _write_manifest(folder)
+        yield Store(folder, resume)
+
+
+def read_result(folder: Path) -> tuple[list[ReplayDataset], pd.DataFrame, dict[str, Any]]:
+    """What ``Store.publish`` was last given."""
+    manifest = _read_manifest(folder)
+    if 'frames' not in manifest:
+        raise ValueError(f'The experiment in {folder} has not finished. Repeat the call that started it, to resume.')
+
+    def read(names: dict[str, str]) -> dict[str, Any]:
+        return {name: unpack(folder / 'frames' / f'{Path(file).name}.npz') for name, file in names.items()}
+
+    try:
+        datasets = []
+        for entry in manifest['datasets']:
+            frames, artifacts = read(entry.pop('frames')), read(entry.pop('artifacts'))
+            datasets.append(ReplayDataset(**entry, **frames, artifacts=artifacts))
+        return datasets, read(manifest['frames'])['per_topic'], manifest['settings']
+    except (KeyError, TypeError, ValueError) as error:
+        raise ValueError(f'{folder} is damaged ({error}). Repeat the call that wrote it, to restore it.') from error
+
+
+def _check(key: str, rows: list[Row]) -> str:
+    return digest(json.dumps([key, rows], default=plain).encode())
+
+
+def _write_manifest(folder: Path, **content: Any) -> None:
+    manifest = {'format': FORMAT, 'version': VERSIONS[-1], **content}
+    save(folder / 'manifest.json', json.dumps(manifest, indent=1, default=plain), INTERNAL)
+
+
+def _read_manifest(folder: Path) -> dict[str, Any]:
+    manifest = None
+    with contextlib.suppress(FileNotFoundError, NotADirectoryError, ValueError):
         manifest = json.loads((folder / 'manifest.json').read_bytes())
-    except (FileNotFoundError, NotADirectoryError, ValueError):
-        manifest = None
-    if not isinstance(manifest, dict) or manifest.get('format') != FORMAT['format']:
+    if not isinstance(manifest, dict) or manifest.get('format') != FORMAT:
         raise ValueError(
             f"{folder} is not a results folder: its manifest.json is missing, damaged or another program's. "
             'Choose another folder.'
         )
-    if manifest.get('version') != FORMAT['version']:
+    if manifest.get('version') not in VERSIONS:
         raise ValueError(
-            f'{folder} is in results format {manifest.get("version")}, and this release knows format '
-            f'{FORMAT["version"]}. Upgrade pyterrier_tar.'
+            f'{folder} is in results format {manifest.get("version")}, and this release knows formats up to '
+            f'{VERSIONS[-1]}. Upgrade pyterrier_tar.'
         )
     return manifest
-
-
-@contextlib.contextmanager
-def replacing(path: Path) -> Iterator[IO[bytes]]:
-    """A file that takes the place of ``path`` once it is whole."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f'.{path.name}.part')
-    with partial.open('wb') as file:
-        yield file
-    partial.replace(path)
-
-
-def write_text(path: Path, text: str) -> None:
-    """Replace a text file in one step."""
-    with replacing(path) as file:
-        file.write(text.encode())

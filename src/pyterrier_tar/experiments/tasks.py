@@ -1,104 +1,189 @@
-"""The work of an experiment. A task is one rule on one topic, for one target and seed, and gives one row."""
+"""The unit of work, and how a template or a factory becomes tasks."""
 
 import dataclasses
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+import itertools
+from collections.abc import Callable, Iterator
+
+import numpy as np
 
 from ..metrics.stopping import outcome_metrics
-from ..replay.sample import merge_samples
+from ..metrics.topics import TRUE_LABEL, true_topic
+from ..replay.fitted import FittedRule
+from ..replay.rule import StoppingRule
+from ..replay.sample import Sample
+from ..replay.topic import Topic
 from ..replay.walk import Outcome
-from .data import Case
-from .plans import Built, Plan
+from ..stats.classifier import tfidf
+from .fingerprint import is_standard
+from .specs import RuleContext, RuleSpec, call_factory
 from .store import Row
 
 
-class Job(NamedTuple):
-    """The tasks that one built rule serves: what a worker is sent, and what is logged as one line."""
+@dataclasses.dataclass
+class Task:
+    """One rule on topics that are scored together, which gives a row for each topic and target.
 
-    plan: Plan
-    topics: list[Case]
-    training: list[Case]
+    ``heading`` is what its rows are called: their rule, seed and so on. The other fields are all that the rows depend
+    on, so together they are the task's key in the store. A factory that failed leaves an ``error`` and no rule.
+    """
+
+    heading: Row
+    rule: StoppingRule | None
+    topics: list[Topic]
     targets: list[float]
-    seed: int
+    training: list[Topic] = dataclasses.field(default_factory=list)
+    keeps_target: bool = False
+    error: str = ''
+    looks: int | None = None
+    controls: dict[str, Sample] = dataclasses.field(default_factory=dict)
 
-    def perform(self) -> list[Row]:
-        """A row for each task. One that fails gets a row with an ``error``."""
+    def __call__(self) -> list[Row]:
+        """The rows. A failure gives a row with an ``error``, and spoils no other."""
+        if self.rule is None:
+            return self._failures(self.topics, self.targets, self.error)
         try:
-            built = self.plan.build(self.topics[0], self.training, self.targets[0], self.seed)
+            rule = _fit(self.rule, list(map(without_truth, self.training))) if self.training else self.rule
+            rule = rule.every(self.looks) if self.looks else rule
         except Exception as error:
-            return [self._failure(topic, target, error) for topic in self.topics for target in self.targets]
-        return [row for topic in self.topics for row in self._replay(built, topic, self.targets)]
+            return self._failures(self.topics, self.targets, _message(error))
+        return [row for topic in self.topics for row in self._replay(rule, topic, self.targets)]
 
-    def _replay(self, built: Built, topic: Case, targets: list[float]) -> list[Row]:
+    def _replay(self, rule: StoppingRule, topic: Topic, targets: list[float]) -> list[Row]:
         try:
-            outcomes = built.rule.replay([topic], None if built.keeps_target else targets).outcomes[0]
+            outcomes = rule.replay([without_truth(topic)], None if self.keeps_target else targets).outcomes[0]
         except Exception as error:
             if len(targets) == 1:
-                return [self._failure(topic, targets[0], error)]
-            return [row for target in targets for row in self._replay(built, topic, [target])]
-        about = {'promise': built.promise, 'repetitions': built.repetitions, 'qid': topic.qid, 'seed': self.seed}
-        return [about | _scores(topic, outcome, target) for target, outcome in zip(targets, outcomes, strict=True)]
+                return self._failures([topic], targets, _message(error))
+            return [row for target in targets for row in self._replay(rule, topic, [target])]
+        if topic.qid in self.controls:
+            outcomes = [outcome.charged(self.controls[topic.qid]) for outcome in outcomes]
+        return [_scores(topic, outcome, target) for target, outcome in zip(targets, outcomes, strict=True)]
 
-    def _failure(self, topic: Case, target: float, error: Exception) -> Row:
-        known = {
-            'n_ranked': len(topic),
-            'collection_size': topic.collection_size,
-            'relevant_total': topic.relevant_total,
-        }
-        about = {'qid': topic.qid, 'target': target, 'seed': self.seed}
-        return about | known | {'error': f'{type(error).__name__}: {error}'}
+    def _failures(self, topics: list[Topic], targets: list[float], error: str) -> list[Row]:
+        return [_about(topic, target) | {'error': error} for topic in topics for target in targets]
 
 
-@dataclasses.dataclass
-class Unit:
-    """One rule on topics that are scored together, with its rows so far. ``key`` digests all that they depend on."""
-
-    plan: Plan
-    topics: list[Case]
-    training: list[Case]
-    key: str
-    rows: dict[tuple[str, float, int], Row] = dataclasses.field(default_factory=dict)
-
-    def add(self, rows: list[Row]) -> None:
-        """Take finished rows."""
-        self.rows.update(((row['qid'], row['target'], row['seed']), row) for row in rows)
-
-    def cells(self, qid: str, targets: list[float], seeds: list[int]) -> Iterator[tuple[str, float, int]]:
-        """A topic's tasks, as far as they are known: the first seed's row tells whether a factory is repeated."""
-        for target in targets:
-            repetitions = self.plan.repetitions or self.rows.get((qid, target, seeds[0]), {}).get('repetitions')
-            yield from ((qid, target, seed) for seed in (seeds if repetitions == 'seeds' else seeds[:1]))
-
-    def jobs(self, targets: list[float], seeds: list[int]) -> list[Job]:
-        """The work that is left."""
-        missing: dict[int, dict[float, None]] = {}
-        for topic in self.topics:
-            for qid, target, seed in self.cells(topic.qid, targets, seeds):
-                if (qid, target, seed) not in self.rows:
-                    missing.setdefault(seed, {})[target] = None
-        return [
-            Job(self.plan, self.topics, self.training, group, seed)
-            for seed, wanted in missing.items()
-            for group in ([list(wanted)] if self.plan.one_pass else [[target] for target in wanted])
-        ]
+def template_tasks(
+    template: StoppingRule, topics: list[Topic], targets: list[float], seeds: list[int]
+) -> Iterator[Task]:
+    """The tasks of a rule that the experiment configures, and cross-validates if it needs a fit."""
+    rules = list(_open_rules(template))
+    learners = [rule for rule in rules if isinstance(rule, FittedRule)]
+    repeated = any('seed' in rule.parameters() for rule in rules)
+    # One pass serves every target, unless a fit depends on the target or a user's rule might read its own.
+    one_pass = not template.aims or (not learners and all(is_standard(type(rule).__module__) for rule in rules))
+    folds = _folds(topics, learners) if learners else [([topic], []) for topic in topics]
+    for seed, group in itertools.product(seeds if repeated else seeds[:1], [targets] if one_pass else zip(targets)):
+        settings = {'seed': seed, 'collection_size': None} | ({} if one_pass else {'target_recall': group[0]})
+        rule = _configure(template, settings)
+        heading = {'promise': rule.facts.promise, 'seed': seed, 'repetitions': 'seeds' if repeated else 'once'}
+        yield from (Task(heading, rule, scored, list(group), training) for scored, training in folds)
 
 
-def _scores(topic: Case, outcome: Outcome, target: float) -> dict[str, Any]:
-    if topic.control is not None:
-        own = [] if outcome.sample is None else [outcome.sample]
-        outcome.walk.pool.sample = merge_samples([*own, topic.control], {})
+def factory_tasks(spec: RuleSpec, topics: list[Topic], targets: list[float], seeds: list[int]) -> Iterator[Task]:
+    """The tasks of a ``RuleSpec``. The rule that it builds for the first seed may tell that it is to be repeated."""
+    for topic, target in itertools.product(topics, targets):
+        promise = spec.promise
+        for seed in seeds:
+            task = Task({}, None, [topic], [target], keeps_target=True)
+            try:
+                context = RuleContext(without_truth(topic), target, seed, topic.collection_size or len(topic))
+                task.rule = call_factory(spec, context)
+                promise = spec.promise or task.rule.facts.promise
+            except Exception as error:
+                task.error = _message(error)
+            repetitions = spec.repetitions or ('seeds' if promise == 'certificate' else 'once')
+            task.heading = {'promise': promise, 'seed': seed, 'repetitions': repetitions}
+            yield task
+            if repetitions == 'once':
+                break
+
+
+def narrowed(topic: Topic, names: frozenset[str]) -> Topic:
+    """The topic with only the named columns. A rule that reads ``features`` but not ``text`` gets the text's TF-IDF."""
+    columns = {name: values for name, values in topic.columns.items() if name in names or name == TRUE_LABEL}
+    if 'features' in names and 'features' not in columns and 'text' not in names and 'text' in topic.columns:
+        columns['features'] = np.fromiter(tfidf(topic.columns['text']), dtype=object, count=len(topic))
+    return dataclasses.replace(topic, columns=columns, rows=None)
+
+
+def without_truth(topic: Topic) -> Topic:
+    """The topic as a reviewer who errs saw it. Stops are scored on the true labels, but no rule is shown them."""
+    if TRUE_LABEL not in topic.columns:
+        return topic
+    columns = {name: values for name, values in topic.columns.items() if name != TRUE_LABEL}
+    return dataclasses.replace(topic, columns=columns)
+
+
+def _folds(topics: list[Topic], learners: list[FittedRule]) -> list[tuple[list[Topic], list[Topic]]]:
+    """Groups of topics to score, each with the other topics, on which the rule is fitted for it."""
+    if len(topics) < 2:
+        raise ValueError(
+            f'{type(learners[0]).__name__} is fitted on other topics than the one it is scored on, so it needs at '
+            'least two. Give more topics, or a rule that is already fitted.'
+        )
+    ordered = sorted(topics, key=lambda topic: topic.qid)
+    count = min(len(ordered), *(rule.folds or len(ordered) for rule in learners))
+    return [
+        (ordered[fold::count], [topic for place, topic in enumerate(ordered) if place % count != fold])
+        for fold in range(count)
+    ]
+
+
+def _open_rules(rule: StoppingRule) -> Iterator[StoppingRule]:
+    """The rule and those within it, apart from any that is already fitted."""
+    if not (isinstance(rule, FittedRule) and rule.fitted):
+        yield rule
+        for value in rule.parameters().values():
+            for member in _members(value):
+                yield from _open_rules(member)
+
+
+def _rebuild(rule: StoppingRule, change: Callable[[StoppingRule], StoppingRule]) -> StoppingRule:
+    """A copy in which ``change`` has been applied to each of the open rules, innermost first."""
+    if isinstance(rule, FittedRule) and rule.fitted:
+        return rule
+    held = {}
+    for name, value in rule.parameters().items():
+        if members := [_rebuild(member, change) for member in _members(value)]:
+            held[name] = tuple(members) if isinstance(value, tuple) else members[0]
+    return change(rule.clone(**held))
+
+
+def _configure(template: StoppingRule, settings: Row) -> StoppingRule:
+    return _rebuild(
+        template, lambda rule: rule.clone(**{name: settings[name] for name in settings if name in rule.parameters()})
+    )
+
+
+def _fit(template: StoppingRule, training: list[Topic]) -> StoppingRule:
+    return _rebuild(template, lambda rule: rule.fit(training) if isinstance(rule, FittedRule) else rule)
+
+
+def _members(value: object) -> list[StoppingRule]:
+    return [one for one in (value if isinstance(value, tuple) else [value]) if isinstance(one, StoppingRule)]
+
+
+def _message(error: Exception) -> str:
+    return f'{type(error).__name__}: {error}'
+
+
+def _about(topic: Topic, target: float) -> Row:
+    sizes = {'collection_size': topic.collection_size, 'relevant_total': true_topic(topic).relevant_total}
+    return {'qid': topic.qid, 'target': target, 'n_ranked': len(topic), **sizes}
+
+
+def _scores(topic: Topic, outcome: Outcome, target: float) -> Row:
     metrics = outcome_metrics(topic, outcome, target)
     controls, outside = len(outcome.sample or ()), outcome.outside_controls
     unfired, complete = not outcome.fired, metrics['cost'] >= topic.collection_size
     return {
-        'target': target,
         'stop': int(outcome.stop),
         'fired': bool(outcome.fired),
-        'n_ranked': len(topic),
         'control_cost': controls,
         'control_overlap': controls - outside,
         **metrics,
-        'relevant_total': topic.relevant_total,
+        **_about(topic, target),
         'additional_control_cost': outside,
         'recall_shortfall': 0.0 if metrics['reliable'] is True else target - metrics['recall'],
         'full_review_fallback': unfired and complete,
