@@ -136,9 +136,6 @@ def quote_some(names: Iterable[Any]) -> str:
     return (', '.join(map(repr, names[:3])) or 'nothing') + (f' and {len(names) - 3} more' if len(names) > 3 else '')
 
 
-few = quote_some
-
-
 def _values(column: Any) -> Array:
     if isinstance(column, pd.Series | pd.Index):
         return np.asarray(column.array)

@@ -1,5 +1,0 @@
-"""Moved to ``pools``."""
-
-from ..pools.qrels import label
-
-__all__ = ['label']
