@@ -27,4 +27,8 @@ def grlstop():
     return [(rule, frame, TARGETS), (rule, vectors, TARGETS)]
 
 
-CASES = {'RLStop': rlstop, 'GRLStop': grlstop}
+def track_record():
+    return [(tar.TrackRecord(0.9), None, TARGETS), (tar.TrackRecord(0.725, 0.85, batch_size=50), None, TARGETS)]
+
+
+CASES = {'RLStop': rlstop, 'GRLStop': grlstop, 'TrackRecord': track_record}

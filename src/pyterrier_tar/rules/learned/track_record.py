@@ -1,0 +1,72 @@
+"""A stop that comes ready calibrated on public reviews."""
+
+from typing import Annotated
+
+from ...replay import ARRAY_BLOCK, Count, Facts, Floats, Judgement, Number, Seen, Size, StoppingRule
+from ...stats.conformal import passes
+from ...stats.missing import CONFIDENCES, TARGETS, Progress, first_obstacle
+from .library import model_for, why_uncalibrated
+from .outlook import forecast_columns
+
+
+class TrackRecord(StoppingRule):
+    """Stops where nearly all of a library of public reviews had reached the target. It needs no fit.
+
+    Its claim is a record and no proof: nobody can show that your review is like those in the library. A review that is
+    in the library, known by its qid, is judged by a fit that left it out. Outside the library's range the rule does not
+    fire, and ``outside_library`` in its traces says why. The traces also hold a forecast: ``likely_recall``,
+    ``likely_missed``, their bounds ``recall_at_least`` and ``missed_at_most``, and ``to_next_relevant``.
+
+    Parameters
+    ----------
+    target_recall : float
+        The recall to reach, from 0.7 to 0.99. It is rounded up to a whole per cent.
+    confidence : float
+        The share of past reviews that must have reached it. It is rounded up to 0.8, 0.9, 0.95 or 0.98.
+    collection_size : int, mapping from qid to int, or None
+        The size of the pool, if the frame has no ``collection_size`` column.
+    batch_size : int
+        The number of documents between looks. The calibration allows for a look after every document.
+    initial_documents : int
+        The number of documents before the first look.
+
+    Examples
+    --------
+    >>> review = pd.DataFrame({'qid': 'mine', 'rank': range(2000), 'label': [1, 0, 0] * 60 + [0] * 1820})
+    >>> trace = tar.TrackRecord(0.95, collection_size=2000).stop_trace(review).iloc[0]
+    >>> bool(trace['fired']), int(trace['likely_missed'])
+    (True, 0)
+    """
+
+    target_recall: Annotated[float, Number(TARGETS[0], TARGETS[-1])]
+    confidence: Annotated[float, Number(0, CONFIDENCES[-1], '(]')] = 0.95
+    collection_size: Size = None
+    batch_size: Count = 1
+    initial_documents: Count = 1
+
+    block = ARRAY_BLOCK
+    facts = Facts(
+        'learned',
+        'estimator',
+        'the score is above the threshold calibrated on a library of public reviews',
+        'm = floor(r_n / target) + 1 - r_n; score = fitted log-odds that fewer than m are missing; score > threshold',
+        'This package, with thresholds as in split conformal prediction',
+        assumption="The review and its ranker resemble the library's: medical and other systematic reviews, screened "
+        'in the order of an active learner.',
+        statistic=('track_record_score', 'track_record_threshold'),
+    )
+
+    def judge(self, seen: Seen, target: Floats) -> Judgement:
+        for one in target.ravel().tolist():
+            if reason := why_uncalibrated(one, self.confidence):
+                raise ValueError(f'TrackRecord cannot aim at {one:g}, as {reason}. AnytimeRecall takes any target.')
+        pool = seen.pool
+        model = pool.once('model', lambda: model_for(pool.qid))
+        doubtful = seen.found + pool.prior_hits - seen.credited
+        progress = Progress(seen.hits, seen.n, pool.size, pool.prior_hits, doubtful)
+        score, threshold = model.score(progress, target), model.threshold(progress, target, self.confidence)
+        judged = {'track_record_score': score, 'track_record_threshold': threshold, 'fired': passes(score, threshold)}
+        if seen.explaining:
+            judged['outside_library'] = first_obstacle(progress.obstacles_to_stop(model.min_found))
+            judged |= forecast_columns(model, progress, self.confidence)
+        return judged

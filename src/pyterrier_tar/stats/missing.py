@@ -1,0 +1,173 @@
+"""How many relevant documents a review still lacks, by a model that was fitted to finished reviews.
+
+The log-odds that fewer than ``m`` are missing are linear in ``log(m)`` and in the signals of ``Progress``. One fit
+of that model gives a stop for any target, and another a forecast. ``docs/track-record.md`` has the evidence.
+"""
+
+import dataclasses
+import functools
+
+import numpy as np
+from scipy.special import nbdtrik
+
+from .arrays import Array, Bools, Floats, Ints
+from .conformal import passes
+from .exact import ceil, fewest_missed, floor
+
+TARGETS = np.arange(70, 100) / 100
+CONFIDENCES = np.array([0.8, 0.9, 0.95, 0.98])
+SHARES_READ = np.array([0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9])
+"""The values for which a model is calibrated. A target or a confidence between two of them is rounded up."""
+
+MIN_SIZE, MAX_SIZE, MAX_PREVALENCE, MAX_RELEVANT = 60, 13_000, 0.35, 500
+"""The range of the library's reviews, rounded outwards."""
+
+YIELD_POWERS = np.array([1, 2, 4, 8])
+CHANCE_DEVIATIONS = 1.645
+"""An order beats chance if its relevant documents came this many standard deviations early: a one-sided 5% test."""
+
+
+def place_on(grid: Floats, value: float | Floats) -> Ints:
+    """The index of the first entry of ``grid`` that is at least ``value``."""
+    return grid.searchsorted(value - 1e-9)
+
+
+class Progress:
+    """A review as of each depth ``n``, with relevant documents at ``hits`` in a pool of ``size``.
+
+    ``priors`` are relevant documents from outside the order and the pool. They count towards recall, but say nothing
+    about the order. ``doubtful`` of the hits or priors may prove irrelevant, so they are not counted as found.
+    """
+
+    def __init__(self, hits: Ints, n: Ints, size: int, priors: int = 0, doubtful: int | Ints = 0):
+        self.hits, self.n, self.size = hits, n, size
+        self.hit_count = hits.searchsorted(n, 'right')
+        self.found = np.maximum(self.hit_count - doubtful, 0)
+        self.credited = self.hit_count + priors - doubtful
+
+    @functools.cached_property
+    def signals(self) -> Floats:
+        """A row for each depth: 1, and then the logarithm of each figure that the model reads.
+
+        A yield sums ``(position / n) ** power`` over the hits, so that the higher powers count only recent ones.
+        """
+        read, dry_run = self.n / self.size, self.n - np.concatenate(([0], self.hits))[self.hit_count]
+        sums = (np.concatenate(([0], self.hits))[:, None] / self.size) ** YIELD_POWERS
+        yields = sums.cumsum(axis=0)[self.hit_count] / read[:, None] ** YIELD_POWERS
+        left, size = (self.size - self.n + 1) / self.size, np.full(len(read), self.size)
+        figures = self.found + 1, read, left, size, (dry_run + 1) / self.size, yields + 0.1, yields + 1
+        return np.column_stack((np.ones(len(read)), np.log(np.column_stack(figures))))
+
+    def log_odds(self, coefficients: Floats, fewer_than: int | Ints = 1) -> Floats:
+        """The log-odds that fewer than so many are missing. The last coefficient goes with that number's logarithm."""
+        return (self.signals * coefficients[:-1]).sum(axis=1) + coefficients[-1] * np.log(fewer_than)
+
+    def too_many_missed(self, target: float | Floats) -> Ints:
+        """The fewest missing documents that put recall below ``target``."""
+        return fewest_missed(np.maximum(self.credited, 0), target)
+
+    @property
+    def beats_chance(self) -> Bools:
+        """Whether the hits came significantly earlier, among the documents read, than in a random order."""
+        position_sum = np.concatenate(([0], self.hits.cumsum()))[self.hit_count]
+        head_start = self.hit_count * (self.n + 1) / 2 - position_sum
+        variance = self.hit_count * (self.n - self.hit_count) * (self.n + 1) / 12
+        return head_start > CHANCE_DEVIATIONS * np.sqrt(variance)
+
+    def obstacles_to_forecast(self) -> dict[str, Bools]:
+        """Each reason why the library says nothing about this review, and the depths at which it applies."""
+        return {
+            f'the library has no review of under {MIN_SIZE} or over {MAX_SIZE:,} records': np.full(
+                len(self.n), not MIN_SIZE <= self.size <= MAX_SIZE
+            ),
+            f'the library has no review in which over {MAX_PREVALENCE:.0%} of the records are relevant': (
+                self.hit_count > MAX_PREVALENCE * self.size
+            ),
+            'the screening has found no relevant record': self.found == 0,
+        }
+
+    def obstacles_to_stop(self, min_found: int) -> dict[str, Bools]:
+        """Those, and each further reason not to stop whatever the score."""
+        return self.obstacles_to_forecast() | {
+            f'the screening has found fewer than {min_found} relevant records': self.found < min_found,
+            'relevant records have not come clearly earlier than in a random order': ~self.beats_chance,
+        }
+
+
+def unobstructed(obstacles: dict[str, Bools]) -> Bools:
+    """The depths at which no obstacle applies."""
+    return ~np.any(list(obstacles.values()), axis=0)
+
+
+def first_obstacle(obstacles: dict[str, Bools]) -> Array:
+    """The first reason that applies at each depth, or an empty text."""
+    return np.select(list(obstacles.values()), list(obstacles), '')
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class MissingModel:
+    """One fit and its calibration.
+
+    ``thresholds`` has a row for each of ``CONFIDENCES`` and a column for each of ``TARGETS``. ``bounds`` has the
+    log-odds at which the forecast's bound lies, with a column for each of ``SHARES_READ``. Missing documents thin
+    out as ``depth ** -(decay + 1)``.
+    """
+
+    stop_coefficients: Floats
+    min_found: int
+    thresholds: Floats
+    forecast_coefficients: Floats
+    bounds: Floats
+    decay: float
+
+    def score(self, progress: Progress, target: float | Floats) -> Floats:
+        """The log-odds that the target is reached, or NaN outside the library's range."""
+        scores = progress.log_odds(self.stop_coefficients, progress.too_many_missed(TARGETS[place_on(TARGETS, target)]))
+        return np.where(unobstructed(progress.obstacles_to_stop(self.min_found)), scores, np.nan)
+
+    def threshold(self, progress: Progress, target: float | Floats, confidence: float) -> Floats:
+        """The score to pass: the calibrated one, raised where needed so that no higher target stops sooner."""
+        allowances = self.stop_coefficients[-1] * np.log(progress.too_many_missed(TARGETS[:, None]))
+        calibrated = self.thresholds[place_on(CONFIDENCES, confidence), :, None]
+        thresholds = np.maximum.accumulate(calibrated - allowances) + allowances
+        return thresholds[place_on(TARGETS, target), np.arange(len(progress.n))]
+
+    def fires(self, progress: Progress, target: float | Floats, confidence: float) -> Bools:
+        """Whether the review may stop at each depth."""
+        return passes(self.score(progress, target), self.threshold(progress, target, confidence))
+
+    def missed(self, progress: Progress, confidence: float | None = None) -> Ints:
+        """The median number of relevant documents still missing, or with ``confidence`` an upper bound on it.
+
+        Until the order has beaten chance, it is at least the figure for a random order, which the library lacks.
+        """
+        log_odds: float | Floats = 0.0
+        if confidence is not None:
+            bounds = self.bounds[place_on(CONFIDENCES, confidence)]
+            log_odds = np.interp(progress.n / progress.size, SHARES_READ, bounds)
+        missed = np.exp((log_odds - progress.log_odds(self.forecast_coefficients)) / self.forecast_coefficients[-1])
+        in_random_order = np.ceil(nbdtrik(confidence or 0.5, progress.hit_count + 1, progress.n / (progress.size + 1)))
+        missed = np.where(progress.beats_chance, missed, np.fmax(missed, in_random_order))
+        return floor(np.minimum(missed, progress.size - progress.n))
+
+    def share_found_by(self, n: int, depths: Ints, size: int) -> Floats:
+        """The share of the documents missing at depth ``n`` that is expected to be found by later ``depths``."""
+        return (1 - (depths / n) ** -self.decay) / (1 - (size / n) ** -self.decay)
+
+    def likely_position(self, n: int | Ints, number: int | Ints, missed: int | Ints, size: int) -> Ints:
+        """The median position of the ``number``-th of ``missed`` documents that lie beyond depth ``n``."""
+        share = (number - 1 / 3) / (np.maximum(missed, 1) + 1 / 3)
+        position = ceil(n * (1 - share * (1 - (size / n) ** -self.decay)) ** (-1 / self.decay))
+        return np.minimum(np.maximum(position, n + number), size - (missed - number))
+
+
+def work_signals(size: int | Ints, relevant: int | Ints, target: float | Floats, confidence: float | Floats) -> Floats:
+    """What predicts the share of a pool that a rule leaves unread, along the last axis.
+
+    A random sample that rules out ``m`` missing documents leaves about ``(1 - confidence) ** (1 / m)`` unread. The
+    other figures are held within the library's range, so that they are never extrapolated.
+    """
+    risk, held = np.log(1 - confidence), np.clip(relevant, 1, MAX_RELEVANT)
+    logged = np.clip(size, MIN_SIZE, MAX_SIZE), held, fewest_missed(held, np.maximum(target, TARGETS[0]))
+    sample = risk / fewest_missed(relevant, target)
+    return np.stack(np.broadcast_arrays(1, sample, risk, *map(np.log, logged)), axis=-1)
