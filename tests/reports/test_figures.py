@@ -11,7 +11,6 @@ from reviews import quick_start, trajectory
 from rule_cases import controls, label_only
 
 import pyterrier_tar as tar
-from pyterrier_tar.reports.figures import figure_reliability_cost
 
 pytest.importorskip('matplotlib')
 
@@ -45,7 +44,7 @@ def texts(figure, folder):
 @pytest.mark.parametrize(
     'draw',
     [
-        figure_reliability_cost,
+        tar.figure_reliability_cost,
         tar.figure_stopping_outcomes,
         tar.figure_control_cost,
         tar.figure_target_misses,
@@ -67,7 +66,7 @@ def test_reliability_is_drawn_against_cost_and_ties_share_a_label(results):
     rows = results.query("target == 0.8 and qid != 'empty'")
     fixed = rows[rows.rule == ODD]
     broken = fixed.assign(rule='broken', error='boom')
-    figure = figure_reliability_cost(pd.concat([rows, fixed.assign(rule='twin'), broken]))
+    figure = tar.figure_reliability_cost(pd.concat([rows, fixed.assign(rule='twin'), broken]))
     [axes] = figure.axes
     means = rows[rows.rule == 'QBCB'][['review_fraction', 'reliable']].astype(float).mean()
     assert np.allclose(line(axes, 'certificate'), 100 * means)
@@ -78,7 +77,7 @@ def test_reliability_is_drawn_against_cost_and_ties_share_a_label(results):
 def test_crowded_labels_do_not_collide_in_one_column(results):
     rows = results.query("target == 0.8 and qid == 'even' and rule != 'QBCB'")
     rules = [rows.assign(rule=f'Rule {cost}', review_fraction=cost / 100, reliable=True) for cost in range(40, 96, 7)]
-    figure = figure_reliability_cost(pd.concat(rules), width=85)
+    figure = tar.figure_reliability_cost(pd.concat(rules), width=85)
     figure.draw_without_rendering()
     boxes = [text.get_window_extent() for text in figure.axes[0].texts if text.get_text()]
     assert [box.count_overlaps(boxes) for box in boxes] == [1] * 8

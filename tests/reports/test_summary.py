@@ -8,7 +8,6 @@ import pytest
 from scipy import stats
 
 import pyterrier_tar as tar
-from pyterrier_tar.reports.paper import paper_table
 
 
 def tasks(rule, recall, cost=0.5, promise='heuristic', qid=None, seed=0, **changes):
@@ -193,7 +192,7 @@ def test_the_paper_table_marks_the_best_and_the_significant():
         ]
     )
     down, up = r'\rlap{$^\downarrow$}', r'\rlap{$^\uparrow$}'
-    assert paper_table(results).partition('\\midrule\n')[2].splitlines()[:6] == [
+    assert tar.paper_table(results).partition('\\midrule\n')[2].splitlines()[:6] == [
         r'oracle & 100.0 & 10.0 \\',
         r'base & \textbf{100.0} & 50.0 \\',
         rf'a\_b & 0.0{down} & \textbf{{20.0}}{down} \\',
@@ -201,10 +200,10 @@ def test_the_paper_table_marks_the_best_and_the_significant():
         rf'dear & \textbf{{100.0}} & 90.0{up} \\',
         r'broken & failed & failed \\',
     ]
-    assert rf'base & \textbf{{100.0}} & 50.0{up}' in paper_table(results, 'oracle')
-    assert paper_table(results) in tar.experiment_report(results, format='latex')
+    assert rf'base & \textbf{{100.0}} & 50.0{up}' in tar.paper_table(results, 'oracle')
+    assert tar.paper_table(results) in tar.experiment_report(results, format='latex')
     with pytest.raises(ValueError, match='baseline must be'):
-        paper_table(results, 'nobody')
+        tar.paper_table(results, 'nobody')
 
 
 @pytest.mark.skipif(not shutil.which('pdflatex'), reason='needs pdflatex')
@@ -213,7 +212,7 @@ def test_the_paper_table_compiles_within_its_column(tmp_path):
     study = pd.concat(
         [rows.assign(ranker=ranker, target=target) for rows in rules for ranker in 'rs' for target in (0.8, 0.9, 1)]
     )
-    tables = paper_table(study, target=[0.8, 0.9]), paper_table(study)
+    tables = tar.paper_table(study, target=[0.8, 0.9]), tar.paper_table(study)
     assert [table.splitlines()[1] for table in tables] == [r'\begin{table}', r'\begin{table*}']
     preamble = r'\documentclass[twocolumn]{article}\setlength{\textwidth}{174mm}\usepackage{booktabs}\begin{document}'
     (tmp_path / 'paper.tex').write_text('\n'.join([preamble, *tables, r'Text.\end{document}']))

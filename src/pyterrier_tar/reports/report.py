@@ -64,28 +64,3 @@ def full_report(
 def short_sections(results: pd.DataFrame) -> list[Section]:
     """What a result shows when it is printed."""
     return stopping_sections(results, experiment_summary(results, pooled=True)) + failure_sections(results)
-
-
-def render(sections: list[Section], format: str) -> str:
-    """Sections in one of the formats."""
-    return FORMATS[OneOf(tuple(FORMATS)).check('format', format)](sections)
-
-
-class Report:
-    """The sections that a per-topic table supports."""
-
-    def __init__(self, results: pd.DataFrame, bootstrap_samples: int = 2000, seed: int = 0):
-        self.results = results
-        self.summary = experiment_summary(results, bootstrap_samples=bootstrap_samples, seed=seed, pooled=True)
-
-    def stopping(self) -> list[Section]:
-        """How often each rule reached its target, and at what cost."""
-        return stopping_sections(self.results, self.summary)
-
-    def problems(self, worst: int) -> list[Section]:
-        """The largest shortfalls, and the tasks that failed."""
-        return shortfall_sections(self.results, NATURAL.check('worst', worst)) + self.failures()
-
-    def failures(self) -> list[Section]:
-        """The tasks that failed."""
-        return failure_sections(self.results)

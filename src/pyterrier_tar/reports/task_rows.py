@@ -1,5 +1,0 @@
-"""Moved to ``metrics.summaries``."""
-
-from ..metrics.summaries import ADVICE, SETTING
-
-__all__ = ['ADVICE', 'SETTING']
