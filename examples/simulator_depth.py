@@ -1,16 +1,14 @@
-"""How deep the simulator, BM25 and the Waterloo run go to reach 90% recall, on the CLEF 2017 topics with text.
+"""How deep the simulators, BM25 and the Waterloo run go to reach 90% recall, on the CLEF 2017 topics with text.
 
 Needs the learn extra.
 """
-
-import time
 
 import pandas as pd
 import pyterrier as pt
 
 import pyterrier_tar as tar
 
-RANKERS = {'CAL': 'cal', 'BM25': 'bm25', 'Waterloo': 'run:Waterloo/B-rank-normal'}
+RANKERS = {'CAL': 'cal', 'ASReview': 'cal-asreview', 'BM25': 'bm25', 'Waterloo': 'run:Waterloo/B-rank-normal'}
 
 
 def main():
@@ -23,11 +21,6 @@ def main():
     shared = depths.dropna()
     means = {f'mean of all {len(depths)}': depths.mean(skipna=False), f'mean of {len(shared)} shared': shared.mean()}
     print(pd.concat([depths, pd.DataFrame(means).T]).to_string(float_format='{:.0f}'.format, na_rep='-'))
-
-    qid = (depths['pool'] - 2000).abs().idxmin()
-    start = time.process_time()
-    tar.CAL(dataset)(dataset.select(qid).get_topics())
-    print(f'\nSimulating the {depths["pool"][qid]} documents of {qid} took {time.process_time() - start:.1f} s of CPU.')
 
 
 if __name__ == '__main__':
