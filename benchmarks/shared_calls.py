@@ -42,10 +42,15 @@ RECORDED = {
 RULES = [*LABEL_ONLY, *CONTROLLED, *RECORDED]
 VIEWS = {
     'stop_report': lambda rule, frame, depth: rule.stop_report(frame)['stop'],
-    'transform': lambda rule, frame, depth: len(rule.transform(frame)),
+    'transform': lambda rule, frame, depth: prefix_length(rule.transform(frame)),
     'stop_trace': lambda rule, frame, depth: rule.stop_trace(frame)['stop'],
     'calculation_trace': lambda rule, frame, depth: bool(len(rule.calculation_trace(frame, depth))),
 }
+
+
+def prefix_length(reviewed):
+    """Our sampling rules also return the controls that they screened, which 0.1.2 leaves out."""
+    return reviewed['in_prefix'].sum() if 'in_prefix' in reviewed else len(reviewed)
 
 
 def rule_call(name, view, frame):
