@@ -107,7 +107,7 @@ def merge_lone_terms(features: Matrix) -> Matrix:
 
     Most word pairs are such terms, and merging them takes a quarter off each step.
     """
-    if not sparse.issparse(features):
+    if isinstance(features, np.ndarray):
         return features
     lone = features.getnnz(axis=0) == 1
     lengths = np.sqrt(features[:, lone].power(2).sum(axis=1).A1)
@@ -116,7 +116,7 @@ def merge_lone_terms(features: Matrix) -> Matrix:
 
 def gram_matrix(features: Matrix) -> Array:
     """The dot product of every two documents."""
-    if not sparse.issparse(features):
+    if isinstance(features, np.ndarray):
         return features @ features.T
     common = features.getnnz(axis=0) > DENSE_TERM_SHARE * features.shape[0]
     dense, rare = features[:, common].toarray(), features[:, ~common]
@@ -146,7 +146,7 @@ class LinearModel:
 
         def descent(length: float) -> float:
             """How steeply the objective still falls after this share of the step."""
-            return residuals(coefficients + length * step, scores + length * change)[0] @ change
+            return float(residuals(coefficients + length * step, scores + length * change)[0] @ change)
 
         residual, curvature = residuals(coefficients, scores)
         for attempt in range(MAX_NEWTON_STEPS):
