@@ -107,7 +107,7 @@ def main():
     parser.add_argument('peer', help='a Python with pyterrier-tar==0.1.2 installed')
     parser.add_argument('--only', default='', help='a pattern for "call|view|column"')
     parser.add_argument('--seed', type=int, default=0, help='of the synthetic reviews')
-    parser.add_argument('--limit', type=float, default=4, help='seconds after which a call of the peer is cut off')
+    parser.add_argument('--limit', type=float, default=1, help='CPU seconds after which a call of the peer is cut off')
     parser.add_argument('--csv', help='where to save every timing')
     arguments = parser.parse_args()
     rows = pd.DataFrame(measure(arguments))

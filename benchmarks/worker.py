@@ -1,5 +1,6 @@
-"""Times the cases that arrive as JSON lines, in whichever environment runs it. Needs a Unix CPU timer."""
+"""Times the cases that arrive as JSON lines, in whichever environment runs it. Needs Unix signals."""
 
+import functools
 import gc
 import json
 import signal
@@ -15,15 +16,18 @@ class OutOfTime(BaseException):
     """Not an ``Exception``, so that the code being timed cannot swallow it."""
 
 
-def interrupt(*_):
-    raise OutOfTime
+def interrupt(deadline, *_):
+    """The limit is in CPU time, so that a busy machine does not shorten it."""
+    if time.process_time() > deadline:
+        raise OutOfTime
 
 
 def least_time(call, limit):
-    """The least CPU time of up to 200 runs, within about 0.3 s after the first two, and the answer."""
+    """The least CPU time of up to 200 runs, within about 0.15 s after the first two, and the answer."""
     times = []
-    while len(times) < 200 and (sum(times) < 0.3 or (len(times) < 2 and times[0] < 2)):
-        signal.setitimer(signal.ITIMER_REAL, limit)
+    while len(times) < 200 and (sum(times) < 0.15 or (len(times) < 2 and times[0] < 2)):
+        signal.signal(signal.SIGALRM, functools.partial(interrupt, time.process_time() + limit))
+        signal.setitimer(signal.ITIMER_REAL, limit, 0.1)
         start = time.process_time()
         try:
             answer = call()
@@ -46,7 +50,6 @@ def measure(name, view, workload, by_topic, folder, seed, limit):
 
 if __name__ == '__main__':
     warnings.simplefilter('ignore')
-    signal.signal(signal.SIGALRM, interrupt)
     answers, sys.stdout = sys.stdout, sys.stderr
     for line in sys.stdin:
         print(json.dumps(measure(**json.loads(line))), file=answers, flush=True)

@@ -53,6 +53,7 @@ def test_the_order_is_asreviews(model):
 def test_each_steps_scores_are_those_of_linear_svc(monkeypatch, gram_limit):
     monkeypatch.setattr(asreview, 'MAX_GRAM_DOCUMENTS', gram_limit)
     fits, (documents, labels) = spy(monkeypatch, learners.BalancedSVM), pool(300)
+    documents['text'] += [' study' * (row < 290) + ' trial' * (row < 280) for row in range(300)]  # around max_df
     ranking = review(tar.ASReviewCAL(), documents, labels)
     assert ranking['round'].tolist() == [0, *range(299)]
     texts = documents.set_index('docno')['text'][fits[0][0]]
