@@ -44,9 +44,9 @@ PATIENCE = 12
 """Seconds after which a call of ours is given up."""
 
 
-def start(python):
+def start(*python):
     threads = dict.fromkeys(['OMP_NUM_THREADS', 'OPENBLAS_NUM_THREADS'], '1')
-    command = [python, str(Path(__file__).with_name('worker.py'))]
+    command = [*python, str(Path(__file__).with_name('worker.py'))]
     return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, env=os.environ | threads)
 
 
@@ -59,7 +59,8 @@ def ask(case, limits):
 
 def measure(arguments):
     """One row a case. The two sides run at the same time, each on its own CPU clock."""
-    with tempfile.TemporaryDirectory() as folder, start(sys.executable) as ours, start(arguments.peer) as peer:
+    peer_python = arguments.peer, '-E'  # The peer has our import name, so it must not follow PYTHONPATH.
+    with tempfile.TemporaryDirectory() as folder, start(sys.executable) as ours, start(*peer_python) as peer:
         inputs.write_real_runs(folder)
         for column, name, view in itertools.product(COLUMNS, shared_calls.RULES, shared_calls.VIEWS):
             if not re.search(arguments.only, f'{name}|{view}|{column}'):

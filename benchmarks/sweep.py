@@ -2,7 +2,7 @@
 
 python benchmarks/sweep.py
 
-These are wall-clock times, starting the workers included, so run it on an idle machine with at least two cores.
+These are wall-clock times, so run it on an idle machine with at least two cores.
 It needs CLEF 2017's text, and dask[distributed].
 """
 
@@ -17,7 +17,7 @@ from threadpoolctl import threadpool_limits
 
 import pyterrier_tar as tar
 
-RANKERS = ['cal-asreview', 'cal-asreview-nb', 'cal']
+RANKERS = ['cal-asreview', 'cal-asreview-nb']
 SEEDS = [0, 1, 2]
 
 
@@ -32,14 +32,15 @@ def sweep(dataset, n_jobs):
 
 def main():
     dataset = pt.get_dataset('tar:clef2017').select(MIXED_TOPICS)
+    dataset.get_qrels()  # Every timing then finds the labels already read.
     with threadpool_limits(1):
         serial_seconds, serial = sweep(dataset, 1)
+    cold_seconds, _ = sweep(dataset, 2)
     parallel_seconds, parallel = sweep(dataset, 2)
     pd.testing.assert_frame_equal(serial, parallel)
-    print(
-        f'{len(MIXED_TOPICS) * len(RANKERS) * len(SEEDS)} simulations: {serial_seconds:.1f} s with n_jobs=1, ', end=''
-    )
-    print(f'{parallel_seconds:.1f} s with n_jobs=2, {serial_seconds / parallel_seconds:.2f}x, with the same results.')
+    print(f'{len(MIXED_TOPICS) * len(RANKERS) * len(SEEDS)} simulations take {serial_seconds:.1f} s with n_jobs=1.')
+    for workers, seconds in (('starting the workers', cold_seconds), ('with the workers running', parallel_seconds)):
+        print(f'n_jobs=2, {workers}: {seconds:.1f} s, {serial_seconds / seconds:.2f}x, with the same results.')
     with Client(n_workers=2, threads_per_worker=1, dashboard_address=None), joblib.parallel_config(backend='dask'):
         dask_seconds, on_dask = sweep(dataset, 2)
     pd.testing.assert_frame_equal(serial, on_dask)

@@ -49,11 +49,16 @@ def test_the_order_is_asreviews(model):
     assert ranking['docno'][:50].str[1:].tolist() == ASREVIEW_ORDERS[model].split()
 
 
+def test_only_a_word_in_over_95_percent_of_the_documents_is_dropped():
+    corpus = tar.Corpus({'docno': row, 'text': 'study' * (row < 96) + ' trial' * (row < 95)} for row in range(100))
+    holders = tar.ASReviewCAL().vectorise(corpus).getnnz(axis=0)
+    assert [holders[corpus.vocabulary[word]] for word in ('study', 'trial')] == [0, 95]
+
+
 @pytest.mark.parametrize('gram_limit', [0, 5000])
 def test_each_steps_scores_are_those_of_linear_svc(monkeypatch, gram_limit):
     monkeypatch.setattr(asreview, 'MAX_GRAM_DOCUMENTS', gram_limit)
     fits, (documents, labels) = spy(monkeypatch, learners.BalancedSVM), pool(300)
-    documents['text'] += [' study' * (row < 290) + ' trial' * (row < 280) for row in range(300)]  # around max_df
     ranking = review(tar.ASReviewCAL(), documents, labels)
     assert ranking['round'].tolist() == [0, *range(299)]
     texts = documents.set_index('docno')['text'][fits[0][0]]
