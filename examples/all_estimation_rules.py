@@ -8,6 +8,7 @@ import pandas as pd
 import pyterrier_tar as tar
 
 TARGET = 0.9
+LOOKS = 50
 TOPICS = [
     *('CD007427', 'CD008081', 'CD008691', 'CD009020', 'CD009135', 'CD009185'),
     *('CD009551', 'CD009944', 'CD010023', 'CD010542', 'CD010632', 'CD011134'),
@@ -61,7 +62,7 @@ def main():
     rows = []
     for name, rules in RULES.items():
         rankers = {name: with_assumed_beliefs if name == ASSUMED else name}
-        settings = {'topics': TOPICS, 'targets': TARGET, 'query_column': 'title', 'progress': False}
+        settings = {'topics': TOPICS, 'targets': TARGET, 'looks': LOOKS, 'query_column': 'title', 'progress': False}
         rows.append(tar.evaluate('tar:clef2017', rankers=rankers, rules=rules, **settings).per_topic)
     results = pd.concat(rows)
     summary = results.groupby(['ranker', 'rule'], sort=False).agg(
@@ -73,6 +74,7 @@ def main():
     )
     print(summary.astype(float).round(2).astype({'topics': int}).to_string())
     print(f'\nThe target is {TARGET:.0%} recall. Cost is the share of the pool screened, samples included.')
+    print(f'No rule is asked more often than every {LOOKS} documents.')
     print(f'EVPI has no target. Its belief ({BELIEF}), forecasts and screening cost ({SCREENING_COST}) are assumed.')
 
 

@@ -3,6 +3,8 @@
 Every rule may stop after any document, so the costs compare like with like.
 """
 
+import itertools
+
 import numpy as np
 import pandas as pd
 import pyterrier as pt
@@ -65,6 +67,23 @@ def synthetic_orders(target: float = 0.9, pools: int = 2000) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
+def erring_reviewers(target: float = 0.9, repeats: int = 20) -> pd.DataFrame:
+    """How often the true recall reaches the target on the Waterloo order, if the reviewer misses relevant ones."""
+    dataset = pt.get_dataset('tar:clef2017')
+    ranked = (tar.Complete(dataset) >> tar.Label(dataset))(dataset.get_results(RUNS[0]))
+    truth = {topic.qid: topic.labels for topic in tar.read_topics(ranked)}
+    calibrated = {qid: tar.Calibrated(target).fit(ranked[ranked['qid'] != qid]) for qid in truth}
+    rows = []
+    for miss, seed in itertools.product((0, 0.05, 0.1), range(repeats)):
+        for topic in tar.read_topics(tar.NoisyReviewer(miss=miss, seed=seed)(ranked)):
+            rules = [tar.AnytimeRecall(target), tar.FiniteTarget(target, seed=seed), tar.QBCB(None, target, seed=seed)]
+            for rule in [*rules, calibrated[topic.qid]]:
+                [outcome] = rule.replay([topic]).for_target()
+                recall = (topic.labels & truth[topic.qid])[: outcome.stop].sum() / truth[topic.qid].sum()
+                rows.append({'miss': miss, 'rule': type(rule).__name__, 'reached': recall >= target - 1e-9})
+    return pd.DataFrame(rows).pivot_table('reached', 'miss', 'rule', sort=False).map('{:.0%}'.format).reset_index()
+
+
 if __name__ == '__main__':
-    for table in (clef_runs(), synthetic_orders()):
+    for table in (clef_runs(), synthetic_orders(), erring_reviewers()):
         print(table.to_string(index=False), end='\n\n')

@@ -296,3 +296,13 @@ def test_controls_under_another_qid_are_refused(cls):
     frame = quick_start().assign(collection_size=6000, score=-np.arange(6000))
     with pytest.raises(ValueError, match=r"no row for topic 'CD008081'.*cd008081"):
         cls(screen(frame, 900).assign(qid='cd008081'), 0.8).stop_report(frame)
+
+
+def test_controls_among_the_opening_priors_leave_the_sample():
+    frame = quick_start().assign(collection_size=6000)
+    control = screen(frame, 1500)
+    assert control['docno'].isin(frame['docno'][:30]).any()
+    rest = frame[30:].assign(collection_size=5970)
+    expected = tar.QBCB(control[control['docno'].isin(rest['docno'])], 0.8).stop_report(rest)['stop'].item()
+    [row] = tar.QBCB(control, 0.8).stop_report(frame.assign(prior=frame['rank'] < 30)).itertuples()
+    assert (row.stop, row.fired) == (30 + expected, True)

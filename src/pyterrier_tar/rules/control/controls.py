@@ -59,6 +59,9 @@ def read_controls(frame: pd.DataFrame, name: str = 'control', uniform: bool = Tr
 def screened_sample(rule: StoppingRule, topic: Topic, controls: dict[str, ControlSet]) -> Sample:
     """A topic's screened controls, placed in its ranking, with their ``weights`` in the notes."""
     screened = controls.get(topic.qid, NO_CONTROLS)
+    if topic.origin is not None:  # The opening priors have left the pool, and the other controls are a sample of it.
+        places = topic.origin.topic.positions(screened.docnos)
+        screened = ControlSet(*(values[(places == 0) | (places > topic.origin.opening)] for values in screened))
     positions = topic.positions(screened.docnos)
     ranked = positions > 0
     differs = ranked & (topic.labels[positions - 1] != screened.labels)

@@ -25,6 +25,8 @@ class Chao(RecordRule):
     round, as ``CommitteeCAL`` records them, the checks are at the ends of rounds from ``initial_documents`` on, and
     none fires until a relevant document has been captured twice.
 
+    While few relevant documents have been found, the estimate is unstable and the rule can stop far too early.
+
     Parameters
     ----------
     capture_column : str

@@ -9,7 +9,6 @@ import pandas as pd
 from ...pools.columns import as_whole_numbers
 from ...replay import Facts, Floats, Input, Ints, Judgement, Pool, Sample, Seen, StoppingRule, Topic
 from ...replay.parameters import NATURAL, Count, Natural, Number, PerTopic, Probability, Size, Target, for_topic
-from ...replay.walk import Walk
 from ...stats.exact import floor
 from ...stats.totals import Tally
 from ..control.controls import random_order, sample_at
@@ -86,13 +85,11 @@ class HypergeometricEstimate(StoppingRule):
     )
 
     def sample(self, topic: Topic, target: float) -> Sample | None:
-        """Nothing if the review holds its own sample; otherwise the draws made by the time the rule stops."""
+        """Nothing if the review holds its own sample; otherwise all its draws, of which those made are charged."""
         if 'sample_order' in topic.columns and pd.notna(topic.columns['sample_order']).any():
             return None
         order = random_order(self, topic, target, self.seed)[: len(topic) // (self.period - 1)]
-        [outcome] = Walk(self, topic, sample_at(topic, order)).outcomes(np.array([target]))
-        drawn = order[: outcome.stop // (self.period - 1)].copy()
-        return dataclasses.replace(sample_at(topic, drawn), due=self._due(len(drawn)))
+        return dataclasses.replace(sample_at(topic, order), due=self._due(len(order)))
 
     def checkpoints(self, pool: Pool) -> Ints:
         depths = super().checkpoints(pool)

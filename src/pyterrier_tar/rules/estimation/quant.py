@@ -45,7 +45,7 @@ def recall_columns(recall: Floats, deviation: Floats, nstd: float, target: Float
 class QuantCI(RecordRule):
     """``Quant`` less ``nstd`` standard deviations.
 
-    The variance is TARexp's, which never falls to zero, so the rule may never fire.
+    The variance is TARexp's, which never falls to zero. On a pool of a few thousand the rule often never fires.
 
     Parameters
     ----------
