@@ -1,14 +1,29 @@
+import argparse
+import re
+import shlex
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pandas as pd
+import pyterrier as pt
 import pytest
 
 import pyterrier_tar as tar
 from pyterrier_tar.cli import main
+from pyterrier_tar.cli.evaluate import configure
 from pyterrier_tar.cli.rule_syntax import parse_rules
 from pyterrier_tar.rules.syntax import parse_rule
 
+DATA = Path(__file__).parents[1] / 'data'
+MY_RULES = """
+import pyterrier_tar as tar
+
+class Mine(tar.StoppingRule):
+    def judge(self, seen, target):
+        return {'fired': seen.dry_run >= 100}
+"""
 CORE_ONLY = """
 import sys
 
@@ -111,3 +126,54 @@ def test_bad_rules(text, message):
 def test_bad_arguments_give_a_message(files, capsys, words, message):
     assert main(['evaluate', *words.split()]) == 2
     assert message in capsys.readouterr().err
+
+
+def test_a_review_named_after_export_is_not_replaced(files, capsys):
+    review = shutil.copy(DATA / 'asreview_v3_finished.csv', 'finished.csv')
+    for words in '--export report.html finished.csv', 'finished.csv --export finished.csv':
+        assert main(['evaluate', *words.split()]) == 2
+        assert Path(review).read_bytes() == (DATA / 'asreview_v3_finished.csv').read_bytes()
+    assert 'name it before --export' in capsys.readouterr().err and not Path('report.html').exists()
+
+
+def test_messages_name_only_this_commands_options(capsys):
+    configure(parser := argparse.ArgumentParser())
+    options, refusals = set(re.findall(r'--[\w-]+', parser.format_help())), 0
+    small = [path for path in sorted(DATA.rglob('*.*')) if path.stat().st_size < 50_000 and path.suffix != '.py']
+    for path in small:
+        refusals += main(['evaluate', str(path), '--rules', 'Oracle', '--targets', '1']) == 2
+        assert set(re.findall(r'--[a-z][\w-]+', capsys.readouterr().err)) <= options, path
+    assert refusals > 10
+
+
+def test_the_default_comparison_is_at_equal_looks(files):
+    assert main(['evaluate', '--targets', '0.9', '--export', 'a.csv']) == 0
+    cost = pd.read_csv('a.csv').set_index('rule')['mean_review_fraction']
+    often = tar.evaluate('tar:demo', 'run:synthetic-review', tar.CMHHeuristic(0.9, batch_size=1), targets=0.9)
+    assert cost['CMHHeuristic'] == pytest.approx(often.overview['mean_review_fraction'].item())
+    assert cost['CMHHeuristic'] < cost['AnytimeRecall']
+
+
+def test_unjudged_documents_can_count_as_irrelevant(files, capsys):
+    Path('my.run').write_text(''.join(f'7 Q0 d{n} {n} {999 - n} tag\n' for n in range(100)))
+    words = ['evaluate', '--run', 'my.run', '--qrels', 'my.qrels', '--rules', 'Oracle', '--targets', '1']
+    assert main(words) == 2 and '--unjudged irrelevant' in capsys.readouterr().err
+    assert main([*words, '--unjudged', 'irrelevant', '--export', 'a.csv']) == 0
+    assert pd.read_csv('a.csv')['mean_review_fraction'].item() == 0.03
+
+
+def test_from_a_file_and_a_rule_of_ones_own_to_a_papers_table(files, capsys):
+    pytest.importorskip('sklearn')
+    dataset = pt.get_dataset('tar:demo')
+    records = dataset.documents('demo-01').merge(dataset.select('demo-01').get_qrels())
+    names = {'title': 'Title', 'text': 'Abstract', 'label': 'Included'}
+    records[list(names)].rename(columns=names).to_csv('mine.csv', sep=';', index=False)
+    Path('myrules.py').write_text(MY_RULES)
+    words = shlex.split('evaluate mine.csv --ranker cal --rules myrules:Mine AnytimeRecall --export paper.tex')
+    assert main(words) == 0
+    table = Path('paper.tex').read_text()
+    assert r'\toprule' in table and 'myrules:Mine' in table
+    assert main([*words[:-2], '--miss', '0.2', '--ranking-seeds', '2', '--looks', '10', '--output', 'out']) == 0
+    rows = tar.load_results('out').per_topic
+    assert set(rows['ranking_seed']) == {0, 1} and set(rows['looks']) == {'every 10'}
+    assert (rows['recall'] < rows['believed_recall']).all()

@@ -101,6 +101,8 @@ def run(arguments: argparse.Namespace) -> int:
             raise ValueError(KEYWORDS.sub(lambda word: f'--{word[0].replace("_", "-")}', str(error))) from None
         print(result.report('text', baseline=arguments.baseline, worst=0), end='')
         written = [result.export(file, baseline=arguments.baseline) for file in arguments.export]
+    if arguments.looks is None and len(arguments.rules or ()) > 1:
+        print('To ask all of these rules equally often, add --looks 1.', file=sys.stderr)
     for path in filter(None, [arguments.output, *written]):
         print(f'Wrote {path}', file=sys.stderr)
     return int(result.per_topic['error'].notna().any())

@@ -187,10 +187,9 @@ def _configs(rankers: dict[str, Any], one: Any, many: Any) -> dict[str, Any]:
 def _with_extras(
     data: ReplayDataset, reviewer: NoisyReviewer | None, round_size: int | None, artifacts: Any, decisions: Any
 ) -> ReplayDataset:
-    changes = {'artifacts': data.artifacts | dict(artifacts or {})} | (
-        {} if decisions is None else {'decisions': decisions}
-    )
-    data = dataclasses.replace(data, **changes)
+    data = dataclasses.replace(data, artifacts=data.artifacts | dict(artifacts or {}))
+    if decisions is not None:
+        data.decisions = decisions
     if reviewer:
         data.trajectory = reviewer.transform(data.trajectory)
         data.control = None if data.control is None else reviewer.transform(data.control)

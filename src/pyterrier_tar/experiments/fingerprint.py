@@ -6,7 +6,6 @@ import functools
 import hashlib
 import importlib.metadata
 import importlib.util
-import inspect
 import io
 import logging
 import pickle
@@ -126,7 +125,7 @@ class _Reader(pickle.Pickler):
         self._opened.add(code)
         if isinstance(code, type):
             return name, code.__bases__, _settings(code)
-        function = inspect.unwrap(code, stop=inspect.isfunction)
+        function = code if isinstance(code, FunctionType) else code.__wrapped__
         closure = [cell.cell_contents for cell in function.__closure__ or ()]
         # A decorator's closure holds the function that it wraps, which the same source defines under the same name.
         captured = [value for value in closure if value is not getattr(function, '__wrapped__', function)]

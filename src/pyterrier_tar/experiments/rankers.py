@@ -82,6 +82,8 @@ def resolve_ranker(name: str, given: Any, dataset: ReviewDataset) -> Ranker:
         given = SIMULATORS[given] if given in SIMULATORS else dataset.get_results(given.removeprefix('run:'))
     given = given() if isinstance(given, type) and issubclass(given, Simulator) else given
     if isinstance(given, Simulator):
+        if given.reviewer is not None:
+            raise ValueError(f'Give the reviewer of {name!r} to evaluate, as reviewer=, so that the rules meet it too.')
         given = copy.copy(given)
         given.dataset = None  # The pool and the labels are the experiment's.
     elif isinstance(given, pd.DataFrame):

@@ -127,7 +127,9 @@ class Experiment:
         topics, view = data.topics(), functools.cache(narrowed)
         made_up = ['round'] if 'round_size' in data.metadata else []  # These go only to rules that cannot do without.
         screened = {} if data.control is None else read_controls(data.control, uniform=False)
-        controls = {topic.qid: screened_sample(None, topic, screened) for topic in topics if topic.qid in screened}
+        controls = {
+            topic.qid: screened_sample(StoppingRule(), topic, screened) for topic in topics if topic.qid in screened
+        }
         for rule_name, given in self.rules.items():
             plan: Any = factory_tasks if isinstance(given, RuleSpec) else template_tasks
             for task in plan(given, topics, self.targets, self.seeds):

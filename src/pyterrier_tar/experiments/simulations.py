@@ -2,13 +2,16 @@
 
 import functools
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from ..pools.judgements import Judgements
 from ..rankers.corpus import Corpus
 from ..rankers.simulation import Simulator
+from ..stats.arrays import Bools
 from .fingerprint import Keys
 from .store import Store
 from .workers import Workers
@@ -58,6 +61,12 @@ def _keys(simulations: list[Simulation]) -> list[str]:
 def _review(simulations: list[Simulation], progress: bool) -> list[pd.DataFrame]:
     corpus = Corpus.of(simulations[0].documents)
     return [
-        simulator.review(answers.qid, title, corpus, answers.labels, seed, progress=progress)
+        simulator.review(answers.qid, title, corpus, _oracle(answers), seed, progress=progress)
         for simulator, _, title, answers, seed in simulations
     ]
+
+
+def _oracle(answers: Judgements) -> Callable[[list[str]], Bools]:
+    """A dict answers for one document at a time much faster than the judgements' own index."""
+    labels = dict(zip(answers.docnos, answers.relevant.tolist(), strict=True))
+    return lambda docnos: np.array([labels[docno] for docno in docnos])
