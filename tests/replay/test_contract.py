@@ -1,3 +1,5 @@
+import inspect
+
 import numpy as np
 import pyterrier as pt
 import pytest
@@ -158,3 +160,30 @@ def test_a_fitted_rule_fits_in_a_pipeline_and_forgets_when_changed():
 def test_fit_labels_a_bare_ranking_from_the_qrels():
     frame = trajectory([1, 0, 1, 0, 0])
     assert MeanDepth().fit(frame.drop(columns='label'), frame[['qid', 'docno', 'label']]).model == 3
+
+
+def test_an_equation_shows_the_rules_own_numbers():
+    frame = trajectory([1, 0, 0], collection_size=3)
+    assert tar.Rule2399(base=5).calculation_trace(frame)['equation'][0] == 'n >= 5 + 1.2 r_n'
+    equations = tar.Oracle(0.9).replay(frame, [0.5, 0.75]).calculations()['equation']
+    assert ['0.5' in equations[0], '0.75' in equations[1]] == [True, True]
+
+
+def test_a_signature_has_no_annotations():
+    assert str(inspect.signature(EmptyBatch)) == '(batch_size=50)'
+
+
+def test_a_fit_survives_the_changes_that_it_declares():
+    class Lasting(MeanDepth):
+        fit_survives = ('margin',)
+
+    frame = trajectory([1, 0, 1, 0, 0])
+    assert len(Lasting().fit(frame).clone(margin=1)(frame)) == 4
+
+
+def test_charging_an_outcome_for_more_controls_leaves_the_replay_as_it_was():
+    frame = trajectory([1, 0, 0, 0, 0])
+    replay = tar.ControlSetRecall(frame.iloc[[0, 3]], 0.9).replay(frame)
+    [outcome] = replay.for_target()
+    assert outcome.charged(tar.Sample(np.array([4, 5]), np.array([False, False]))).outside_controls == 2
+    assert replay.report()['control_cost'].item() == 2

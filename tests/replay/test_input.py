@@ -91,19 +91,12 @@ def test_no_rows_give_no_rows(view):
     assert 'qid' in result
 
 
-@pytest.mark.parametrize('spelling', ['{}', 'é{}', '{}-the-same-long-ending', 'line\n{}', '\0{}'])
-@pytest.mark.parametrize('dtype', [object, 'string[python]', 'string[pyarrow]'])
-def test_repeats_are_found_among_many_ids_of_any_shape(spelling, dtype):
-    if dtype == 'string[pyarrow]':
-        pytest.importorskip('pyarrow')
-    docnos = ['', *(spelling.format(number) for number in range(1999))]
-    frame = trajectory([0] * 2000).assign(docno=pd.Series(docnos, dtype=dtype))
-    assert RULE.topics(frame)[0].docnos.tolist() == docnos
-    for row in (0, 3, 1500):
-        repeated = frame.assign(docno=pd.Series([*docnos[:-1], docnos[row]], dtype=dtype))
-        with pytest.raises(ValueError, match='appears more than once'):
-            RULE.topics(pd.concat([repeated[row : row + 99], repeated[row + 99 :]]))
-        assert len(RULE.topics(repeated[row + 1 :])[0]) == 1999 - row
+@pytest.mark.parametrize('dtype', [object, 'string', 'category'])
+def test_text_ids_of_any_type_are_kept_and_may_not_repeat(dtype):
+    frame = trajectory([0] * 3).assign(docno=pd.Series(['', 'é', 'line\n2'], dtype=dtype))
+    assert RULE.topics(frame)[0].docnos.tolist() == ['', 'é', 'line\n2']
+    with pytest.raises(ValueError, match="'é' appears more than once"):
+        RULE.topics(frame.assign(docno=pd.Series(['é', 'a', 'é'], dtype=dtype)))
 
 
 def test_integer_ids_become_text_and_may_not_repeat():

@@ -121,6 +121,7 @@ def test_a_column_can_come_with_each_label():
         (lambda: tar.Kneedle().monitor(9).update(None), 'holds nothing'),
         (lambda: tar.Kneedle().monitor(9).update('Included'), "holds 'Included'"),
         (lambda: tar.Kneedle().monitor(9).update([0, 1], prior=[True]), 'one for each of the 2 labels'),
+        (lambda: tar.Kneedle().monitor(9).update(1, doubtful=0.5), 'doubtful must be a whole number'),
         (lambda: tar.Kneedle().monitor(9).update(1, score=3), "no column 'score'"),
         (lambda: tar.Kneedle().monitor(9).next_record, 'ranking='),
     ],

@@ -112,8 +112,8 @@ class Monitor:
         if len(labels) > len(self._topic) - self._read:
             raise ValueError(f'The review has {len(self._topic):,} records, and these labels would go past its end.')
         marks = zip(MARKS, (prior, doubtful), strict=True)
-        given = {name: _one_each(values, name, labels) for name, values in marks if np.any(values)}
-        only_priors = 'prior' in given and as_labels(given['prior'], 'prior').all()
+        given = {name: as_labels(_one_each(mark, name, labels), name) for name, mark in marks if np.any(mark)}
+        only_priors = 'prior' in given and given['prior'].all()
         if self.samples and len(labels) != 1 and not only_priors:
             raise ValueError(f'{self.rule!r} chooses each record from the labels so far, so give them one at a time.')
         first = self._read if only_priors else self._next_row()
@@ -240,8 +240,8 @@ class Monitor:
             return
         walk, depth = self._walk, int(min(self._depth(), self._controls.first()[1] - 1))
         start, end = walk.stops.searchsorted([self._judged, depth], 'right').tolist()
-        self._judged = max(self._judged, depth)
         [look] = walk.first_firing(start, end, np.array([self.rule.target()])) if start < end else [-1]
+        self._judged = max(self._judged, depth)
         if look >= 0 or depth >= self.rule.unfired_stop(walk.pool, walk.schedule):
             self._outcome = walk.outcome(look, end).in_ranking()
 
