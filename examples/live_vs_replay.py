@@ -19,7 +19,8 @@ TARGET = 0.9
 
 def final_model(review, rng):
     """The last model's probabilities, as if they had been known from the start."""
-    return review[['qid', 'docno', 'rank', 'label', 'round']].assign(score=[row[-1] for row in review['round_scores']])
+    kept = review[['qid', 'docno', 'rank', 'label', 'round', 'collection_size']]
+    return kept.assign(score=[row[-1] for row in review['round_scores']])
 
 
 def fixed_draws(review, rng):
@@ -68,7 +69,7 @@ def grlstop_rows(reviews):
     """Each half of the topics under a policy trained on the other. Live, it forecasts from ranks alone."""
     odd = reviews.groupby('qid').ngroup() % 2 == 1
     for half in (odd, ~odd):
-        rule = tar.GRLStop(TARGET, total_timesteps=300_000).fit(reviews[~half])
+        rule = tar.GRLStop(TARGET, total_timesteps=300_000, fixed_ranking=True).fit(reviews[~half])
         for _, review in reviews[half].groupby('qid'):
             if review['label'].any():
                 yield {'rule': 'GRLStop', 'run': 'live', **outcome(rule, review, review)}

@@ -164,7 +164,7 @@ def test_fit_labels_a_bare_ranking_from_the_qrels():
 
 def test_an_equation_shows_the_rules_own_numbers():
     frame = trajectory([1, 0, 0], collection_size=3)
-    assert tar.Rule2399(base=5).calculation_trace(frame)['equation'][0] == 'n >= 5 + 1.2 r_n'
+    assert tar.Rule2399(base=5).calculation_trace(frame)['equation'][0] == 'n >= 5 + 1.2 * r_n'
     equations = tar.Oracle(0.9).replay(frame, [0.5, 0.75]).calculations()['equation']
     assert ['0.5' in equations[0], '0.75' in equations[1]] == [True, True]
 

@@ -169,3 +169,11 @@ def test_a_rule_that_needs_a_fixed_order_says_why_bulk_exclusions_break_it():
     frame = review(([1] * 5, False), ([0] * 5, True), ([0] * 5, False), score=-np.arange(15))
     with pytest.raises(ValueError, match=r'rises.*priors in mid-review were moved'):
         tar.SDSampling(None, 0.9).stop_report(frame)
+
+
+def test_a_fitted_rule_learns_from_the_evidence_alone():
+    class LastHit(tar.FittedRule):
+        def learn(self, topics):
+            return topics[0].hits[-1]
+
+    assert LastHit().fit(review(([1, 0], True), ([0], False), ([0] * 9, True), ([1, 0], False))).model == 2

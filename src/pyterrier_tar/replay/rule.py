@@ -242,6 +242,3 @@ class StoppingRule(Procedure):
 
     def __repr__(self) -> str:
         return self.as_call() + (f'.every({self.look_every})' if self.look_every else '')
-
-    def spelled(self, omit: Any = ()) -> str:
-        return self.as_call(omit)

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from ..stats.arrays import Array, Bools, Ints
-from ..stats.seeds import keyed_rng  # noqa: F401
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -65,7 +64,7 @@ def due_by(sample: Sample | None, stop: int) -> Sample | None:
     return Sample(sample.positions[kept], sample.labels[kept], docnos, sample.notes, sample.due[kept])
 
 
-def merge_samples(samples: Iterable[Sample | None], notes: Any = None) -> Sample:
+def merge_samples(samples: Iterable[Sample | None]) -> Sample:
     """The union of some samples, in which a shared document counts once and is due when it is first needed."""
     merged: dict[Any, tuple[int, bool, int]] = {}
     for sample in filter(None, samples):

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from ..pools.columns import as_labels, require_columns, require_distinct, text_ids
-from ..pools.rankings import RANKING, check_size, column_size, ranked_rows, size_column  # noqa: F401
+from ..pools.rankings import RANKING, column_size, ranked_rows, size_column
 from ..stats.arrays import Array, Bools, Ints
 
 TRAJECTORY = {'qid': RANKING['qid'], 'rank': RANKING['rank'], 'label': 'Put tar.Label(dataset) before the rule.'}
