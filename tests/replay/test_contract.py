@@ -1,4 +1,5 @@
 import inspect
+from typing import Annotated
 
 import numpy as np
 import pyterrier as pt
@@ -187,3 +188,14 @@ def test_charging_an_outcome_for_more_controls_leaves_the_replay_as_it_was():
     [outcome] = replay.for_target()
     assert outcome.charged(tar.Sample(np.array([4, 5]), np.array([False, False]))).outside_controls == 2
     assert replay.report()['control_cost'].item() == 2
+
+
+def test_check_rule_tries_only_targets_that_the_rule_accepts():
+    class HighTargets(tar.StoppingRule):
+        target_recall: Annotated[float, tar.Number(0.7, 0.99)]
+
+        def judge(self, seen, target):
+            assert (target >= 0.7).all()
+            return {'fired': seen.n >= 10 * target}
+
+    tar.testing.check_rule(HighTargets(0.9))

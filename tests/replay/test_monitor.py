@@ -68,7 +68,7 @@ def test_the_statistic_and_reason_follow_the_review():
 def test_a_sampling_rule_asks_for_the_records_that_its_replay_screens(rule, priors):
     review = REVIEW.assign(prior=REVIEW['rank'] < priors)
     labels = dict(zip(review['docno'], LABELS, strict=True))
-    monitor, asked = rule.monitor(ranking=review.drop(columns='label')), review['docno'][:priors].tolist()
+    monitor, asked = rule.monitor(ranking=review.drop(columns=['label', 'prior'])), review['docno'][:priors].tolist()
     if priors:
         monitor.update(LABELS[:priors], prior=True)
     while not monitor.stopped:
@@ -115,6 +115,7 @@ def test_a_column_can_come_with_each_label():
         (lambda: tar.FiniteTarget(0.9).monitor(ranking=REVIEW).update([0, 0]), 'one at a time'),
         (lambda: tar.EVPI(0.1).monitor(100), 'reads score for every record'),
         (lambda: tar.Kneedle().monitor(ranking=tar.testing.example_reviews()), 'has 4 topics'),
+        (lambda: tar.Kneedle().monitor(ranking=REVIEW.assign(prior=True)), 'give them to update'),
         (lambda: tar.Kneedle().monitor(900, REVIEW), 'the ranking says 700'),
         (lambda: tar.Kneedle().monitor(2).update([0, 0, 0]), 'past its end'),
         (lambda: tar.Kneedle().monitor(9).update(-1), 'may not be negative'),

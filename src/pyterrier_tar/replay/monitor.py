@@ -267,11 +267,13 @@ def live_topic(rule: Procedure, size: int | None, ranking: pd.DataFrame | Topic 
         if len(topics) != 1:
             raise ValueError(f'A monitor follows one review, but the ranking has {len(topics)} topics.')
         ranking = topics[0]
+    if any(ranking.flags(name).any() for name in MARKS):
+        raise ValueError('Leave prior and doubtful out of the ranking, and give them to update with each label.')
     if size and ranking.collection_size not in (None, size):
         raise ValueError(f'collection_size is {size}, but the ranking says {ranking.collection_size}. Leave one out.')
-    return (
-        dataclasses.replace(ranking, collection_size=check_size(size, len(ranking), ranking.qid)) if size else ranking
-    )
+    if size is None:
+        return ranking
+    return dataclasses.replace(ranking, collection_size=check_size(size, len(ranking), ranking.qid))
 
 
 def _one_each(values: ArrayLike, name: str, labels: Bools) -> Array:

@@ -14,8 +14,8 @@ import pandas as pd
 import pyterrier as pt
 
 from ..replay import StoppingRule, Topic
-from ..replay.facts import BY_ROUND
-from ..replay.parameters import constraints
+from ..replay.facts import BY_ROUND, MARKS
+from ..replay.parameters import TARGET, constraints
 from ..replay.rounds import read_record
 from ..replay.walk import Outcome, Walk
 from ..stats.arrays import Bools
@@ -52,7 +52,7 @@ def check_rule(
             name = check.__name__
             check(rule, frame)
         name = 'many_targets'
-        many_targets(rule, frame, [0.6, 0.95, 0.8] if targets is None else list(targets))
+        many_targets(rule, frame, _accepted_targets(rule) if targets is None else list(targets))
     except AssertionError as error:
         raise AssertionError(f'{rule!r} fails the {name} check: {error}') from error
 
@@ -126,9 +126,11 @@ def live(rule: StoppingRule, frame: pd.DataFrame) -> None:
         return
     rng = np.random.default_rng(0)
     for topic, _, outcome in rule.replay(frame):
-        monitor, prior, doubtful = rule.monitor(ranking=topic), topic.flags('prior'), topic.flags('doubtful')
+        prior, doubtful = topic.flags('prior'), topic.flags('doubtful')
         if outcome.sample and (prior.any() or doubtful.any()):
             continue  # a live sample is drawn before it is known which later records will be marked
+        unmarked = {name: values for name, values in topic.columns.items() if name not in MARKS}
+        monitor = rule.monitor(ranking=dataclasses.replace(topic, columns=unmarked))
         places = {docno: row for row, docno in enumerate(() if topic.docnos is None else topic.docnos)}
         while not monitor.stopped:
             first = places[monitor.next_record] if places else monitor.screened
@@ -164,6 +166,12 @@ def inspection(rule: StoppingRule, frame: pd.DataFrame) -> None:
     _expect(set(frame) <= set(pt.inspect.transformer_outputs(rule, list(frame))), 'it drops columns')
     _expect(type(rule).__name__[:19] in pt.schematic.draw(rule), 'its diagram lacks its name')
     _expect(rule([]) == [], 'it gives rows for no records')
+
+
+def _accepted_targets(rule: StoppingRule) -> list[float]:
+    accepted = constraints(type(rule)).get('target_recall') or TARGET
+    targets = [target for target in (0.6, 0.95, 0.8) if not _refuses('target', accepted.check, 'target', target)]
+    return targets or [rule.target()]
 
 
 def _relabelled(topic: Topic, outcome: Outcome, depth: int, later: Bools) -> Topic:
