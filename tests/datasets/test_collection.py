@@ -1,4 +1,5 @@
 import pickle
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -6,6 +7,7 @@ import pyterrier as pt
 import pytest
 
 import pyterrier_tar as tar
+from pyterrier_tar.rankers import corpus
 
 RECORDS = pd.DataFrame(
     {
@@ -171,3 +173,28 @@ def test_get_text_on_our_own_datasets():
 def test_bad_input_is_explained(source, options, message):
     with pytest.raises(ValueError, match=message):
         tar.read_collection(source, **options).describe()
+
+
+def test_an_ir_datasets_collection_is_read_and_split_into_words_once(tmp_path, monkeypatch):
+    pytest.importorskip('sklearn')
+    monkeypatch.setenv('IR_DATASETS_HOME', str(tmp_path))
+    ir_datasets = pytest.importorskip('ir_datasets')
+    files = {
+        'docs_tsv': ''.join(f'D{n}\tpaper{n % 7} theme{n % 50}\n' for n in range(500)),
+        'queries_tsv': ''.join(f'{topic}\ttheme{topic}\n' for topic in range(5)),
+        'qrels_trec': ''.join(f'{n % 50} 0 D{n} 1\n' for n in range(500) if n % 50 < 5),
+    }
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    made = ir_datasets.create_dataset(**{name: str(tmp_path / name) for name in files})
+    ir_datasets.registry.register('local/themes', made)
+    source = pt.get_dataset('irds:local/themes')
+    monkeypatch.setattr(source, 'get_corpus_iter', mock.create_autospec(lambda: 0, side_effect=source.get_corpus_iter))
+    monkeypatch.setattr(corpus, 'split_words', mock.Mock(side_effect=corpus.split_words))
+    result = tar.evaluate(source, rankers=['bm25', 'cal'], rules=tar.Oracle, targets=1, progress=False).per_topic
+    assert (
+        result[['dataset', 'collection_size', 'n_relevant']].to_numpy().tolist()
+        == [['irds:local/themes', 500, 10]] * 10
+    )
+    assert result.query('ranker == "bm25"')['stop'].tolist() == [10] * 5
+    assert source.get_corpus_iter.call_count == 1 and 500 <= corpus.split_words.call_count < 600
