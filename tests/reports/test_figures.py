@@ -138,6 +138,17 @@ def test_twenty_long_names_do_not_collide(draw, draws):
     assert all(box.count_overlaps(boxes) == 1 and box.x0 >= 0 and box.x1 <= figure.bbox.x1 for box in boxes)
 
 
+def test_the_gain_curve_is_that_of_one_ranking_seed_and_of_what_the_reviewer_kept():
+    options = {'topics': 'demo-03', 'targets': 0.9, 'ranking_seeds': [0, 1], 'progress': False}
+    result = tar.evaluate('tar:demo', 'random', tar.FixedDepth(100), reviewer=tar.NoisyReviewer(miss=0.3), **options)
+    with pytest.raises(ValueError, match='Choose one: ranking_seed=0'):
+        tar.figure_recall_effort(result)
+    [axes] = tar.figure_recall_effort(result, ranking_seed=1).axes
+    relevant = result.trajectory.query('ranking_seed == 1 and true_label > 0')
+    assert line(axes, 'The ranking')[-1, 1] == pytest.approx(100 * relevant['label'].mean())
+    assert relevant['label'].mean() < 0.9
+
+
 def test_qrels_label_a_bare_ranking(results):
     [axes] = tar.figure_recall_effort(RANKED.drop(columns='label'), results, qrels=RANKED, rule=ODD, **TOPIC).axes
     assert len(line(axes, 'The ranking')) == 207 + 2

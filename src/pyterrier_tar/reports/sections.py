@@ -26,7 +26,8 @@ QUALITY = (
     'the depth of the last relevant document.'
 )
 UNRANKED = (
-    ' Appended is the share of the collection that the ranker left out. Those documents earn no credit in this table.'
+    ' Appended is the share of the collection that the ranker left out. Those documents earn no credit here, '
+    'and Last relevant counts only what was ranked.'
 )
 TESTS = (
     'Each difference is the mean over topics, in percentage points, with a 95% bootstrap interval. p is from a '
@@ -89,7 +90,7 @@ def conditions(tasks: pd.DataFrame) -> list[str]:
             f'All rules were asked after {"every document" if step == "every 1" else f"{step} documents"}.'
         )
     elif looks and len(_looks(tasks)) > 1:
-        sentences.append('The rules were not asked at the same depths, and looking less often adds to the cost.')
+        sentences.append('The rules had no common checkpoints, and one that is asked less often can seem dearer.')
     if 'appended' in tasks and tasks['appended'].any():
         topics = tasks.drop_duplicates(['dataset', 'ranker', 'qid'])
         shares = (topics['appended'] / topics['collection_size']).groupby(topics['ranker'], sort=False).mean()
@@ -99,7 +100,9 @@ def conditions(tasks: pd.DataFrame) -> list[str]:
     if 'ranking_seed' in tasks and (seeds := tasks['ranking_seed'].nunique()) > 1:
         sentences.append(f'The {seeds} ranking seeds are averaged within each topic.')
     if 'believed_recall' in tasks:
-        sentences.append('The reviewer made mistakes. Recall is by the true labels, unless it is called believed.')
+        sentences.append(
+            'The simulated reviewer made mistakes. Recall is by the true labels, unless it is called believed.'
+        )
     return sentences
 
 

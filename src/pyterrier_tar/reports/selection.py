@@ -64,7 +64,8 @@ def one_topic(
         only(rows, key)
     if 'ranking_seed' in rows and 'ranking_seed' in ranking and rows['ranking_seed'].notna().all():
         ranking = ranking[ranking['ranking_seed'] == only(rows, 'ranking_seed')]
-    ranking = ranking.assign(label=ranking['true_label']) if 'true_label' in ranking else ranking
+    if 'true_label' in ranking:  # A relevant document that the reviewer rejected is lost.
+        ranking = ranking.assign(label=np.minimum(ranking['label'], ranking['true_label']))
     rows, title = drawable(rows)
     [topic] = read_topics(ranking if qrels is None else label(ranking, Qrels.from_frame(qrels).judgements), ())
     size, total = rows[['collection_size', 'n_relevant']].iloc[0]
