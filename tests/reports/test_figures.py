@@ -32,7 +32,7 @@ def draws(results):
 
 
 def line(axes, label):
-    [drawn] = [own for own in axes.lines if own.get_label() == label]
+    [drawn] = [one for one in axes.lines if one.get_label() == label]
     return drawn.get_xydata()
 
 

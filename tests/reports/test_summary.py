@@ -129,8 +129,8 @@ def test_the_front_is_what_no_rule_dominates(seed):
     front = tar.pareto_front(pd.concat([*frames, tasks('oracle', [1] * 4, 0.01, 'offline bound')]))
     beaten = {
         name
-        for (name, own), (_, other) in itertools.permutations(points.items(), 2)
-        if other != own and other[0] >= own[0] and other[1] <= own[1]
+        for (name, point), (_, other) in itertools.permutations(points.items(), 2)
+        if other != point and other[0] >= point[0] and other[1] <= point[1]
     }
     assert set(front['rule']) == points.keys() - beaten
 

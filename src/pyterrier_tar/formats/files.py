@@ -17,7 +17,7 @@ File: TypeAlias = Path | zipfile.Path
 MAX_BYTES = 2 * 10**9
 MAX_UNPACKED_BYTES = 4 * 10**9
 MAX_COMPRESSION = 500
-"""How many times its own size a file may unpack to, past ``ALWAYS_UNPACKED_BYTES``. Real exports reach about 20."""
+"""How many times its own size a file may unpack to, past ``ALWAYS_UNPACKED_BYTES``."""
 ALWAYS_UNPACKED_BYTES = 40 * 10**6
 MAX_LINE_BYTES = 2 * 10**6
 MAX_RECORDS = 2_000_000

@@ -73,7 +73,7 @@ def read_review_history(
     scores: str | os.PathLike[str] | None = None,
     control: str | os.PathLike[str] | None = None,
     collection_size: Any = None,
-) -> ReviewHistory:
+) -> 'ReviewHistory':
     """Read a review's history from CSV, TSV or xlsx files.
 
     Parameters
@@ -108,7 +108,7 @@ def import_review_history(
     control: pd.DataFrame | None = None,
     metadata: dict[str, Any] | None = None,
     collection_size: Any = None,
-) -> ReviewHistory:
+) -> 'ReviewHistory':
     """Check a review's history that is already in frames.
 
     Parameters

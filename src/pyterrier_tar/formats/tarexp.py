@@ -20,7 +20,7 @@ LEDGERS = ('ledger.pgz', 'frozenledger.pgz')
 
 def read_tarexp(
     path: str | os.PathLike[str], *, docnos: Iterable[Any] | None = None, qid: Any = 'tarexp', trusted: bool = False
-) -> ReviewHistory:
+) -> 'ReviewHistory':
     """Read a review that TARexp saved. Nothing in its files is executed, and TARexp is not needed.
 
     Parameters
@@ -57,7 +57,7 @@ def import_tarexp(
     docnos: Iterable[Any] | None = None,
     qid: Any = 'tarexp',
     saved_scores: Mapping[int, Any] | None = None,
-) -> ReviewHistory:
+) -> 'ReviewHistory':
     """Convert a TARexp review that is in memory.
 
     TARexp does not record the order within a round. Each is given in a fixed shuffle, and only a stop at the end of
