@@ -130,6 +130,32 @@ def test_a_prefilled_column_does_not_make_records_screened(review, check):
     assert check(review.assign(**{'Include in meta-analysis': 'FALSE'})).screened == 700
 
 
+def test_a_column_of_decisions_in_unknown_words_is_not_passed_over(review, check):
+    table = review.assign(**{"Sam's decision": np.where(review['decision'] == 'yes', 'I', 'E')})
+    assert asked(check(table, total=TOTAL, in_order=True)) == ['label_column']
+
+
+@pytest.mark.parametrize('time', ['2026-04-01 09:00:07', ''])
+def test_excluding_the_rest_unread_is_not_screening_them(review, check, time):
+    review.loc[150:, ['decision', 'time']] = 'no', time
+    given = {'total': TOTAL, 'order_column': 'time', 'in_order': True}
+    assert asked(check(review, **given)) == ['bulk_checked']
+    assert check(review, bulk_checked=True, **given).can_stop
+
+
+def test_a_small_bulk_action_does_not_stand_in_the_way(review, check):
+    review.loc[700:728, ['decision', 'time']] = 'no', '2026-04-01 09:00:07'
+    assert check(review, total=TOTAL, order_column='time').can_stop
+
+
+def test_a_worklist_remembers_bulk_exclusions_that_nobody_vouched_for(review, tmp_path):
+    review.loc[150:996, ['decision', 'time']] = 'no', '2026-04-01 09:00:07'
+    review.rename(columns={'time': 'timestamp'}).to_csv(tmp_path / 'review.csv')
+    worklist = tar.write_worklist(tmp_path / 'review.csv', tmp_path / 'list.csv', total=TOTAL)
+    assert asked(tar.check(worklist, 0.9)) == ['bulk_checked']
+    assert tar.check(worklist, 0.9, bulk_checked=True).can_stop
+
+
 def test_doubtful_records_are_not_credited_as_found():
     labels = np.array([1, 0] * 40 + [0] * 250)
     doubtful = labels.astype(bool) & (np.arange(len(labels)) < 60)

@@ -40,7 +40,8 @@ def short_review(rng):
 
 
 def bulk_action(table, rng):
-    chosen = (table['decision'] == '') & ~table['truth'] & (rng.random(len(table)) < 0.95)
+    """Most of the irrelevant rest is rightly excluded at once, or all of the rest is excluded unread."""
+    chosen = (table['decision'] == '') & ((~table['truth'] & (rng.random(len(table)) < 0.95)) | (rng.random() < 0.3))
     moments = pd.Timestamp('2026-04-01 09:00:00.9') + pd.to_timedelta(np.arange(chosen.sum()) * 60, 'ms')
     table.loc[chosen, ['decision', 'timestamp']] = np.column_stack(
         [['no'] * chosen.sum(), moments.floor('s').astype(str)]

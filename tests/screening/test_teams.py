@@ -98,6 +98,10 @@ def test_double_screening_is_claimed_only_for_two_screeners(read, table):
     assert 'two of them' not in tar.check(review).methods
 
 
+def test_a_copy_of_a_sheet_is_no_second_screener(read):
+    assert read(RECORDS.assign(decision=FIRST), RECORDS.assign(decision=FIRST[:6] + [''] * 7)).team is None
+
+
 def test_the_paragraph_counts_the_records_screened_once():
     assert '40 records were screened by at least two of them, and 30 by only one' in (
         tar.check(DATA / 'rayyan_two_screeners').methods

@@ -36,6 +36,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help='the rows are in the order screened, by relevance or random',
     )
     add('--priors', type=_count, metavar='N', help='records labelled by hand or imported before screening began')
+    add('--bulk-checked', action='store_const', const=True, help='someone judged each record that was excluded in bulk')
 
     add = parser.add_argument_group('output').add_argument
     add('--json', action='store_true', help='print JSON instead of text')

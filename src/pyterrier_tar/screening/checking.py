@@ -25,6 +25,7 @@ def check(
     total: int | None = None,
     in_order: bool = False,
     priors: int | None = None,
+    bulk_checked: bool = False,
     screened: int | None = None,
     relevant: int | None = None,
     dry_run: int | None = None,
@@ -35,8 +36,8 @@ def check(
     """Say whether screening may stop now.
 
     Choose ``target`` and ``confidence`` once, and the answer stays valid however often you ask. A stop never rests on
-    a guess about a file: the answer is then "confirm first", and says which of ``total``, ``in_order`` and ``priors``
-    to add.
+    a guess about a file: the answer is then "confirm first", and names the setting to add, such as ``total``,
+    ``in_order`` or ``priors``.
 
     Parameters
     ----------
@@ -53,6 +54,8 @@ def check(
         by relevance or random.
     priors : int, optional
         How many of the first records were picked by hand or imported.
+    bulk_checked : bool
+        Confirms that someone judged each record that was excluded in bulk. They are still no evidence about the rest.
     screened, relevant : int, optional
         Typed counts, in place of a ``source``.
     dry_run : int, optional
@@ -90,7 +93,7 @@ def check(
         screening = from_counts(screened, relevant) if batches is None else from_batch_counts(batches)
     else:
         screening = source if isinstance(source, Screening) else from_trajectory(source)
-    screening = screening.confirmed(one_total(total, collection_size), in_order, priors)
+    screening = screening.confirmed(one_total(total, collection_size), in_order, priors, bulk_checked)
     _require_counts(screening)
     if dry_run is not None:
         screening = with_dry_run(screening, dry_run).confirmed(priors=priors)

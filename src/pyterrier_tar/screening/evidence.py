@@ -80,9 +80,9 @@ def order_bounds(review: Counted, target: float, confidence: float) -> Bounds:
     return _within_totals(met, missed, more, review.credited, review.left, target)
 
 
-def total_bounds(screening: Screening, target: float) -> Bounds:
-    """The bounds that the totals give for certain, whatever the order."""
-    left = unscreened(screening)
+def total_bounds(screening: Screening, target: float, unread: int = 0) -> Bounds:
+    """The bounds that the totals give for certain, whatever the order, were so many exclusions ``unread``."""
+    left = unscreened(screening) + unread
     return _within_totals(False, left, left, screening.relevant - screening.doubtful, left, target)
 
 

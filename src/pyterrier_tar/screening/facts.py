@@ -24,7 +24,8 @@ GIVE_TOTAL = 'Give the number of records in the review, screened or not and with
 class Facts(NamedTuple):
     """How many records there are, which rows are one record, what was decided, and in what order.
 
-    The order has two parts: the sequence of the decisions, and how many at its start were ``priors``.
+    The order has two parts: the sequence of the decisions, and how many at its start were ``priors``. So has what was
+    decided: where the ``decisions`` are, and whether the records that were excluded in ``bulk`` were judged at all.
     """
 
     size: Fact = READ
@@ -32,11 +33,21 @@ class Facts(NamedTuple):
     decisions: Fact = READ
     order: Fact = READ
     priors: Fact = READ
+    bulk: Fact = READ
 
 
 def guessed_size(reason: str) -> Fact:
     """The guess that a file lists every record, with the ``reason`` why it may not."""
     return Fact('guessed', f'The file is taken to list every record, but {reason}.', 'total', GIVE_TOTAL)
+
+
+def guessed_bulk(count: int) -> Fact:
+    """The guess that so many records, excluded with no sign of having been read, are irrelevant."""
+    if not count:
+        return READ
+    statement = f'The exclusions made in bulk, or with no place in the order ({count:,}), are taken to be right.'
+    advice = 'If someone judged each of those records, add `bulk_checked=True`. If not, clear those decisions.'
+    return Fact('guessed', statement, 'bulk_checked', advice)
 
 
 def guessed_order(statement: str) -> Fact:

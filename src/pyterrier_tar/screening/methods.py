@@ -26,6 +26,8 @@ def paragraph(verdict: Verdict) -> str:
     screening = verdict.screening
     sentences = [_setting(screening), _counts(verdict), _screeners(screening)]
     if verdict.can_stop and verdict.screened == verdict.total:
+        if bulk := screening.set_aside.get('bulk'):
+            sentences.append(f'Of the decisions, {bulk:,} were made in bulk. [Say on what grounds.]')
         return ' '.join([*sentences, f'Every record was screened, so no stopping rule was needed ({SOFTWARE}).'])
     sentences += [
         *(_sample_rule(verdict) if verdict.basis == 'sample' else _anytime_rule(verdict)),

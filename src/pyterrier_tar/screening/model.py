@@ -37,7 +37,7 @@ class Draw(NamedTuple):
     """The state of a review when its worklist was drawn.
 
     ``relevant`` includes the ``doubtful``, which are not credited as found. Version 1 worklists do not say how many
-    of those were ``maybe`` or in ``conflict``.
+    of those were ``maybe`` or in conflict, nor how many exclusions in ``bulk`` nobody has vouched for.
     """
 
     total: int
@@ -47,6 +47,7 @@ class Draw(NamedTuple):
     seed: int
     maybe: int = 0
     conflicts: int = 0
+    bulk: int = 0
 
 
 class FullText(NamedTuple):
@@ -55,6 +56,13 @@ class FullText(NamedTuple):
     included: int
     excluded: int
     reasons: Mapping[str, int] = {}
+
+
+def unread_exclusions(records: pd.DataFrame) -> pd.Series:
+    """Which records were excluded in bulk or out of order, once screening had begun. Earlier ones are like priors."""
+    unread = records['set_aside'].isin(['bulk', 'untimed'])
+    begun = (~unread & (records['set_aside'] != 'prior')).cummax()
+    return unread & begun & (records['vote'] == IRRELEVANT)
 
 
 @dataclasses.dataclass(frozen=True, repr=False, eq=False)
@@ -76,7 +84,8 @@ class Screening:
     maybe, conflicts : int
         The records with a Maybe vote, and the others on which the votes differ.
     facts : Facts
-        Whether the ``size``, ``identity``, ``decisions``, ``order`` and ``priors`` were read, given or guessed.
+        Whether the ``size``, ``identity``, ``decisions``, ``order``, ``priors`` and ``bulk`` exclusions were read,
+        given or guessed.
     unordered : str
         Why the screening order is unknown, or empty if it is known.
     batched : bool
@@ -152,7 +161,9 @@ class Screening:
             raise SettingError(f'The screening order of {self.name} is unknown. {self.unordered}')
         return self._frame(self.decided)
 
-    def confirmed(self, total: int | None = None, in_order: bool = False, priors: int | None = None) -> Screening:
+    def confirmed(
+        self, total: int | None = None, in_order: bool = False, priors: int | None = None, bulk_checked: bool = False
+    ) -> Screening:
         """The review with these facts given. What the file itself contradicts stays as it was read.
 
         Parameters
@@ -163,15 +174,21 @@ class Screening:
             Whether the order that was guessed is the order of screening.
         priors : int, optional
             How many of the first decisions were on records picked by hand.
+        bulk_checked : bool
+            Whether someone judged each record that was excluded in bulk.
         """
-        if not isinstance(in_order, bool | np.bool_):
-            raise SettingError(f'`in_order` must be True or False, not {in_order!r}.')
+        for name, value in (('in_order', in_order), ('bulk_checked', bulk_checked)):
+            if not isinstance(value, bool | np.bool_):
+                raise SettingError(f'`{name}` must be True or False, not {value!r}.')
         review = self if total is None else self._sized(COUNT.check('total', total))
         if priors is not None:
             review = review._with_priors(NATURAL.check('priors', priors))
-        if in_order and review.facts.order.origin == 'guessed':
-            review = dataclasses.replace(review, facts=review.facts._replace(order=GIVEN))
-        return review
+        settled = {
+            name: GIVEN
+            for name, given in (('order', in_order), ('bulk', bulk_checked))
+            if given and getattr(review.facts, name).origin == 'guessed'
+        }
+        return dataclasses.replace(review, facts=review.facts._replace(**settled))
 
     def completed(self) -> pd.DataFrame:
         """Every record, ranked, labelled and flagged as in ``trajectory``, from a finished review or a simulation.

@@ -16,6 +16,7 @@ class Settings:
     total: int | None = None
     in_order: bool = False
     priors: int | None = None
+    bulk_checked: bool = False
     label_column: str | Sequence[str] | None = None
     order_column: str | None = None
     id_column: str | None = None

@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 from ..formats.cells import IRRELEVANT
 from .comparisons import Comparison, compare
 from .evidence import Bounds, closing_run, counted, order_bounds, sample_bounds, total_bounds, unscreened
-from .model import Screening
+from .model import Screening, unread_exclusions
 
 NOT_READ_IN_TURN = ('prior', 'bulk', 'untimed', 'repeat', 'unordered')
 
@@ -16,8 +16,8 @@ NOT_READ_IN_TURN = ('prior', 'bulk', 'untimed', 'repeat', 'unordered')
 class Confirmation(NamedTuple):
     """A guess that a stop would rest on.
 
-    ``fact`` is ``'size'``, ``'decisions'``, ``'order'`` or ``'priors'``. ``guess`` says what was assumed, ``setting``
-    is the keyword of ``check`` that settles it, and ``advice`` says how.
+    ``fact`` is ``'size'``, ``'decisions'``, ``'order'``, ``'priors'`` or ``'bulk'``. ``guess`` says what was assumed,
+    ``setting`` is the keyword of ``check`` that settles it, and ``advice`` says how.
     """
 
     fact: str
@@ -76,13 +76,21 @@ class Verdict:
 def judge(screening: Screening, target: float, confidence: float) -> Verdict:
     """Judge a review whose size is known or guessed, as of its last decision."""
     bounds, figures = (_by_sample if screening.draw else _by_order)(screening, target, confidence)
-    confirmations = guesses_behind_a_stop(screening, target) if bounds.met else ()
+    confirmations = _guesses_behind_a_stop(screening, target, confidence) if bounds.met else ()
     return Verdict(screening, target, confidence, **bounds._asdict(), confirmations=confirmations, **figures)
 
 
-def guesses_behind_a_stop(screening: Screening, target: float) -> tuple[Confirmation, ...]:
-    """The guesses that a stop needs. If too few records are left to miss the target, the order plays no part."""
-    spared = ('order', 'priors') if total_bounds(screening, target).met else ()
+def _guesses_behind_a_stop(screening: Screening, target: float, confidence: float) -> tuple[Confirmation, ...]:
+    """Every guess, but for those without which the target is still met."""
+    spared = []
+    if total_bounds(screening, target).met:
+        spared += ['order', 'priors']
+    if screening.facts.bulk.origin == 'guessed' and not screening.draw:
+        unread = unread_exclusions(screening.decided)
+        as_unscreened = counted(screening.decided[~unread], unscreened(screening) + unread.sum(), screening.sequenced)
+        if order_bounds(as_unscreened, target, confidence).met:
+            # The bulk exclusions need no confirming, but the order may, since it is what makes up for them.
+            spared = ['bulk', *(spared if total_bounds(screening, target, unread.sum()).met else ())]
     return tuple(
         Confirmation(name, fact.statement, fact.setting, fact.advice)
         for name, fact in screening.facts._asdict().items()

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..formats.saving import check_destination
 from ..replay.parameters import NATURAL
-from .model import Draw, Screening
+from .model import Draw, Screening, unread_exclusions
 from .readers.exports import Paths, one_total, read_screening
 from .readers.worklists import SUFFIXES, WORKLIST, write_records
 from .settings import SettingError
@@ -51,7 +51,8 @@ def write_worklist(source: Paths | Screening, path: str | os.PathLike[str], seed
         raise ValueError(f'A worklist is written as {" or ".join(SUFFIXES)}, so {path.name} must end in one of those.')
     check_destination(path, WORKLIST)
     screening = source if isinstance(source, Screening) else read_screening(source, **settings)
-    screening = screening.confirmed(one_total(settings.get('total'), settings.get('collection_size')))
+    total = one_total(settings.get('total'), settings.get('collection_size'))
+    screening = screening.confirmed(total, bulk_checked=settings.get('bulk_checked', False))
     records, decisions = screening.records, screening.facts.decisions
     if decisions.origin == 'guessed':
         raise SettingError(f'{decisions.statement} {decisions.advice}')
@@ -64,9 +65,15 @@ def write_worklist(source: Paths | Screening, path: str | os.PathLike[str], seed
     if not len(unscreened):
         raise ValueError('Every record has been screened, so there is nothing to sample.')
     drawn = unscreened.take(np.random.default_rng(seed).permutation(len(unscreened)))
-    screened = len(records) - len(drawn)
     draw = Draw(
-        len(records), screened, screening.relevant, screening.doubtful, seed, screening.maybe, screening.conflicts
+        total=len(records),
+        screened=len(records) - len(drawn),
+        relevant=screening.relevant,
+        doubtful=screening.doubtful,
+        seed=seed,
+        maybe=screening.maybe,
+        conflicts=screening.conflicts,
+        bulk=int(unread_exclusions(records).sum()) if screening.facts.bulk.origin == 'guessed' else 0,
     )
     write_records(path, screening.details().take(drawn.index).assign(id=drawn['docno']), draw, screening.facts.size)
     return path

@@ -9,9 +9,9 @@ import pandas as pd
 
 from ...formats.cells import IRRELEVANT, MAYBE, RELEVANT, AmbiguousDates, as_times
 from ...stats.arrays import Array, Bools, Floats
-from ..facts import READ, Fact, Facts, guessed_order
+from ..facts import READ, Fact, Facts, guessed_bulk, guessed_order
 from ..identity import value_codes
-from ..model import Screening
+from ..model import Screening, unread_exclusions
 from ..order import MINUTE, in_bulk, in_grouped_stretch, in_sorted_stretch, time_unit
 from ..settings import SettingError
 from ..team import count_team, screener_names
@@ -100,6 +100,8 @@ def assemble(
         notes = (*notes, *_report_duplicates(records, clues, cautious=facts.identity.origin == 'guessed'))
         if not unordered:
             _set_aside_sorted_stretches(records, clues)
+    if facts.bulk == READ and not unordered:
+        facts = facts._replace(bulk=guessed_bulk(int(unread_exclusions(records).sum())))
     review = Screening(
         source,
         records.drop(columns=['step', 'maybe']),
@@ -186,14 +188,14 @@ def _set_aside_sorted_stretches(records: pd.DataFrame, clues: pd.DataFrame) -> N
             continue
         known = (clues[name] != '').to_numpy()
         values = _sort_keys(clues[name], name)
+        codes = pd.factorize(values)[0] if name in GROUPED_BY else None
         flagged = np.zeros(len(records), dtype=bool)
         for order in orders:
             with_value = order[known[order]]
             follows = np.zeros(len(with_value), dtype=bool)
             if name in SORTED_BY:
                 follows |= in_sorted_stretch(values[with_value])
-            if name in GROUPED_BY:
-                codes = pd.factorize(values)[0]
+            if codes is not None:
                 shares = np.bincount(codes)[codes[with_value]] / max(known.sum(), 1)
                 follows |= in_grouped_stretch(codes[with_value], shares)
             # A record without a value goes with the one before it, as a sorted list keeps the blanks at its end.
@@ -203,12 +205,13 @@ def _set_aside_sorted_stretches(records: pd.DataFrame, clues: pd.DataFrame) -> N
 
 def _sort_keys(texts: pd.Series, name: str) -> Array:
     """Values that compare as a spreadsheet would sort them. Titles lose their digits, which may only count the rows."""
+    codes, distinct = pd.factorize(texts.to_numpy())
     if name == 'import':
-        return np.array([text.rjust(24) for text in texts.tolist()], dtype=object)
+        return np.array([text.rjust(24) for text in distinct], dtype=object)[codes]
     dropped = _DIGITS if name in ('title', 'authors') else b''
-    return np.array(
-        [text.casefold().encode(errors='ignore').translate(None, dropped) for text in texts.tolist()], object
-    )
+    return np.array([text.casefold().encode(errors='ignore').translate(None, dropped) for text in distinct], object)[
+        codes
+    ]
 
 
 def _mixed_ties(records: pd.DataFrame) -> int:

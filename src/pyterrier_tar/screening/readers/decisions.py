@@ -77,7 +77,8 @@ def read_decisions(table: Table, settings: Settings, explained: Iterable[str] = 
     notes = [f'The decisions are those in {_listed(chosen)}.'] if len(chosen) > 1 else []
     if left_out := [heading for heading in evident if heading not in chosen]:
         notes.append(f'Decisions that were not read, since other columns were named: {_listed(left_out)}.')
-    unsure = [heading for heading in spoken if heading not in (*chosen, *later)]
+    unread = [heading for heading in headings if heading not in spoken and _is_named_for_votes(table.first(heading))]
+    unsure = [heading for heading in (*spoken, *unread) if heading not in (*chosen, *later)]
     fact = GIVEN if settings.label_columns else _guess(unsure, chosen) if unsure else READ
     stage = [heading for heading in later if _DECISION.search(column_key(heading)) or spoken[heading] - BARE_WORDS]
     full_text = _full_text(table[stage[0]], words) if len(stage) == 1 and stage[0] not in chosen else None
@@ -107,6 +108,13 @@ def _decision_words(column: pd.Series, words: dict[str, float]) -> set[str]:
     if counts[known].sum() <= counts[votes == np.inf].sum():
         return set()
     return set(map(spelling, counts.index[known]))
+
+
+def _is_named_for_votes(column: pd.Series) -> bool:
+    """Whether a column is filled, and named like a screener's decisions. metagear's REVIEWERS hold names."""
+    key = column_key(column.name)
+    other = _ABOUT_A_DECISION.search(key) or _FULL_TEXT.search(key) or key.startswith('reviewers')
+    return bool(_SCREENERS_OWN.search(key) and not other and (column != '').any())
 
 
 def _usual_column(table: Table) -> list[str]:

@@ -54,11 +54,11 @@ def read_screening(path: Paths, collection_size: int | None = None, **settings: 
         Another name for ``total``.
     **settings
         ``total`` is the number of records, screened or not. ``in_order=True`` confirms that a spreadsheet's rows are
-        in screening order. ``priors`` is how many of the first records were picked by hand. For a spreadsheet whose
-        columns have unusual names, give ``label_column`` (a name, or one for each screener), ``order_column``,
-        ``id_column``, ``screener_column`` or ``prior_column``. For unusual words, give ``relevant_values``,
-        ``irrelevant_values``, ``maybe_values``, ``unscreened_values`` or ``duplicate_values``. ``day_first`` settles
-        dates such as 02/03/2026.
+        in screening order. ``priors`` is how many of the first records were picked by hand.
+        ``bulk_checked=True`` confirms that each record excluded in bulk was judged. For a spreadsheet whose columns
+        have unusual names, give ``label_column`` (a name, or one for each screener), ``order_column``, ``id_column``,
+        ``screener_column`` or ``prior_column``. For unusual words, give ``relevant_values``, ``irrelevant_values``,
+        ``maybe_values``, ``unscreened_values`` or ``duplicate_values``. ``day_first`` settles dates such as 02/03/2026.
 
     Returns
     -------
@@ -85,7 +85,7 @@ def read_screening(path: Paths, collection_size: int | None = None, **settings: 
     facts = Facts(*(fact._replace(statement=redact(fact.statement)) for fact in screening.facts))
     notes = tuple(map(redact, screening.notes))
     screening = dataclasses.replace(screening, name=redact(name), notes=notes, facts=facts, paths=tuple(paths))
-    return screening.confirmed(chosen.total, chosen.in_order, chosen.priors)
+    return screening.confirmed(chosen.total, chosen.in_order, chosen.priors, chosen.bulk_checked)
 
 
 def one_total(total: int | None, collection_size: int | None) -> int | None:

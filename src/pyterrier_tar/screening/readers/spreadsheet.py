@@ -97,12 +97,23 @@ def read_spreadsheet(tables: Sequence[Table], settings: Settings, sorted_by: str
         full_text=sheets[0].decisions.full_text if len(sheets) == 1 and rows['docno'].is_unique else None,
         details=table_details(*(sheet.table for sheet in sheets)),
     ).confirmed(priors=settings.priors)
+    if len(sheets) > 1:
+        review = _as_a_file_each(review, tables)
     if 'collection_size' in first:
         review = review.confirmed(int(as_counts(sheets[0].table['collection_size']).max()))
     if not review.unordered and not _has_own_order(sheets[0]) and _looks_sorted(review):
         reason = f'The rows are sorted by decision, or nearly so. {ADD_ORDER}'
         return dataclasses.replace(review, unordered=reason, facts=review.facts._replace(order=READ))
     return review
+
+
+def _as_a_file_each(review: Screening, tables: Sequence[Table]) -> Screening:
+    """Files that name no screener and never differ may be copies of one sheet, so they show no double screening."""
+    named = all(any(name in table for name in SCREENERS) for table in tables)
+    copies = not named and review.team and review.team.agreement == 1
+    note = 'never differ, and may be copies' if copies else "are read as one screener's each"
+    note = f'These files {note}: {", ".join(table.name for table in tables)}.'
+    return dataclasses.replace(review, team=None if copies else review.team, notes=(note, *review.notes))
 
 
 def _read_sheet(table: Table, settings: Settings, sorted_by: str, one_of_several: bool) -> Sheet:

@@ -17,12 +17,12 @@ from ...formats.ris import ris_text
 from ...formats.saving import Kind, save
 from ...formats.tables import Table
 from ...stats.arrays import Ints
-from ..facts import GIVE_TOTAL, READ, Fact, Facts
+from ..facts import GIVE_TOTAL, READ, Fact, guessed_bulk
 from ..model import Draw, Screening
 from .assembly import assemble
 
 VERSION = 2
-"""Version 2 adds the counts of Maybe and conflicts, and says whether the review's size was known or guessed."""
+"""Version 2 adds the counts of Maybe, conflicts and bulk exclusions, and whether the review's size was guessed."""
 
 WORKLIST = Kind('worklist')
 COLUMNS = ('draw', 'decision', 'notes')
@@ -31,7 +31,7 @@ SUFFIXES = ('.csv', '.ris')
 _NAME = 'pyterrier-tar worklist'
 _MARK = re.compile(
     rf'{_NAME} v(?P<version>\d+) draw (?P<draw>\d+) (?P<state>total \d+ screened \d+ relevant \d+ doubtful \d+ seed \d+'
-    r'(?: maybe \d+ conflicts \d+ size (?:known|guessed))?)',
+    r'(?: maybe \d+ conflicts \d+ bulk \d+ size (?:known|guessed))?)',
     re.IGNORECASE,
 )
 
@@ -78,11 +78,11 @@ def read_worklist(table: Table, votes: pd.DataFrame, decisions: Fact = READ) -> 
         'worklist',
         rows.assign(step=rows['docno'].astype(float)),
         size=READ if size_known else Fact('guessed', guess, 'total', GIVE_TOTAL),
-        facts=Facts(decisions=decisions),
     )
     in_draw_order = 'draw' in table and np.array_equal(numbers, draws)
     return dataclasses.replace(
         sample,
+        facts=sample.facts._replace(decisions=decisions, bulk=guessed_bulk(draw.bulk)),
         total=draw.total,
         screened=draw.screened + len(sample.decided),
         relevant=draw.relevant + sample.relevant,

@@ -1,3 +1,0 @@
-"""The former home of ``Screening``."""
-
-from ..model import Screening as Screening
