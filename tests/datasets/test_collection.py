@@ -198,3 +198,9 @@ def test_an_ir_datasets_collection_is_read_and_split_into_words_once(tmp_path, m
     )
     assert result.query('ranker == "bm25"')['stop'].tolist() == [10] * 5
     assert source.get_corpus_iter.call_count == 1 and 500 <= corpus.split_words.call_count < 600
+    expected = tar.read_collection('irds:local/themes')
+    for dataset in map(tar.read_collection, (made, ir_datasets.load('local/themes'))):
+        assert dataset.get_qrels().equals(expected.get_qrels())
+        assert dataset.shared_corpus().equals(expected.shared_corpus())
+        assert dataset.get_topics()['query'].tolist() == [f'theme{topic}' for topic in range(5)]
+    assert tar.evaluate(made, 'bm25', tar.Oracle, targets=1, progress=False).per_topic['stop'].tolist() == [10] * 5

@@ -1,7 +1,7 @@
 """Anyone's topics, qrels and documents, behind the interface of our own datasets."""
 
 import inspect
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -33,6 +33,31 @@ class TopicCorpora(NamedTuple):
         return self.documents.get(qid, [])
 
 
+class IrDatasetsSource:
+    """An ir_datasets object, which PyTerrier can wrap only if it has been registered under an id."""
+
+    name = 'ir_datasets'
+
+    def __init__(self, dataset: Any):
+        self._dataset = dataset
+
+    def irds_ref(self) -> Any:
+        return self._dataset
+
+    def get_topics(self) -> pd.DataFrame:
+        return pd.DataFrame(self._dataset.queries_iter()).rename(columns={'query_id': 'qid'})
+
+    def get_qrels(self, variant: str = 'relevance') -> pd.DataFrame:
+        return (
+            pd.DataFrame(self._dataset.qrels_iter())
+            .filter(['query_id', 'doc_id', variant])
+            .rename(columns={variant: 'label'})
+        )
+
+    def get_corpus_iter(self) -> Iterator[dict[str, Any]]:
+        return ({**document._asdict(), 'docno': document.doc_id} for document in self._dataset.docs_iter())
+
+
 class AdaptedDataset(ReviewDataset):
     """Any object with ``get_topics``, ``get_qrels`` and ``get_corpus_iter``, each of which is read once.
 
@@ -49,6 +74,7 @@ class AdaptedDataset(ReviewDataset):
         qrels: Qrels | None = None,
         query: str | Mapping[Any, str] | None = None,
     ):
+        source = IrDatasetsSource(source) if hasattr(source, 'docs_iter') else source
         needed = ('get_corpus_iter', 'get_topics', 'get_qrels') if qrels is None else ('get_corpus_iter',)
         if not all(hasattr(source, method) for method in needed):
             raise ValueError(
