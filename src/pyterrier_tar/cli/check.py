@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ..formats.saving import Kind, check_destination, save
 from ..screening.answer import GENERATOR, Answer
-from ..screening.checking import check
+from ..screening.checking import RULES, check
 from ..screening.settings import FILE_SETTINGS, SETTINGS, SettingError, spell
 from ..screening.worklist import write_worklist
 
@@ -26,6 +26,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument('file', nargs='*', help='an export (file, folder or zip), a file a screener, or a worklist')
     parser.add_argument('--target', type=_share, default=0.95, help='the recall to reach (default: 0.95)')
     parser.add_argument('--confidence', type=_share, default=0.95, help='how sure to be of it (default: 0.95)')
+    rules = 'AnytimeRecall, which is proved (the default), or TrackRecord, which rests on public reviews'
+    parser.add_argument('--rule', default=RULES[0], metavar='NAME', help=rules)
 
     add = parser.add_argument_group('to confirm what a file does not show').add_argument
     add('--total', '--collection-size', type=_count, metavar='N', help='all records, screened or not')
@@ -80,7 +82,7 @@ def _answer(arguments: argparse.Namespace) -> Answer:
     goal = {'target': arguments.target, 'confidence': arguments.confidence}
     if arguments.worklist and (given.keys() & set(COUNTS) or not arguments.file):
         raise ValueError('A worklist is drawn from an export, so give the file and no counts.')
-    answer = check(arguments.file or None, **goal, **given)
+    answer = check(arguments.file or None, rule=arguments.rule, **goal, **given)
     if not arguments.worklist:
         return answer
     path = write_worklist(answer.screening, arguments.worklist, arguments.seed)

@@ -43,7 +43,7 @@ class Answer(Verdict):
     met : bool
         Whether the target is met if every guess is right. Act on ``can_stop``, not on this.
     recall : float
-        A lower confidence bound on recall.
+        A lower confidence bound on recall. It is the proved one under either rule.
     missed : int
         An upper confidence bound on the relevant records left.
     more : int
@@ -57,7 +57,13 @@ class Answer(Verdict):
     cmh_pvalue : float or None
         The p-value of the CMH (buscar) test.
     comparisons : tuple
-        Each rule of thumb, with its ``rule``, whether it is ``met``, and a ``detail``.
+        Each rule of thumb, with its ``rule``, whether it is ``met``, a ``detail``, and the share of public reviews on
+        which it ``reached`` the target.
+    forecast : Forecast or None
+        An estimate from past reviews: ``recall``, ``missed``, ``recall_at_least``, ``missed_at_most`` and
+        ``to_next_relevant``. It is ``None`` without an order, or if the review is unlike those; ``notes`` says why.
+    outlook : object or None
+        The workings of the forecast.
     date : datetime.date
         The day of the check.
     spellings : mapping
@@ -84,7 +90,7 @@ class Answer(Verdict):
 
     @property
     def weeks(self) -> list[Week]:
-        """The counts and bounds at the end of each week, where the export has times."""
+        """The counts, bounds and forecast at the end of each week, where the export has times."""
         return weekly_progress(self)
 
     def to_dict(self) -> dict[str, Any]:
@@ -104,7 +110,12 @@ class Answer(Verdict):
             'facts': {name: fact.origin for name, fact in screening.facts._asdict().items()},
             'confirmations': self._confirmations(),
             'team': screening.team and screening.team._asdict(),
-            'weeks': [week._asdict() | {'monday': week.monday.isoformat()} for week in self.weeks],
+            'forecast': self.forecast and self.forecast._asdict() | {'records_to_stop': wording.records_to_stop(self)},
+            'weeks': [
+                week._asdict()
+                | {'monday': week.monday.isoformat(), 'forecast': week.forecast and week.forecast._asdict()}
+                for week in self.weeks
+            ],
             'comparisons': [comparison._asdict() for comparison in self.comparisons],
         }
 
@@ -124,7 +135,11 @@ class Answer(Verdict):
             'confirmations': self._confirmations(),
             'figures': wording.figures(self),
             'curve': gain_curve(self) if self.screening.sequenced else None,
+            'estimate': wording.ESTIMATE,
+            'forecast': wording.forecast_rows(self),
             'lesser': wording.LESSER,
+            'comparisons': wording.comparison_rows(self),
+            'comparison_key': wording.comparison_key(self),
             'generator': GENERATOR,
             'weeks': wording.week_rows(self),
             'prisma': prisma_rows(self),
@@ -139,12 +154,14 @@ class Answer(Verdict):
 
     def __repr__(self) -> str:
         asked = [_wrapped(f'{one["guess"]} {one["advice"]}', '  - ') for one in self._confirmations()]
-        others = [f'  {one.rule:<44}{"met" if one.met else "not met":<9}{one.detail}' for one in self.comparisons]
+        forecast = [f'  {name:<26}{value}' for name, value in wording.forecast_rows(self)]
+        others = ['  {:<44}{:<9}{:<18}{:>4}'.format(*row).rstrip() for row in wording.comparison_rows(self)]
         sections = (
             [_wrapped(' '.join(wording.headline(self)), ''), *asked],
             [f'  {name:<26}{value}' for name, value in wording.figures(self)],
+            forecast and [wording.ESTIMATE, *forecast],
             [f'Read as: {self.screening.source}', *(_wrapped(note, '  - ') for note in self.notes)],
-            others and [wording.LESSER, *others],
+            others and [wording.LESSER, *others, _wrapped(wording.comparison_key(self))],
             ['Methods paragraph', _wrapped(self.methods)],
             ['Counts for a PRISMA 2020 flow diagram', *(f'  {value:>9}  {name}' for name, value in prisma_rows(self))],
             [self._checked()],

@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from ..replay.parameters import PROBABILITY, TARGET
+from ..rules.learned.library import why_uncalibrated
 from .answer import Answer
 from .facts import GIVE_TOTAL
 from .inputs import from_batch_counts, from_counts, from_trajectory, with_dry_run
@@ -16,12 +17,15 @@ from .readers.exports import Paths, one_total, read_screening
 from .settings import SettingError
 from .verdict import judge
 
+RULES = ('AnytimeRecall', 'TrackRecord')
+
 
 def check(
     source: Paths | Screening | pd.DataFrame | None = None,
     target: float = 0.95,
     confidence: float = 0.95,
     *,
+    rule: str = 'AnytimeRecall',
     total: int | None = None,
     in_order: bool = False,
     priors: int | None = None,
@@ -47,6 +51,9 @@ def check(
         The recall to reach.
     confidence : float
         How sure to be of it.
+    rule : str
+        ``'AnytimeRecall'``, which is proved, or ``'TrackRecord'``, which stops sooner on the record of public reviews
+        and proves nothing. Choose before you screen. A worklist is always judged as a random sample.
     total : int, optional
         The number of records, screened or not, without duplicates.
     in_order : bool
@@ -81,6 +88,7 @@ def check(
     'continue'
     """
     target, confidence = TARGET.check('target', target), PROBABILITY.check('confidence', confidence)
+    rule = _checked_rule(rule, target, confidence)
     if (source is not None) + (batches is not None) + ((screened, relevant) != (None, None)) != 1:
         raise SettingError(
             'Give one of these: an export; `screened` and `relevant` with `total`; `batches` with `total`.'
@@ -95,9 +103,22 @@ def check(
         screening = source if isinstance(source, Screening) else from_trajectory(source)
     screening = screening.confirmed(one_total(total, collection_size), in_order, priors, bulk_checked)
     _require_counts(screening)
+    if screening.draw and rule == 'TrackRecord':
+        raise SettingError(
+            'A worklist is judged as a random sample, and TrackRecord needs a ranking. Leave out `rule`.'
+        )
     if dry_run is not None:
         screening = with_dry_run(screening, dry_run).confirmed(priors=priors)
-    return Answer(**vars(judge(screening, target, confidence)))
+    return Answer(**vars(judge(screening, target, confidence, rule)))
+
+
+def _checked_rule(rule: Any, target: float, confidence: float) -> str:
+    name = {known.casefold(): known for known in RULES}.get(str(getattr(rule, '__name__', rule)).casefold())
+    if name is None:
+        raise SettingError(f'`rule` must be the name {" or ".join(RULES)}, not {rule!r}.')
+    if name == 'TrackRecord' and (reason := why_uncalibrated(target, confidence)):
+        raise SettingError(f'TrackRecord cannot be used, because {reason}. Leave out `rule` to use the proved one.')
+    return name
 
 
 def _require_counts(screening: Screening) -> None:

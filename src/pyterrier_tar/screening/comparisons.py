@@ -6,6 +6,7 @@ import numpy as np
 
 from ..replay.topic import Topic
 from ..rules.checkpoint.cmh import CMHHeuristic
+from ..rules.learned.library import library_record
 from ..rules.trajectory.depth import Rule2399
 from ..stats.exact import ceil
 from .evidence import Counted
@@ -16,11 +17,15 @@ RUN_SHARE = 0.05
 
 
 class Comparison(NamedTuple):
-    """A rule of thumb, judged as of the last screened record."""
+    """A rule of thumb, judged as of the last screened record.
+
+    ``reached`` is the share of the public reviews in the library on which it reached the target, if that is known.
+    """
 
     rule: str
     met: bool
     detail: str
+    reached: float | None = None
 
 
 def compare(
@@ -35,14 +40,18 @@ def compare(
     cmh = rule.stop_trace([Topic('review', labels)]).iloc[0]
     pvalue, share = float(cmh['cmh_pvalue']), int(ceil(RUN_SHARE * total))
     depth = int(ceil(Rule2399.base + Rule2399.slope * screening.relevant))
-    return pvalue, (
-        Comparison('CMH test (buscar)', bool(cmh['fired']), f'p = {pvalue:.3g}, with no allowance for repeated checks'),
-        *(Comparison(f'{length} irrelevant in a row', run >= length, f'{run:,} so far') for length in RUNS),
-        Comparison(f'{RUN_SHARE:.0%} of the records in a row', run >= share, f'asks for {share:,}'),
-        Comparison('Half of the records screened', screened >= total // 2, f'asks for {total // 2:,}'),
-        Comparison(
+    criteria = {
+        'CMH': ('CMH test (buscar)', bool(cmh['fired']), f'p = {pvalue:.3g}'),
+        **{
+            f'{length} in a row': (f'{length} irrelevant in a row', run >= length, f'{run:,} so far') for length in RUNS
+        },
+        '5% in a row': (f'{RUN_SHARE:.0%} of the records in a row', run >= share, f'asks for {share:,}'),
+        'half screened': ('Half of the records screened', screened >= total // 2, f'asks for {total // 2:,}'),
+        '2399': (
             f'{Rule2399.base:,.0f} screened, plus {Rule2399.slope:g} for each relevant',
             screened >= depth,
             f'asks for {depth:,}',
         ),
-    )
+    }
+    record = library_record(target, confidence)
+    return pvalue, tuple(Comparison(*row, record and record.reached[name]) for name, row in criteria.items())

@@ -29,13 +29,16 @@ class Counted(NamedTuple):
     """The part of a review that is evidence.
 
     ``labels`` is the sequence that a test may see, drawn from a ``pool`` of so many records. ``left`` records are
-    unscreened, and ``credited`` relevant ones are surely found, in the sequence or before it.
+    unscreened, and ``credited`` relevant ones are surely found, in the sequence or before it, and ``doubtful`` ones
+    are not. ``has_order`` is false if the sequence is empty, or is only a closing run that the user typed.
     """
 
     labels: Bools
     pool: int
     left: int
     credited: int
+    doubtful: int
+    has_order: bool
 
     @property
     def dry_run(self) -> int:
@@ -68,7 +71,9 @@ def counted(decided: pd.DataFrame, left: int, sequenced: bool = True) -> Counted
     set_aside = (decided['set_aside'] != '').to_numpy() | (not sequenced)
     opening = int(np.logical_and.accumulate(set_aside).sum())
     labels = found[opening:][(found | ~set_aside)[opening:]]
-    return Counted(labels, len(decided) - opening + left, left, int(found.sum() - decided['doubtful'].sum()))
+    doubtful = int(decided['doubtful'].sum())
+    has_order = bool(len(labels)) and not (decided['set_aside'] == 'unordered').any()
+    return Counted(labels, len(decided) - opening + left, left, int(found.sum()) - doubtful, doubtful, has_order)
 
 
 def order_bounds(review: Counted, target: float, confidence: float) -> Bounds:
@@ -77,13 +82,13 @@ def order_bounds(review: Counted, target: float, confidence: float) -> Bounds:
     met, _, missed, more = anytime_evidence(
         hits, len(review.labels), review.pool, target, 1 - confidence, review.credited - len(hits)
     )
-    return _within_totals(met, missed, more, review.credited, review.left, target)
+    return within_totals(met, missed, more, review.credited, review.left, target)
 
 
 def total_bounds(screening: Screening, target: float, unread: int = 0) -> Bounds:
     """The bounds that the totals give for certain, whatever the order, were so many exclusions ``unread``."""
     left = unscreened(screening) + unread
-    return _within_totals(False, left, left, screening.relevant - screening.doubtful, left, target)
+    return within_totals(False, left, left, screening.relevant - screening.doubtful, left, target)
 
 
 def sample_bounds(screening: Screening, target: float, confidence: float) -> tuple[Bounds, int, int]:
@@ -101,11 +106,11 @@ def sample_bounds(screening: Screening, target: float, confidence: float) -> tup
     met, needed = remainder_evidence(credited_before, len(votes), labels, target, 1 - confidence)
     left, more = int(undecided.sum()), int(undecided[: sampled + needed].sum())
     missed = int(fewest_missed(credited_before + int(labels.sum()), target)) - 1 if met else left
-    bounds = _within_totals(met, missed, more, screening.relevant - screening.doubtful, left, target)
+    bounds = within_totals(met, missed, more, screening.relevant - screening.doubtful, left, target)
     return bounds, sampled, int(undecided.cumsum().searchsorted(bounds.more)) + 1
 
 
-def _within_totals(met: bool, missed: int, more: int, credited: int, left: int, target: float) -> Bounds:
+def within_totals(met: bool, missed: int, more: int, credited: int, left: int, target: float) -> Bounds:
     """Tighten a test's result by what is certain: no more relevant records are left than records."""
     until_too_few = max(left - int(fewest_missed(credited, target)) + 1, 0)
     met, missed = bool(met or not until_too_few), min(missed, left)

@@ -4,17 +4,25 @@ import datetime
 
 from ..formats.cells import IRRELEVANT
 from ..version import __version__
+from .evidence import total_bounds
 from .model import SET_ASIDE, Screening
 from .verdict import Verdict
-from .wording import agreement, at_least, count, day, listed, percent, relevant_parts, rounded_down, were
+from .wording import agreement, at_least, count, day, listed, percent, relevant_parts, rounded_down, track_record, were
 
 SOFTWARE = f'pyterrier-stopping {__version__}'
 CALLAGHAN = 'Callaghan and Müller-Hansen (2020, https://doi.org/10.1186/s13643-020-01521-4)'
 BETTING = 'Waudby-Smith and Ramdas (https://arxiv.org/abs/2010.09686)'
 UNREVIEWED = "The test is the software's own, and its proof, given in the manual, has not been peer reviewed."
-RANKING = (
-    'It assumes that at every step, given the screening so far and the true number of relevant records, the next '
-    'record was at least as likely to be relevant as one picked at random from those unscreened.'
+ANYTIME_RECALL = (
+    f'Stopping was assessed with the AnytimeRecall test of {SOFTWARE}, which stays valid however often it is checked. '
+    f'It asks the same question as the criterion of {CALLAGHAN}, but is a different test. It assumes that at every '
+    'step, given the screening so far and the true number of relevant records, the next record was at least as likely '
+    f'to be relevant as one picked at random from those unscreened. {UNREVIEWED}'
+)
+TRACK_RECORD = (
+    f'Stopping was assessed with the TrackRecord rule of {SOFTWARE}, a model of how recall grew in past reviews. In '
+    'replays of active learning, it {}. That is a track record and not a proof: it assumes that this '
+    'review and its ranking resemble those, and it has not been peer reviewed.'
 )
 DECISIONS = 'Screening decisions are taken as correct, and recall refers to the records that the search retrieved.'
 MAX_MODELS = 3
@@ -30,8 +38,8 @@ def paragraph(verdict: Verdict) -> str:
             sentences.append(f'Of the decisions, {bulk:,} were made in bulk. [Say on what grounds.]')
         return ' '.join([*sentences, f'Every record was screened, so no stopping rule was needed ({SOFTWARE}).'])
     sentences += [
-        *(_sample_rule(verdict) if verdict.basis == 'sample' else _anytime_rule(verdict)),
-        f'The recall target was {percent(verdict.target)}, at {percent(verdict.confidence)} confidence.',
+        *_rule(verdict),
+        f'The recall target was {percent(verdict.target)}, and the confidence level {percent(verdict.confidence)}.',
         '[State whether the rule and the target were set in the protocol.]',
         'Doubtful records were not credited as found, and were read in the way least favourable to stopping.'
         * bool(screening.doubtful),
@@ -79,16 +87,15 @@ def _screeners(screening: Screening) -> str:
     )
 
 
-def _anytime_rule(verdict: Verdict) -> list[str]:
-    run = count(verdict.counted_run or 0, 'irrelevant record')
-    reasons = [f'{were(number)} {SET_ASIDE[reason]}' for reason, number in verdict.screening.set_aside.items()]
+def _rule(verdict: Verdict) -> list[str]:
+    if verdict.basis == 'sample':
+        return _sample_rule(verdict)
     if verdict.basis == 'totals':
         return [f'The screening order was not available, so {SOFTWARE} judged recall from the totals alone.']
+    run = count(verdict.counted_run or 0, 'irrelevant record')
+    reasons = [f'{were(number)} {SET_ASIDE[reason]}' for reason, number in verdict.screening.set_aside.items()]
     return [
-        f'Stopping was assessed with the AnytimeRecall test of {SOFTWARE}, which stays valid however often it is '
-        f'checked. It asks the same question as the criterion of {CALLAGHAN}, but is a different test.',
-        UNREVIEWED,
-        RANKING,
+        TRACK_RECORD.format(track_record(verdict)) if verdict.rule == 'TrackRecord' else ANYTIME_RECALL,
         f'No evidence was taken from the place of some decisions: {listed(reasons)}.' * bool(reasons),
         'Only counts were available, so the relevant records were placed as late as the counts allowed.'
         * (verdict.basis == 'counts'),
@@ -119,4 +126,9 @@ def _result(verdict: Verdict) -> str:
     )
     if verdict.confirmations:
         return '[The result has NOT been confirmed: settle each guess, and check again.]'
+    if verdict.rule == 'TrackRecord' and not total_bounds(verdict.screening, verdict.target).met:
+        result = f'The criterion {"was met" if verdict.met else "has NOT been met so far"}, with {left}'
+        if verdict.forecast is None:
+            return f'{result}.'
+        return f'{result}; the model estimated recall at {rounded_down(verdict.forecast.recall)}.'
     return f'The criterion was met: {bounds}' if verdict.met else f'The criterion has NOT been met so far: {bounds}'

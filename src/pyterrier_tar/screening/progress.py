@@ -6,7 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..formats.cells import IRRELEVANT
+from ..rules.learned.outlook import Forecast
 from .evidence import counted, order_bounds, unscreened
+from .forecasting import forecast, outlook
 from .order import DAY
 from .verdict import Verdict
 
@@ -15,13 +17,14 @@ MAX_WEEKS = 60
 
 
 class Week(NamedTuple):
-    """The counts and proved bounds at the end of the week that began on ``monday``."""
+    """The counts, proved bounds and forecast at the end of the week that began on ``monday``."""
 
     monday: datetime.date
     screened: int
     relevant: int
     recall: float
     missed: int
+    forecast: Forecast | None
 
 
 def weekly_progress(verdict: Verdict) -> list[Week]:
@@ -33,10 +36,13 @@ def weekly_progress(verdict: Verdict) -> list[Week]:
     numbers = (times // DAY - (FIRST_MONDAY - datetime.date(1970, 1, 1)).days) // 7
     weeks, starts = np.unique(numbers, return_index=True)
     pool, progress = len(decided) + unscreened(verdict.screening), []
+    goal = verdict.target, verdict.confidence
     for number, end in list(zip(weeks.tolist(), [*starts[1:].tolist(), len(decided)], strict=True))[-MAX_WEEKS:]:
         so_far = decided.iloc[:end]
-        bounds = order_bounds(counted(so_far, pool - end), verdict.target, verdict.confidence)
+        review = counted(so_far, pool - end)
+        bounds = order_bounds(review, *goal)
+        estimate = forecast(review, outlook(review, *goal, verdict.screening.name)) if review.has_order else None
         relevant = int((so_far['vote'] > IRRELEVANT).sum())
         monday = FIRST_MONDAY + datetime.timedelta(weeks=number)
-        progress.append(Week(monday, end, relevant, bounds.recall, bounds.missed))
+        progress.append(Week(monday, end, relevant, bounds.recall, bounds.missed, estimate))
     return progress

@@ -42,7 +42,7 @@ class Settings:
 
 
 FILE_SETTINGS = tuple(field.name for field in dataclasses.fields(Settings))
-SETTINGS = (*FILE_SETTINGS, 'screened', 'relevant', 'dry_run', 'batches', 'write_worklist')
+SETTINGS = (*FILE_SETTINGS, 'screened', 'relevant', 'dry_run', 'batches', 'rule', 'write_worklist')
 
 _MENTION = re.compile(rf'`({"|".join(SETTINGS)})(?:=\w+)?`')
 

@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 import dataclasses
+import functools
+from collections.abc import Callable
 from typing import Any, Literal, NamedTuple
 
 from ..formats.cells import IRRELEVANT
+from ..rules.learned.outlook import Forecast, Outlook
 from .comparisons import Comparison, compare
-from .evidence import Bounds, closing_run, counted, order_bounds, sample_bounds, total_bounds, unscreened
+from .evidence import Bounds, Counted, closing_run, counted, order_bounds, sample_bounds, total_bounds, unscreened
+from .forecasting import forecast, outlook, track_record_bounds
 from .model import Screening, unread_exclusions
 
 NOT_READ_IN_TURN = ('prior', 'bulk', 'untimed', 'repeat', 'unordered')
@@ -46,6 +50,8 @@ class Verdict:
     last_draw: int | None = None
     cmh_pvalue: float | None = None
     comparisons: tuple[Comparison, ...] = ()
+    forecast: Forecast | None = None
+    outlook: Outlook | None = dataclasses.field(default=None, compare=False)
 
     @property
     def can_stop(self) -> bool:
@@ -73,14 +79,25 @@ class Verdict:
         return self.screening.relevant
 
 
-def judge(screening: Screening, target: float, confidence: float) -> Verdict:
-    """Judge a review whose size is known or guessed, as of its last decision."""
-    bounds, figures = (_by_sample if screening.draw else _by_order)(screening, target, confidence)
-    confirmations = _guesses_behind_a_stop(screening, target, confidence) if bounds.met else ()
-    return Verdict(screening, target, confidence, **bounds._asdict(), confirmations=confirmations, **figures)
+def judge(screening: Screening, target: float, confidence: float, rule: str = 'AnytimeRecall') -> Verdict:
+    """Judge a review whose size is known or guessed, as of its last decision. A worklist has a rule of its own."""
+    test = functools.partial(order_bounds, target=target, confidence=confidence)
+    if rule == 'TrackRecord':
+        test = functools.partial(track_record_bounds, target=target, confidence=confidence, name=screening.name)
+    if screening.draw:
+        bounds, sampled, last_draw = sample_bounds(screening, target, confidence)
+        rule = 'FiniteTarget'
+        figures: dict[str, Any] = {'basis': 'sample', 'sampled': sampled, 'last_draw': last_draw}
+    else:
+        review = counted(screening.decided, unscreened(screening), screening.sequenced)
+        bounds, figures = test(review), _order_figures(screening, review, target, confidence)
+    confirmations = _guesses_behind_a_stop(screening, target, test) if bounds.met else ()
+    return Verdict(screening, target, confidence, rule, **bounds._asdict(), confirmations=confirmations, **figures)
 
 
-def _guesses_behind_a_stop(screening: Screening, target: float, confidence: float) -> tuple[Confirmation, ...]:
+def _guesses_behind_a_stop(
+    screening: Screening, target: float, test: Callable[[Counted], Bounds]
+) -> tuple[Confirmation, ...]:
     """Every guess, but for those without which the target is still met."""
     spared = []
     if total_bounds(screening, target).met:
@@ -88,7 +105,7 @@ def _guesses_behind_a_stop(screening: Screening, target: float, confidence: floa
     if screening.facts.bulk.origin == 'guessed' and not screening.draw:
         unread = unread_exclusions(screening.decided)
         as_unscreened = counted(screening.decided[~unread], unscreened(screening) + unread.sum(), screening.sequenced)
-        if order_bounds(as_unscreened, target, confidence).met:
+        if test(as_unscreened).met:
             # The bulk exclusions need no confirming, but the order may, since it is what makes up for them.
             spared = ['bulk', *(spared if total_bounds(screening, target, unread.sum()).met else ())]
     return tuple(
@@ -98,20 +115,19 @@ def _guesses_behind_a_stop(screening: Screening, target: float, confidence: floa
     )
 
 
-def _by_sample(screening: Screening, target: float, confidence: float) -> tuple[Bounds, dict[str, Any]]:
-    bounds, sampled, last_draw = sample_bounds(screening, target, confidence)
-    return bounds, {'rule': 'FiniteTarget', 'basis': 'sample', 'sampled': sampled, 'last_draw': last_draw}
-
-
-def _by_order(screening: Screening, target: float, confidence: float) -> tuple[Bounds, dict[str, Any]]:
-    decided = screening.decided
-    review = counted(decided, unscreened(screening), screening.sequenced)
-    basis = 'totals' if not screening.sequenced else 'counts' if screening.batched else 'order'
-    figures: dict[str, Any] = {'rule': 'AnytimeRecall', 'basis': basis}
-    if screening.sequenced and review.left:
-        found = (decided['vote'] > IRRELEVANT).to_numpy()
-        in_turn = ~decided['set_aside'].isin(NOT_READ_IN_TURN).to_numpy()
-        figures |= {'dry_run': closing_run(found[found | in_turn]), 'counted_run': review.dry_run}
-        if len(review.labels):
-            figures['cmh_pvalue'], figures['comparisons'] = compare(screening, review, target, confidence)
-    return order_bounds(review, target, confidence), figures
+def _order_figures(screening: Screening, review: Counted, target: float, confidence: float) -> dict[str, Any]:
+    """What is shown beside a verdict, but does not decide it."""
+    if not screening.sequenced:
+        return {'basis': 'totals'}
+    figures: dict[str, Any] = {'basis': 'counts' if screening.batched else 'order'}
+    if not review.left:
+        return figures
+    found = (screening.decided['vote'] > IRRELEVANT).to_numpy()
+    in_turn = ~screening.decided['set_aside'].isin(NOT_READ_IN_TURN).to_numpy()
+    figures |= {'dry_run': closing_run(found[found | in_turn]), 'counted_run': review.dry_run}
+    if len(review.labels):
+        figures['cmh_pvalue'], figures['comparisons'] = compare(screening, review, target, confidence)
+    if review.has_order:
+        view = outlook(review, target, confidence, screening.name)
+        figures |= {'outlook': view, 'forecast': forecast(review, view)}
+    return figures

@@ -2,12 +2,15 @@
 
 import datetime
 
+from ..rules.learned.library import library_record
 from ..stats.exact import floor
+from .evidence import total_bounds
 from .model import SET_ASIDE, Screening
 from .progress import weekly_progress
 from .verdict import NOT_READ_IN_TURN, Verdict
 
 LESSER = 'Rules of thumb, which promise less and do not decide'
+ESTIMATE = 'Forecast: an estimate from past reviews, which proves nothing'
 SAMPLE_THE_REST = 'To stop on a random sample of the unscreened records, draw one with `write_worklist`.'
 GIVE_RUN = 'If you know how many irrelevant records you have just read in a row, give `dry_run`.'
 
@@ -52,6 +55,16 @@ def listed(parts: list[str]) -> str:
     return ' and '.join(filter(None, (', '.join(parts[:-1]), *parts[-1:])))
 
 
+def track_record(verdict: Verdict) -> str:
+    """TrackRecord's record at this target, as words that can follow "It"."""
+    record = library_record(verdict.target, verdict.confidence)
+    assert record is not None
+    return (
+        f'reached {percent(record.target)} recall on {rounded_down(record.reached["TrackRecord"])} of {record.reviews} '
+        'public reviews, each left out of its fit'
+    )
+
+
 def headline(verdict: Verdict) -> tuple[str, str]:
     """The verdict, and its reason in a sentence."""
     if verdict.confirmations:
@@ -59,6 +72,13 @@ def headline(verdict: Verdict) -> tuple[str, str]:
         return 'Confirm first.', f'The target appears to be met, but that rests on {guesses} about your file.'
     if verdict.can_stop and verdict.screened == verdict.total:
         return 'You can stop.', 'Every record has been screened.'
+    if verdict.rule == 'TrackRecord' and not total_bounds(verdict.screening, verdict.target).met:
+        if verdict.can_stop:
+            return 'You can stop.', f'TrackRecord says so. It {track_record(verdict)}. That is a record, not a proof.'
+        return (
+            'Keep screening.',
+            f'TrackRecord is not yet sure enough that recall has reached {percent(verdict.target)}.',
+        )
     claim = f'recall is {at_least(verdict.target)}, with {percent(verdict.confidence)} confidence'
     if verdict.can_stop:
         return 'You can stop.', f'The evidence shows that {claim}.'
@@ -112,11 +132,59 @@ def figures(verdict: Verdict) -> list[tuple[str, str]]:
         ),
         ('Irrelevant in a row', verdict.dry_run is not None and f'{verdict.dry_run:,}{uncounted}'),
         ('Random sample screened', verdict.sampled is not None and f'{verdict.sampled:,}'),
-        ('Recall you can claim', at_least(verdict.recall) + proviso),
+        (
+            'Recall that is proved' if verdict.rule == 'TrackRecord' else 'Recall you can claim',
+            at_least(verdict.recall) + proviso,
+        ),
         ('Relevant that may remain', at_most(verdict.missed)),
         ('More to screen', not verdict.met and f'{verdict.more:,}, {more}'),
     ]
     return [(name, value) for name, value in rows if value]
+
+
+def forecast_rows(verdict: Verdict) -> list[tuple[str, str]]:
+    """The forecast's figures, each with its name."""
+    if verdict.forecast is None or verdict.outlook is None:
+        return []
+    recall, missed, recall_at_least, missed_at_most, wait = verdict.forecast
+    bound = f'judging by {percent(verdict.confidence)} of past reviews'
+    rows = [
+        ('Likely recall', f'{rounded_down(recall)}; {at_least(recall_at_least)}, {bound}'),
+        ('Likely still missing', f'{missed:,}; {at_most(missed_at_most)}, {bound}'),
+        ('Next relevant record', f'after about {wait:,} more' if wait else 'probably none is left'),
+    ]
+    stops = {'AnytimeRecall': 'Proved stop', 'TrackRecord': "TrackRecord's stop"}
+    for rule, more in ({} if verdict.met else records_to_stop(verdict)).items():
+        rows.append((stops[rule], f'after about {more:,} more' if more else 'reached'))
+    return rows
+
+
+def records_to_stop(verdict: Verdict) -> dict[str, int]:
+    """The further records until each rule fires, if all goes as forecast."""
+    ahead = verdict.outlook.records_to_stop if verdict.outlook else {}
+    return {rule: min(more, verdict.total - verdict.screened) for rule, more in ahead.items()}
+
+
+def comparison_rows(verdict: Verdict) -> list[tuple[str, str, str, str]]:
+    """Each rule of thumb, whether it is met, its detail, and how often it reached the target in the library."""
+    return [
+        (
+            one.rule,
+            'met' if one.met else 'not met',
+            one.detail,
+            '' if one.reached is None else f'{floor(100 * one.reached):.0f}%',
+        )
+        for one in verdict.comparisons
+    ]
+
+
+def comparison_key(verdict: Verdict) -> str:
+    """What the last column of ``comparison_rows`` means."""
+    key = "The CMH test's p-value makes no allowance for repeated checks."
+    if record := library_record(verdict.target, verdict.confidence):
+        reached = f'how often the rule reached {percent(record.target)} recall on {record.reviews} public reviews'
+        return f'The last figure is {reached}. {key}'
+    return key
 
 
 def week_rows(verdict: Verdict) -> list[dict[str, str]]:
@@ -128,6 +196,8 @@ def week_rows(verdict: Verdict) -> list[dict[str, str]]:
             'Relevant': f'{week.relevant:,}',
             'Recall you could claim': rounded_down(week.recall),
             'Most that could remain': f'{week.missed:,}',
+            'Forecast of recall': rounded_down(week.forecast.recall) if week.forecast else '',
+            'Forecast of the missing': f'{week.forecast.missed:,}' if week.forecast else '',
         }
         for week in weekly_progress(verdict)
     ]
@@ -146,7 +216,7 @@ def notes(verdict: Verdict) -> list[str]:
         'are resolved.',
     ]
     if verdict.screened < verdict.total or not verdict.met:
-        sentences += _sample_notes(verdict) if screening.draw else _order_notes(verdict)
+        sentences += _sample_notes(verdict) if screening.draw else [*_order_notes(verdict), _library_note(verdict)]
     return [sentence for sentence in sentences if isinstance(sentence, str) and sentence]
 
 
@@ -162,6 +232,15 @@ def _order_notes(verdict: Verdict) -> list[str]:
         f'{listed(reasons)}. Such decisions count as screened, but are no evidence about the rest.' if reasons else '',
         f'Go on in an order by relevance, or a random one. {SAMPLE_THE_REST}' if sorted_stretch else '',
     ]
+
+
+def _library_note(verdict: Verdict) -> str:
+    """Why the library of public reviews cannot help, if it cannot."""
+    outlook = verdict.outlook
+    if verdict.rule == 'TrackRecord' and not verdict.met:
+        reason = outlook.why_no_stop if outlook else 'it needs the order of the screening'
+        return reason and f'TrackRecord cannot say stop here, because {reason}.'
+    return f'There is no forecast, because {outlook.why_no_forecast}.' if outlook and not verdict.forecast else ''
 
 
 def _sample_notes(verdict: Verdict) -> list[str]:
