@@ -83,6 +83,20 @@ def test_crowded_labels_do_not_collide_in_one_column(results):
     assert [box.count_overlaps(boxes) for box in boxes] == [1] * 8
 
 
+def test_names_that_find_no_room_become_numbers_with_a_key(results):
+    rows = results.query("target == 0.8 and qid == 'even' and rule != 'QBCB'")
+    names = [f'{ODD} with a long name, {place}' for place in range(12)]
+    rules = [
+        rows.assign(rule=name, review_fraction=0.3 + place / 20, reliable=True) for place, name in enumerate(names)
+    ]
+    figure = tar.figure_reliability_cost(pd.concat(rules), width=85)
+    figure.draw_without_rendering()
+    assert {text.get_text(): round(text.xy[0]) for text in figure.axes[0].texts if text.get_text()} == {
+        str(place + 1): 30 + 5 * place for place in range(12)
+    }
+    assert figure.legends[0].get_texts()[-1].get_text() == f'12 {names[-1]}'
+
+
 def test_topics_on_one_spot_are_counted(draws):
     [axes] = tar.figure_stopping_outcomes(pd.concat([draws.assign(qid=qid) for qid in 'abc'])).axes
     assert [text.get_text() for text in axes.texts] == ['×3']

@@ -72,7 +72,9 @@ def add_legend(figure: 'Figure') -> None:
         entry_width = 7 + MM_PER_CHARACTER * max(map(len, entries))
         columns = max(int(figure.get_figwidth() * MM_PER_INCH / entry_width), 1)
         style = {'loc': 'outside lower center', 'frameon': False, 'columnspacing': 1, 'handletextpad': 0.4}
-        figure.legend(entries.values(), entries, fontsize=FONT, ncols=columns, handlelength=1.4, **style)
+        legend = figure.legend(entries.values(), entries, fontsize=FONT, ncols=columns, handlelength=1.4, **style)
+        for text in legend.get_texts():
+            text.set(**PLAIN)
         figure.set_figheight(figure.get_figheight() + (2 + 3.7 * math.ceil(len(entries) / columns)) / MM_PER_INCH)
 
 

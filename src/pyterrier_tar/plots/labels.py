@@ -21,10 +21,13 @@ DIRECTIONS = np.tile([(1, 0), (-1, 0), (0, 1), (1, 1), (-1, 1), (1, -1), (-1, -1
 OFFSETS = DIRECTIONS * DISTANCES[:, None]
 """The places, seen from its marker, at which a label is tried. A line straight down would look like an interval."""
 ATTEMPTS = 12
+OUTSIDE, COVERING, THROUGH, CROSSING = 2000, 500, 100, 25
+"""What it costs, beside its distance, for a label to leave the panel or cover another label or a marker, for a line to
+pass through one of those, and for two lines to cross."""
 
 
-def label_points(axes: 'Axes', points: Floats, names: Sequence[str]) -> None:
-    """Name each point, with a line to its marker. The figure's layout must already be settled."""
+def label_points(axes: 'Axes', points: Floats, names: Sequence[str], separator: str) -> bool:
+    """Name each point, and say whether all the names found room. The figure's layout must already be settled."""
     scale = 72 / axes.figure.dpi
     on_page = axes.transData.transform(points) * scale
     ties: dict[int, list[int]] = {}
@@ -34,7 +37,7 @@ def label_points(axes: 'Axes', points: Floats, names: Sequence[str]) -> None:
     line = {'arrowstyle': '-', 'color': INK, 'linewidth': 0.4, 'shrinkA': 0, 'shrinkB': 2, 'patchA': None}
     texts = [
         axes.annotate(
-            ',\n'.join(wrap(names[index], 42, 2) for index in tie),
+            separator.join(wrap(names[index], 42, 2) for index in tie),
             points[tie].mean(axis=0),
             textcoords='offset points',
             xytext=(0, 0),
@@ -45,14 +48,16 @@ def label_points(axes: 'Axes', points: Floats, names: Sequence[str]) -> None:
     ]
     centres = np.array([on_page[tie].mean(axis=0) for tie in ties.values()])
     sizes = np.array([text.get_window_extent().size for text in texts]) * scale
-    for text, place in zip(texts, _arrange(centres, sizes, axes.bbox.extents * scale), strict=True):
+    costs, places = _arrange(centres, sizes, axes.bbox.extents * scale)
+    for text, place in zip(texts, places, strict=True):
         across, up = DIRECTIONS[place]
         text.set(position=OFFSETS[place], ha=('center', 'left', 'right')[across], va=('center', 'bottom', 'top')[up])
         axes.annotate('', text.xy, OFFSETS[place], textcoords='offset points', arrowprops=line, in_layout=False)
+    return bool(costs.max() < COVERING)
 
 
-def _arrange(centres: Floats, sizes: Floats, frame: Floats) -> Array:
-    """Each label's place among ``OFFSETS``: the best of a few seeded searches that move one label at a time."""
+def _arrange(centres: Floats, sizes: Floats, frame: Floats) -> tuple[Floats, Array]:
+    """Each label's cost and place among ``OFFSETS``: the best of some seeded searches that move one at a time."""
     corners = centres[:, None] + OFFSETS + (DIRECTIONS - 1) * sizes[:, None] / 2
     boxes = np.concatenate([corners - 1, corners + sizes[:, None] + 1], axis=-1)
     steps = centres[:, None, None] + OFFSETS[:, None] * np.linspace(0.2, 1, 12)[:, None]
@@ -69,11 +74,11 @@ def _arrange(centres: Floats, sizes: Floats, frame: Floats) -> Array:
                 lines[others, places[others]],
             )
             crossed = _touches(boxes[label], other_lines) * 1 + _touches(lines[label], obstacles).any(axis=1)
-            cost = 2000 * outside[label] + 500 * _touches(boxes[label], obstacles) + 100 * crossed
-            cost = cost + 25 * _touches(lines[label], other_lines).any(axis=1) + np.linalg.norm(OFFSETS, axis=1)
+            cost = OUTSIDE * outside[label] + COVERING * _touches(boxes[label], obstacles) + THROUGH * crossed
+            cost = cost + CROSSING * _touches(lines[label], other_lines).any(axis=1) + np.linalg.norm(OFFSETS, axis=1)
             places[label], costs[label] = cost.argmin(), cost.min()
-        results.append((costs.sum(), places))
-    return min(results, key=lambda result: result[0])[1]
+        results.append((costs, places))
+    return min(results, key=lambda result: result[0].sum())
 
 
 def _touches(boxes: Floats, others: Floats) -> Array:

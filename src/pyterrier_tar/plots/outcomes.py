@@ -15,8 +15,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 MARKERS = 'os^vP'
-PREFIX_LABELS = 'Prefix reviewed (%)', 'Recall of the prefix (%)'
-TOTAL_LABELS = 'Total screened (%)', 'Recall, with controls (%)'
+PREFIX_LABELS = 'Prefix reviewed (%)', 'Prefix recall (%)'
+TOTAL_LABELS = 'Total screened (%)', 'Total recall (%)'
 
 
 def plot_recall_effort(rows: pd.DataFrame, curve: tuple[Array, Array], width: float, title: str) -> 'Figure':

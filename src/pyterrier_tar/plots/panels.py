@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from .canvas import MM_PER_LINE, PLAIN, check_width, new_figure, new_panel, wrap
+from .canvas import MM_PER_LINE, check_width, new_figure, new_panel, wrap
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -45,11 +45,11 @@ def grid(
     titles = [wrap(text, panel_width - 2) for text in titles]
     panel_height = 6 + min(0.8 * panel_width, 70) + MM_PER_LINE * max(len(text.splitlines()) for text in titles)
     figure = new_figure(width, 6 + rows * panel_height, title)
-    figure.supylabel(wrap(y, rows * panel_height), **PLAIN)
     ticks, limits = range(0, 101, 25), (-5, 105)
     for place, text in enumerate(titles):
-        label = wrap(x, panel_width) if place >= len(titles) - columns else ''
-        axes = new_panel(figure, rows, columns, place + 1, title=text, x=label)
+        x_label = wrap(x, panel_width) if place >= len(titles) - columns else ''
+        y_label = wrap(y, 0.9 * panel_width) if place % columns == 0 else ''
+        axes = new_panel(figure, rows, columns, place + 1, title=text, x=x_label, y=y_label)
         axes.set(xticks=ticks, yticks=ticks, xlim=limits, ylim=limits)
     return figure, figure.axes
 
