@@ -76,6 +76,14 @@ def test_a_spreadsheet_stops_once_its_size_and_order_are_given(review, check):
     )
 
 
+def test_a_stop_that_the_totals_allow_needs_no_order_and_claims_nothing_from_it(review, check):
+    review.loc[700:995, 'decision'] = 'no'
+    table = review.drop(columns='time')
+    answer = check(table, total=TOTAL)
+    assert (answer.can_stop, answer.missed, 'guess' in str(answer)) == (True, 4, False)
+    assert check(table, total=TOTAL, in_order=True).missed < 4
+
+
 def test_keep_screening_asks_for_nothing(review, check):
     answer = check(review.assign(decision=review['decision'].where(review.index < 150, '')))
     assert (answer.verdict, asked(answer)) == ('continue', [])

@@ -92,6 +92,8 @@ def judge(screening: Screening, target: float, confidence: float, rule: str = 'A
         review = counted(screening.decided, unscreened(screening), screening.sequenced)
         bounds, figures = test(review), _order_figures(screening, review, target, confidence)
     confirmations = _guesses_behind_a_stop(screening, target, test) if bounds.met else ()
+    if bounds.met and not confirmations and 'guessed' in (screening.facts.order.origin, screening.facts.priors.origin):
+        bounds = total_bounds(screening, target)  # The totals allow this stop, so the bounds must rest on them too.
     return Verdict(screening, target, confidence, rule, **bounds._asdict(), confirmations=confirmations, **figures)
 
 

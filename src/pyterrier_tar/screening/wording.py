@@ -5,6 +5,7 @@ import datetime
 from ..rules.learned.library import library_record
 from ..stats.exact import floor
 from .evidence import total_bounds
+from .facts import READ
 from .model import SET_ASIDE, Screening
 from .progress import weekly_progress
 from .verdict import NOT_READ_IN_TURN, Verdict
@@ -111,12 +112,17 @@ def agreement(screening: Screening) -> str:
     return f'{rounded_down(team.agreement)}{kappa}'
 
 
+def open_guesses(verdict: Verdict) -> list[str]:
+    """The guesses behind the figures of a review that must go on. A stop rests on none, and lists those it lacks."""
+    facts = verdict.screening.facts._replace(bulk=READ)  # The note on decisions that were set aside covers these.
+    return [] if verdict.met else [fact.statement for fact in facts if fact.origin == 'guessed' and fact.setting]
+
+
 def figures(verdict: Verdict) -> list[tuple[str, str]]:
     """The counts and bounds, each with its name."""
     screening, left = verdict.screening, verdict.total - verdict.screened
     team = screening.team if screening.team and screening.team.screeners > 1 else None
-    guessed = any(fact.origin == 'guessed' and fact.setting for fact in screening.facts)
-    proviso = ', if the guesses are right' if guessed else ''
+    proviso = ', if the guesses are right' if open_guesses(verdict) or verdict.confirmations else ''
     uncounted = (
         f', of which {verdict.counted_run:,} count as evidence' if verdict.dry_run != verdict.counted_run else ''
     )
@@ -206,10 +212,9 @@ def week_rows(verdict: Verdict) -> list[dict[str, str]]:
 def notes(verdict: Verdict) -> list[str]:
     """What was done with the input, what was guessed, and what the reviewer can do about it."""
     screening = verdict.screening
-    asked = {confirmation.guess for confirmation in verdict.confirmations}
     sentences = [
         *screening.notes,
-        *(fact.statement for fact in screening.facts if fact.origin == 'guessed' and fact.statement not in asked),
+        *open_guesses(verdict),
         screening.duplicates and f'{were(screening.duplicates, "duplicate row")} not counted again.',
         screening.doubtful
         and 'Doubtful records end an irrelevant run but are not credited as found, so the verdict stands however they '
