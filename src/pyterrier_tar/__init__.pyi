@@ -123,7 +123,9 @@ from .rules.estimation.total import estimate_total as estimate_total
 from .rules.estimation.total import plan_sample as plan_sample
 from .rules.learned.calibrated import Calibrated as Calibrated
 from .rules.learned.grlstop import GRLStop as GRLStop
+from .rules.learned.outlook import Forecast as Forecast
 from .rules.learned.rlstop import RLStop as RLStop
+from .rules.learned.track_record import TrackRecord as TrackRecord
 from .rules.trajectory.batch_precision import BatchPrecision as BatchPrecision
 from .rules.trajectory.depth import FixedDepth as FixedDepth
 from .rules.trajectory.depth import FixedFound as FixedFound
