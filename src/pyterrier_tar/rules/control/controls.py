@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ...pools import columns
-from ...pools.rankings import require_whole
+from ...pools.rankings import is_whole, require_whole
 from ...replay import Array, Bools, Floats, Ints, Pool, Sample, StoppingRule, Topic
 from ...replay.parameters import TARGET
 from ...replay.views import collection_size
@@ -71,7 +71,7 @@ def screened_sample(rule: StoppingRule, topic: Topic, controls: dict[str, Contro
             'another in the ranking. Settle the disagreement, and give it the same label in both.'
         )
     size = collection_size(rule, topic) or len(topic)
-    if len(positions) and not ranked.any() and size == len(topic):
+    if len(positions) and not ranked.any() and is_whole(len(topic), size):
         raise ValueError(
             f'No control of topic {topic.qid!r} is in its ranking; they have ids like {screened.docnos[0]!r}. '
             'Use the same docno in both, or give collection_size if the ranking leaves documents out.'

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ...pools.columns import Rows, group_rows, require_columns, require_distinct, text_ids
-from ...pools.rankings import RANKING, ranked_rows, size_column
+from ...pools.rankings import RANKING, check_size, ranked_rows, require_whole, size_column
 from ...replay import Floats, Size, for_topic
 from ...replay.parameters import SIZE, OneOf
 from ...stats.controls import triangular_draws
@@ -85,8 +85,7 @@ def _check_pools(candidates: pd.DataFrame, topics: dict[str, Rows], given: Size)
         pool = docnos[rows]
         require_distinct(pool, qid, 'the candidates')
         for size in (for_topic(given, qid, 'collection_size'), None if column is None else column[rows].max()):
-            if size not in (None, len(pool)):
-                raise ValueError(
-                    f'Topic {qid!r} has {len(pool)} candidates, but its collection_size is {size}. A sample speaks '
-                    'only for the documents it was drawn from, so pass the whole collection, as tar.Complete gives it.'
-                )
+            if size is not None:
+                advice = 'A sample speaks only for the documents it was drawn from; tar.Complete gives them all.'
+                check_size(size, len(pool), qid)
+                require_whole(qid, len(pool), size, 'sample_control needs the whole collection', advice)
