@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..pools.rankings import join_arrays
 from ..stats.arrays import Array, Ints
 from .parameters import NATURAL
 from .procedure import Procedure
@@ -123,7 +124,7 @@ class Replay:
             return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=['qid', 'rank', 'label'])
         numbers = np.arange(len(self._frame))
         rows = [numbers[topic.rows][places] for topic, places in pairs]
-        frame = self._frame.take(np.concatenate(rows) if rows else [])
+        frame = self._frame.take(join_arrays(rows, np.int64))
         frame.index = pd.RangeIndex(len(frame))
         return frame
 
