@@ -104,6 +104,19 @@ def test_a_helper_module_counts_as_edited_or_as_set_at_run_time(write, stop, top
     assert stop(rule) == (5, True)
 
 
+def test_a_submodule_that_is_first_imported_while_judging_counts(write, stop, tmp_path):
+    write('mine', '')
+    (tmp_path / 'work' / 'parts').mkdir()
+    write('parts/__init__', '', load=False)
+    stops = []
+    for depth in 3, 14:
+        write('parts/depths', f'DEPTH = {depth}', load=False)
+        for name in 'parts', 'parts.depths':
+            sys.modules.pop(name, None)
+        stops.append(stop(write('mine', rule_text('depths.DEPTH', 'import parts', 'from parts import depths')).Mine))
+    assert stops == [(3, True), (14, True)]
+
+
 def test_settings_changed_at_run_time_count(write, stop):
     mine = write('mine', rule_text("SETTINGS['depth']", "SETTINGS = {'depth': 3}"))
     assert stop(mine.Mine) == (3, True)

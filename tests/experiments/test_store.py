@@ -152,6 +152,7 @@ def test_every_kind_of_column_survives_without_pickle(tmp_path):
     rounds = np.arange(12, dtype=np.float32).reshape(4, 3)
     frame = trajectory([1, 0, 1, 0], '007').assign(
         records=[*rounds[:2], None, np.ones((2, 2), dtype=np.int16)],
+        scores=list(rounds),
         names=[np.array(['a', None], dtype=object)] * 4,
         text=['=1+1', None, '', 'naïve\0\n'],
         lists=[[1, 2], [], {'a': 1.5}, None],

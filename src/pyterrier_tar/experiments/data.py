@@ -1,5 +1,7 @@
 """Labelled rankings that are ready to replay."""
 
+from __future__ import annotations
+
 import dataclasses
 from collections.abc import Iterable
 from typing import Any

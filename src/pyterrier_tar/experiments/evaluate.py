@@ -1,5 +1,7 @@
 """One call from datasets, rankers and rules to results."""
 
+from __future__ import annotations
+
 import dataclasses
 import itertools
 import os

@@ -159,7 +159,9 @@ def _imported_by_functions(source: bytes, package: str | None) -> set[str]:
         if isinstance(node, ast.Import):
             names.update(alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
-            names.add(importlib.util.resolve_name('.' * node.level + (node.module or ''), package))
+            parent = importlib.util.resolve_name('.' * node.level + (node.module or ''), package)
+            unloaded = [alias.name for alias in node.names if not hasattr(sys.modules.get(parent), alias.name)]
+            names.update([parent], (f'{parent}.{name}' for name in unloaded))
     return names
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from ..datasets.collection import is_path
 from ..pools.columns import require_columns, text_ids
 from ..replay.topic import TRAJECTORY
 from ..screening.model import Screening
@@ -19,7 +20,7 @@ FLAGS = ('prior', 'doubtful')
 def is_finished(source: object) -> bool:
     """Whether a source can be replayed as it is, without a ranker."""
     if isinstance(source, str | os.PathLike):
-        return ':' not in str(source) or Path(source).exists()  # A dataset id is provider:name.
+        return ':' not in str(source) or is_path(source)  # A dataset id is provider:name.
     return is_recorded(source) or (isinstance(source, pd.DataFrame) and 'rank' in source)
 
 
@@ -38,11 +39,10 @@ def finished_reviews(sources: list[Any], topics: Any, ranker: str | None) -> lis
         joined = pd.concat(map(_review, sources), keys=range(len(sources)))
         qids = joined['qid'].groupby(level=0).unique().explode()
         if qids.duplicated().any():
-            raise ValueError(f'Two reviews are named {qids[qids.duplicated()].iloc[0]!r}. Rename one, or its qid.')
-        flags = {name: joined[name].eq(True) for name in FLAGS if name in joined}  # Only some reviews may have these.
-        datasets = [
-            ReplayDataset('finished reviews', ranker or 'recorded order', joined.assign(**flags).reset_index(drop=True))
-        ]
+            raise ValueError(f'Two reviews are named {qids[qids.duplicated()].iloc[0]!r}. Give one another name.')
+        for name in joined.columns.intersection(FLAGS):
+            joined[name] = joined[name].eq(True)  # A review without the column has no such records.
+        datasets = [ReplayDataset('finished reviews', ranker or 'recorded order', joined.reset_index(drop=True))]
     if topics is None:
         return datasets
     ranked = [pd.Index(text_ids(data.trajectory['qid'], 'qid')) for data in datasets]

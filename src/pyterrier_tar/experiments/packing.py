@@ -25,6 +25,8 @@ def pack(frame: pd.DataFrame) -> bytes:
             codes, texts = pd.factorize(values)
             members[f'c{number}'] = codes.astype(np.int32)
             about['texts'] = texts.tolist()
+        elif _is_matrix(values):
+            members[f'c{number}'] = np.array(values.tolist())
         else:
             about['cells'] = _pack_cells(values.tolist(), f'c{number}', members)
         header.append(about)
@@ -52,6 +54,12 @@ def plain(value: Any) -> Any:
     return None if value is pd.NA else str(value)
 
 
+def _is_matrix(cells: Array) -> bool:
+    """Whether each cell is its own array of numbers, all alike, as a simulation's scores are. Those are saved whole."""
+    kinds = {(cell.shape, cell.dtype) if isinstance(cell, np.ndarray) and cell.ndim else None for cell in cells}
+    return len(kinds) == 1 and None not in kinds and cells[0].dtype != object and len(set(map(id, cells))) == len(cells)
+
+
 def _pack_cells(cells: list[Any], prefix: str, members: dict[str, Array]) -> list[Any]:
     """Arrays go end to end into one member for each dtype, and an array that rows share goes in once."""
     places: dict[int, dict[str, Any]] = {}
@@ -77,7 +85,7 @@ def _column(about: dict[str, Any], member: str, members: dict[str, Array]) -> pd
     elif 'cells' in about:
         values = np.fromiter((_unpack_cell(cell, members) for cell in about['cells']), dtype=object)
     else:
-        values = members[member]
+        values = members[member] if members[member].ndim == 1 else np.fromiter(members[member], dtype=object)
     return pd.Series(values, dtype=None if about['dtype'] == 'str' else about['dtype'])
 
 

@@ -1,5 +1,7 @@
 """The forms of ranker that ``evaluate`` accepts, and how each ranks one topic without its labels."""
 
+from __future__ import annotations
+
 import copy
 import dataclasses
 import tempfile

@@ -1,5 +1,7 @@
 """Every result of an experiment, in one object."""
 
+from __future__ import annotations
+
 import os
 import warnings
 from collections.abc import Callable, Iterable
@@ -55,7 +57,7 @@ class EvaluationResult:
             self.datasets[prefix + data.ranker + suffix] = data
 
     @classmethod
-    def from_experiment(cls, datasets: Any, results: pd.DataFrame) -> 'EvaluationResult':
+    def from_experiment(cls, datasets: Any, results: pd.DataFrame) -> EvaluationResult:
         """Wrap what ``run_experiment`` was given and returned.
 
         Parameters

@@ -1,5 +1,7 @@
 """The engine behind ``evaluate`` and ``run_experiment``: it plans tasks, and does those that the store lacks."""
 
+from __future__ import annotations
+
 import dataclasses
 import functools
 import os
@@ -116,7 +118,7 @@ class Experiment:
                 key = keys.key(dataclasses.replace(task, heading={}, targets=[]), artifacts, config) if store else ''
                 planned.append((key, task))
         rows = [task.heading | row for task, computed in _perform(planned, workers, store) for row in computed]
-        result = EvaluationResult(datasets, self._table(rows, datasets), self._settings() | {'skipped': list(skipped)})
+        result = EvaluationResult(datasets, self._table(rows, datasets), self._settings(skipped))
         _report_failures(result.per_topic)
         if store:
             store.publish(datasets, result.per_topic, result.settings)
@@ -125,7 +127,6 @@ class Experiment:
     def _tasks(self, data: ReplayDataset) -> Iterator[Task]:
         """One dataset's tasks. A rule is given, and so keyed by, only the columns that it declares."""
         topics, view = data.topics(), functools.cache(narrowed)
-        made_up = ['round'] if 'round_size' in data.metadata else []  # These go only to rules that cannot do without.
         screened = {} if data.control is None else read_controls(data.control, uniform=False)
         controls = {
             topic.qid: screened_sample(StoppingRule(), topic, screened) for topic in topics if topic.qid in screened
@@ -134,9 +135,7 @@ class Experiment:
             plan: Any = factory_tasks if isinstance(given, RuleSpec) else template_tasks
             for task in plan(given, topics, self.targets, self.seeds):
                 if task.rule is not None:
-                    names = frozenset(
-                        name for name, use in task.rule.columns() if not use.optional or name not in made_up
-                    )
+                    names = _columns_for(task.rule, data)
                     task.topics = [view(topic, names) for topic in task.topics]
                     task.training = [view(topic, names) for topic in task.training]
                     task.looks = None if task.rule.facts.promise == 'offline bound' else self.looks
@@ -149,23 +148,22 @@ class Experiment:
         stops = pd.DataFrame(sorted(rows, key=lambda row: 'error' in row))  # A whole row sets the order of columns.
         topics = pd.concat(map(_appended, datasets), ignore_index=True)
         table = topics.reset_index(names='place').merge(stops)
-        ranks = {'rule': list(self.rules), 'target': self.targets, 'seed': self.seeds}
-        order = [pd.Index(values).get_indexer(table[name]) for name, values in reversed(ranks.items())]
+        given = {'rule': list(self.rules), 'target': self.targets, 'seed': self.seeds}
+        order = [pd.Index(values).get_indexer(table[name]) for name, values in reversed(given.items())]
         table = table.take(np.lexsort([*order, table.pop('place')])).reset_index(drop=True)
-        table['promise'] = (
-            table['promise'].fillna(table.groupby('rule')['promise'].transform('first')).fillna('unknown')
-        )
-        table['error'] = table.get('error')
+        usual_promise = table.groupby('rule')['promise'].transform('first').fillna('unknown')  # A factory may fail.
+        table = table.assign(promise=table['promise'].fillna(usual_promise), error=table.get('error'))
         nullable = [name for name in FLAGS if name in table and (name == 'reliable' or table[name].isna().any())]
         columns = dict.fromkeys([*FIRST, *(name for name in stops if name not in LAST), *LAST])
         return table.astype(dict.fromkeys(nullable, 'boolean'))[[name for name in columns if name in table]]
 
-    def _settings(self) -> Row:
+    def _settings(self, skipped: Iterable[Row]) -> Row:
         rules = {
             name: {'config': rule.config} if isinstance(rule, RuleSpec) else {'rule': rule.as_call(['target_recall'])}
             for name, rule in self.rules.items()
         }
-        return vars(self) | {'rules': rules, 'environment': environment()}
+        grid = {'rules': rules, 'targets': self.targets, 'seeds': self.seeds, 'looks': self.looks}
+        return grid | {'skipped': list(skipped), 'environment': environment()}
 
 
 def _perform(
@@ -184,6 +182,12 @@ def _perform(
         if store and (succeeded := [row for row in rows if 'error' not in row]):
             store.record(key, succeeded)
         yield task, rows
+
+
+def _columns_for(rule: StoppingRule, data: ReplayDataset) -> frozenset[str]:
+    """The columns that a rule declares. Rounds cut by ``round_size`` go only to a rule that cannot do without."""
+    made_up = ['round'] if 'round_size' in data.metadata else []
+    return frozenset(name for name, declared in rule.columns() if not (declared.optional and name in made_up))
 
 
 def _looks(task: Task) -> str:

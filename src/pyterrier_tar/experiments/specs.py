@@ -1,5 +1,7 @@
 """How rules are named and handed to an experiment: as templates that it configures, or as factories that it calls."""
 
+from __future__ import annotations
+
 import collections
 import copy
 import dataclasses
