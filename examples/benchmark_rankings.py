@@ -17,6 +17,7 @@ if __name__ == '__main__':
         rules=RULES,
         targets=0.9,
         seeds=range(20),
+        looks=1,
         query_column='title',
         output=sys.argv[1] if len(sys.argv) > 1 else None,
     )

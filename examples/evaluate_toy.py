@@ -35,4 +35,4 @@ class Toy:
 
 if __name__ == '__main__':
     rules = [tar.Oracle, tar.ConsecutiveIrrelevant(25), tar.AnytimeRecall]
-    print(tar.evaluate(Toy(), rankers={'BM25': 'bm25', 'Random': 'random'}, rules=rules, targets=0.9))
+    print(tar.evaluate(Toy(), rankers={'BM25': 'bm25', 'Random': 'random'}, rules=rules, targets=0.9, looks=1))
