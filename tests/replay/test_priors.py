@@ -136,9 +136,9 @@ def test_rounds_keep_their_ends_when_the_first_is_prior():
 
 
 def test_controls_are_charged_at_their_places_in_the_ranking():
-    frame = review(([0] * 5, True), ([1] * 4 + [0] * 6, False), ([0] * 5, True), ([0] * 10, False))
+    frame = review(([0, 1, 0, 0, 0], True), ([1] * 4 + [0] * 6, False), ([0] * 5, True), ([0] * 10, False))
     report = tar.ControlSetRecall(frame.iloc[[1, 6, 17, 25]], 0.9).stop_report(frame).iloc[0]
-    assert report[['stop', 'control_cost', 'control_overlap']].tolist() == [7, 4, 2]
+    assert report[['stop', 'control_cost', 'control_overlap']].tolist() == [7, 3, 1]  # the prior is no control
 
 
 def test_evaluate_does_not_stop_inside_priors():

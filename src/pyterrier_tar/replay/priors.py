@@ -67,7 +67,4 @@ def placed_in_ranking(sample: Sample | None, topic: Topic) -> Sample | None:
     """A sample of the evidence, with its positions in the ranking that the user gave."""
     if sample is None or topic.origin is None:
         return sample
-    positions = np.append(0, topic.origin.positions)[sample.positions]
-    if not positions.all():  # a control that the evidence lacks may be among the opening priors
-        positions[positions == 0] = topic.origin.topic.positions(np.asarray(sample.docnos)[positions == 0])
-    return dataclasses.replace(sample, positions=positions)
+    return dataclasses.replace(sample, positions=np.append(0, topic.origin.positions)[sample.positions])
