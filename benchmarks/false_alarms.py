@@ -1,4 +1,4 @@
-"""How often ``check`` distrusts an honest spreadsheet. Prints the table in docs/verdicts-on-files.md.
+"""How often ``check`` distrusts an honest spreadsheet. Prints the table in docs/adjustments.md.
 
 Each review is cut where AnytimeRecall first fires, saved as a spreadsheet, and checked with its size and order given.
 The real orders need CLEF from the network or a mirror.

@@ -163,6 +163,19 @@ def test_likely_duplicates_are_reported_and_give_no_false_stop(tmp_path):
     assert (answer.can_stop, answer.dry_run, answer.screening.relevant - answer.screening.doubtful) == (False, 33, 12)
 
 
+def test_screeners_rows_that_cannot_be_matched_give_no_stop(tmp_path):
+    table = pd.read_csv(DATA / 'faults' / 'two_screeners_stacked.csv').rename(columns={'title': 'Titel'})
+    table.to_csv(tmp_path / 'review.csv', index=False)
+    answer = tar.check(tmp_path / 'review.csv', total=105, in_order=True)
+    assert [one.setting for one in answer.confirmations] == ['id_column']
+    named = tar.check(tmp_path / 'review.csv', total=105, in_order=True, id_column='Titel')
+    assert (named.screened, named.verdict) == (50, 'continue')
+
+
+def test_titles_match_whatever_their_spaces_and_quotation_marks(read):
+    assert read("title,screener,decision\nAnn’s\xa0study,A,yes\nann's study,B,no\n").conflicts == 1
+
+
 def test_a_shared_doi_is_reported(read):
     review = read(RECORDS.assign(decision=FIRST, doi=['10.1/A', '10.1/a', *[''] * 11]))
     assert (review.total, 'Likely duplicates' in review.notes[0]) == (13, True)

@@ -24,20 +24,20 @@ OPTIONS = {name: f'--{name.replace("_", "-")}' for name in SETTINGS} | {
 def configure(parser: argparse.ArgumentParser) -> None:
     """Declare the options."""
     parser.add_argument('file', nargs='*', help='an export (file, folder or zip), a file a screener, or a worklist')
-    parser.add_argument('--target', type=_share, default=0.95, help='the recall to reach (default: 0.95)')
-    parser.add_argument('--confidence', type=_share, default=0.95, help='how sure to be of it (default: 0.95)')
+    parser.add_argument('--target', type=parse_share, default=0.95, help='the recall to reach (default: 0.95)')
+    parser.add_argument('--confidence', type=parse_share, default=0.95, help='how sure to be of it (default: 0.95)')
     rules = 'AnytimeRecall, which is proved (the default), or TrackRecord, which rests on public reviews'
     parser.add_argument('--rule', default=RULES[0], metavar='NAME', help=rules)
 
     add = parser.add_argument_group('to confirm what a file does not show').add_argument
-    add('--total', '--collection-size', type=_count, metavar='N', help='all records, screened or not')
+    add('--total', '--collection-size', type=parse_count, metavar='N', help='all records, screened or not')
     add(
         '--in-order',
         action='store_const',
         const=True,
         help='the rows are in the order screened, by relevance or random',
     )
-    add('--priors', type=_count, metavar='N', help='records labelled by hand or imported before screening began')
+    add('--priors', type=parse_count, metavar='N', help='records labelled by hand or imported before screening began')
     add('--bulk-checked', action='store_const', const=True, help='someone judged each record that was excluded in bulk')
 
     add = parser.add_argument_group('output').add_argument
@@ -45,9 +45,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add('--html', type=Path, metavar='PAGE', help='also write a report with the gain curve')
 
     add = parser.add_argument_group('without a screening order').add_argument
-    add('--screened', type=_count, metavar='N', help='records screened')
-    add('--relevant', type=_count, metavar='N', help='relevant records found')
-    add('--dry-run', '--irrelevant-run', type=_count, metavar='N', help='irrelevant records since the last relevant')
+    add('--screened', type=parse_count, metavar='N', help='records screened')
+    add('--relevant', type=parse_count, metavar='N', help='relevant records found')
+    add(
+        '--dry-run',
+        '--irrelevant-run',
+        type=parse_count,
+        metavar='N',
+        help='irrelevant records since the last relevant',
+    )
     add('--batches', type=_batch, nargs='+', metavar='N:R', help='screened and relevant in each batch, earliest first')
     add('--worklist', type=Path, metavar='NEW', help='write the unscreened records in random order (.csv or .ris)')
     add('--seed', type=int, default=0, metavar='N', help="the worklist's seed (default: 0)")
@@ -90,14 +96,16 @@ def _answer(arguments: argparse.Namespace) -> Answer:
     return check(path, **goal)
 
 
-def _share(text: str) -> float:
+def parse_share(text: str) -> float:
+    """An argument such as 0.95 or 95%."""
     try:
         return float(text[:-1]) / 100 if text.endswith('%') else float(text)
     except ValueError:
         raise argparse.ArgumentTypeError(f'write a share such as 0.95 or 95%, not {text!r}') from None
 
 
-def _count(text: str) -> int:
+def parse_count(text: str) -> int:
+    """An argument such as 1200 or 1,200."""
     if not text.replace(',', '').isdecimal():
         raise argparse.ArgumentTypeError(f'write a whole number such as 1200, not {text!r}')
     return int(text.replace(',', ''))
@@ -106,5 +114,5 @@ def _count(text: str) -> int:
 def _batch(text: str) -> tuple[int, int]:
     if text.count(':') != 1:
         raise argparse.ArgumentTypeError(f'write each batch as screened:relevant, as in 200:14 200:3, not {text!r}')
-    screened, relevant = map(_count, text.split(':'))
+    screened, relevant = map(parse_count, text.split(':'))
     return screened, relevant

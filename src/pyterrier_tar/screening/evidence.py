@@ -1,4 +1,4 @@
-"""What the decisions so far prove, by their order or as a random sample. ``docs/exports.md`` has the proofs."""
+"""What the decisions so far prove, by their order or as a random sample. ``docs/adjustments.md`` has the proofs."""
 
 from typing import NamedTuple
 

@@ -1,7 +1,6 @@
 """Which rows of a spreadsheet are one record, and which records look like duplicates."""
 
 import re
-import string
 
 import numpy as np
 import pandas as pd
@@ -14,7 +13,8 @@ MAX_COPIES = 8
 MISSING = frozenset(['na', 'n/a', '#n/a', 'nan', 'null', 'none', 'unknown', 'missing', '-', '--', '?', '.'])
 
 _ROUNDED = re.compile(r'\d(?:[.,]\d+)?e\+\d+')
-_NOT_LETTERS = (string.punctuation + string.whitespace).encode()
+_MARKS = re.compile(r'[\W_]+')
+_ASCII_MARKS = bytes(code for code in range(128) if not chr(code).isalnum())
 
 
 def usable_ids(ids: pd.Series) -> Array:
@@ -31,10 +31,15 @@ def value_codes(texts: pd.Series | Array, screeners: Array | None = None, loosel
     """
     keys = [text.casefold() for text in texts.tolist()]
     if loosely:
-        keys = [b'' if key in MISSING else key.encode(errors='ignore').translate(None, _NOT_LETTERS) for key in keys]
+        keys = ['' if key in MISSING else _letters_and_digits(key) for key in keys]
     codes = pd.factorize(np.array([key or None for key in keys], dtype=object))[0]
     by_screener = pd.Series(codes).groupby([codes] if screeners is None else [codes, screeners])
     return np.where(np.isin(codes, codes[by_screener.transform('size') > MAX_COPIES]), -1, codes)
+
+
+def _letters_and_digits(text: str) -> str:
+    """The first way takes a fifth of the time, which saves a second on 200,000 titles."""
+    return text.encode().translate(None, _ASCII_MARKS).decode() if text.isascii() else _MARKS.sub('', text)
 
 
 def record_numbers(ids: Array, titles: pd.Series, screeners: Array, ids_given: bool) -> Ints:
@@ -52,7 +57,7 @@ def record_numbers(ids: Array, titles: pd.Series, screeners: Array, ids_given: b
     rows = pd.DataFrame({'id': id_codes, 'title': value_codes(titles, screeners), 'screener': screeners})
     has_title = rows['title'] >= 0
     copy = rows.groupby(['id', 'title', 'screener']).cumcount()
-    copy = copy.mask(has_id & (has_title | ids_given), 0).mask(~has_id & ~has_title, rows.index)
+    copy = copy.mask(has_id & (has_title | ids_given), 0).mask(~has_id & ~has_title, np.arange(len(rows)))
     if ids_given:  # Titles that are too common to tell records apart can still tell that two records differ.
         rows['title'] = rows['title'].where(has_title, -1 - pd.factorize(titles)[0])
     return rows.assign(copy=copy).groupby(['id', 'title', 'copy'], sort=False).ngroup().to_numpy()

@@ -20,7 +20,7 @@ NOT_READ_IN_TURN = ('prior', 'bulk', 'untimed', 'repeat', 'unordered')
 class Confirmation(NamedTuple):
     """A guess that a stop would rest on.
 
-    ``fact`` is ``'size'``, ``'decisions'``, ``'order'``, ``'priors'`` or ``'bulk'``. ``guess`` says what was assumed,
+    ``fact`` names a field of ``Facts``, such as ``'size'`` or ``'order'``. ``guess`` says what was assumed,
     ``setting`` is the keyword of ``check`` that settles it, and ``advice`` says how.
     """
 

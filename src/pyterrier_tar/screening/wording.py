@@ -153,10 +153,10 @@ def forecast_rows(verdict: Verdict) -> list[tuple[str, str]]:
     if verdict.forecast is None or verdict.outlook is None:
         return []
     recall, missed, recall_at_least, missed_at_most, wait = verdict.forecast
-    bound = f'judging by {percent(verdict.confidence)} of past reviews'
+    level = percent(verdict.confidence)
     rows = [
-        ('Likely recall', f'{rounded_down(recall)}; {at_least(recall_at_least)}, {bound}'),
-        ('Likely still missing', f'{missed:,}; {at_most(missed_at_most)}, {bound}'),
+        ('Likely recall', f'{rounded_down(recall)} ({level} bound: {rounded_down(recall_at_least)})'),
+        ('Likely still missing', f'{missed:,} ({level} bound: {missed_at_most:,})'),
         ('Next relevant record', f'after about {wait:,} more' if wait else 'probably none is left'),
     ]
     stops = {'AnytimeRecall': 'Proved stop', 'TrackRecord': "TrackRecord's stop"}

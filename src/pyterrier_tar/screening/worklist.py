@@ -53,9 +53,10 @@ def write_worklist(source: Paths | Screening, path: str | os.PathLike[str], seed
     screening = source if isinstance(source, Screening) else read_screening(source, **settings)
     total = one_total(settings.get('total'), settings.get('collection_size'))
     screening = screening.confirmed(total, bulk_checked=settings.get('bulk_checked', False))
-    records, decisions = screening.records, screening.facts.decisions
-    if decisions.origin == 'guessed':
-        raise SettingError(f'{decisions.statement} {decisions.advice}')
+    records = screening.records
+    for fact in (screening.facts.identity, screening.facts.decisions):  # A worklist cannot settle these later.
+        if fact.origin == 'guessed' and fact.setting:
+            raise SettingError(f'{fact.statement} {fact.advice}')
     if screening.details is None or screening.total != len(records):
         raise ValueError(
             f'A worklist is drawn from all the unscreened records, and {screening.name} may not list them all. '

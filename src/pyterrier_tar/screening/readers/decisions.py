@@ -64,7 +64,8 @@ def read_decisions(table: Table, settings: Settings, explained: Iterable[str] = 
     main = [str(table[name].name) for name in settings.label_columns] or _usual_column(table) or likely
     if not main:
         raise SettingError(
-            f'{table.name} is not a known export, and none of its columns {table.header} is named like a decision. '
+            f'{table.name} is not a known export, and none of its columns is named like a decision: '
+            f'{_listed(table.header)}. '
             'Name that column, or one for each screener, with `label_column`.'
         )
     stems = {_stem(heading) for heading in main}

@@ -18,6 +18,7 @@ DETAILS = {
 
 CLUES = {
     **{name: headings for name, headings in DETAILS.items() if name != 'abstract'},
+    'title': (*TITLES, 'citation', 'reference', 'paper', 'article', 'study'),
     'journal': ('journal', 'journal_name', 'journal/book', 'source title', 'publication title', 'secondary_title'),
     'database': ('database', 'source', 'name_of_database', 'database name'),
 }

@@ -25,7 +25,7 @@ def read_ledger(path: Path) -> Screening:
         size=READ,
         tool='TARexp',
         notes=tuple(notes),
-        unordered='TARexp records rounds, but no order within one. tar.read_tarexp gives the rounds.',
+        unordered='TARexp records rounds, but no order within one.',
         batched=True,
     )
     return dataclasses.replace(screening, total=history.metadata['collection_size'])

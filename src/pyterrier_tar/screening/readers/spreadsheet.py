@@ -40,6 +40,12 @@ EARLIEST_TIME, LATEST_TIME = 1e8, 5e9
 
 ADD_ORDER = 'If a column has the time or position of each decision, name it with `order_column`.'
 CAUTIOUS_IDENTITY = Fact('guessed')
+UNMATCHED_SCREENERS = Fact(
+    'guessed',
+    "No title or repeated id shows which of the screeners' rows are one record, so each row is taken as a record.",
+    'id_column',
+    'Name the column that identifies each record with `id_column`.',
+)
 
 
 @dataclasses.dataclass
@@ -77,7 +83,7 @@ def read_spreadsheet(tables: Sequence[Table], settings: Settings, sorted_by: str
     decided = votes.groupby('docno', sort=False)['vote'].count() > 0
     listed = (~decided).sum() > min(FOOTER_ROWS, len(decided) / 10)
     facts = Facts(
-        identity=CAUTIOUS_IDENTITY,
+        identity=CAUTIOUS_IDENTITY if settings.id_column or _can_match(rows, clues) else UNMATCHED_SCREENERS,
         decisions=max((sheet.decisions.fact for sheet in sheets), key=lambda fact: fact.origin == 'guessed'),
         order=GIVEN if settings.order_column else _guessed_order(sheets[0].order_name),
     )
@@ -196,6 +202,12 @@ def _rows(sheets: list[Sheet], clues: pd.DataFrame, ids_given: bool) -> pd.DataF
     docnos = np.where((ids == '') | ids.duplicated(keep=False), np.array(places, dtype=object)[firsts], ids)
     numbers = np.repeat(np.arange(len(sheets)), [len(sheet.table) for sheet in sheets])
     return pd.DataFrame(columns | {'docno': docnos[records], 'sheet': numbers})
+
+
+def _can_match(rows: pd.DataFrame, clues: pd.DataFrame) -> bool:
+    """Whether two screeners' rows for one record would be seen to belong together."""
+    one_screener = rows['screener'][rows['screener'] != ''].nunique() < 2
+    return one_screener or not rows['docno'].is_unique or ('title' in clues and (clues['title'] != '').mean() > 0.5)
 
 
 def _votes(sheets: list[Sheet], rows: pd.DataFrame) -> pd.DataFrame:
