@@ -7,7 +7,7 @@ import warnings
 from pathlib import Path
 from typing import Any
 
-from ..datasets.collection import is_path
+from ..datasets.collection import SUFFIXES, is_path
 from ..datasets.demo import RUN
 from ..experiments.evaluate import evaluate
 from ..experiments.result import EvaluationResult, export_format
@@ -83,6 +83,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     """Evaluate and print. The status is 1 if some tasks failed."""
+    for word in [*(arguments.rules or ()), *arguments.ranker]:
+        if Path(word).suffix.lower() in SUFFIXES:
+            raise ValueError(f'{word} is not a rule or a ranker. To evaluate that file, name it before the options.')
     rules = parse_rules(arguments.rules or DEFAULT_RULES)
     if arguments.baseline not in (None, *rules):
         raise ValueError(f'--baseline must be one of the rules, {", ".join(rules)}, not {arguments.baseline!r}.')

@@ -137,15 +137,15 @@ def evaluate(
     if not isinstance(reviewer, NoisyReviewer | None):
         raise ValueError(f'reviewer must be a tar.NoisyReviewer, such as NoisyReviewer(miss=0.05), not {reviewer!r}.')
     sources = list(dataset) if isinstance(dataset, list | tuple) else [dataset]
-    unranked = ranker is rankers is qrels_variant is None
-    if not unranked and any(map(is_recorded, sources)):
+    finished = ranker is rankers is None and bool(sources) and all(map(is_finished, sources))
+    if (finished and qrels_variant) or (not finished and any(map(is_recorded, sources))):
         raise ValueError('A finished review has its own order and labels; leave out the ranker and qrels_variant.')
     repeats = check_seeds(ranking_seed if ranking_seeds is None else ranking_seeds, 'ranking_seed')
     completion = Completion(tail, repeats[0], unjudged)
     reads_text = any(column in ('text', 'features') for _, column, _ in experiment.inputs)
     with open_store(output, resume) as store:
         datasets, skipped = [], []
-        if unranked and sources and all(map(is_finished, sources)):
+        if finished:
             datasets = finished_reviews(sources, topics, ranker_name)
         else:
             named = named_rankers(ranker, rankers, ranker_name)

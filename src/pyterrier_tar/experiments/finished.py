@@ -55,7 +55,11 @@ def _review(source: Any) -> pd.DataFrame:
     """One review's trajectory. A frame that gives no size is its whole collection."""
     if isinstance(source, str | os.PathLike) and not Path(source).expanduser().exists():
         raise ValueError(f"There is no file {str(source)!r}. Give an export, or a dataset id such as 'tar:demo'.")
-    frame = source if isinstance(source, pd.DataFrame) else read_finished(source)
+    try:
+        frame = source if isinstance(source, pd.DataFrame) else read_finished(source)
+    except ValueError as error:
+        hint = " To simulate a review of labelled records, name a ranker such as 'cal'." if is_path(source) else ''
+        raise ValueError(f'{error}{hint}') from None
     require_columns(frame, TRAJECTORY, 'A finished review')
     frame = frame.assign(qid=text_ids(frame['qid'], 'qid'))
     return frame.assign(collection_size=frame.get('collection_size', frame.groupby('qid')['rank'].transform('size')))
