@@ -1,7 +1,7 @@
 """Reliability and cost of RLStop and GRLStop on two real review orders from CLEF, beside fixed depths.
 
-Each policy is trained on the Waterloo run of 2017 and replayed on the Amsterdam run of 2019, and is also
-cross-validated over five folds of the first. Needs the grl extra.
+Each policy is trained on the Waterloo run of 2017 and replayed on the Amsterdam run of 2019. With --cross-validate,
+it is also cross-validated over five folds of the first, which takes five times as long. Needs the grl extra.
 """
 
 import argparse
@@ -29,6 +29,7 @@ def main():
     parser.add_argument('--target', type=float, default=0.9)
     parser.add_argument('--steps', type=int, default=20_000_000, help='the most steps that GRLStop may train for')
     parser.add_argument('--seed', type=int, default=0)
+    parser.add_argument('--cross-validate', action='store_true')
     arguments = parser.parse_args()
     target, seed = arguments.target, arguments.seed
 
@@ -45,10 +46,9 @@ def main():
         start = time.process_time()
         fitted[name] = rule.clone().fit(waterloo)
         print(f'{name}: {fitted[name].model.timesteps:,} steps in {time.process_time() - start:.0f} s of CPU time')
-    results = {
-        '2017, cross-validated': summary(waterloo, policies | depths, target),
-        '2019': summary(amsterdam, fitted | depths, target),
-    }
+    results = {'2019': summary(amsterdam, fitted | depths, target)}
+    if arguments.cross_validate:
+        results['2017, cross-validated'] = summary(waterloo, policies | depths, target)
     print(pd.concat(results, axis=1).to_string(float_format='{:.1%}'.format))
 
 

@@ -15,7 +15,7 @@ import pandas as pd
 from figures import shipped_text
 from fitting import fit
 from orders import Order, build_library
-from replaying import described, other_outcomes, track_record_outcomes
+from replaying import all_outcomes, described, track_record_outcomes
 from tqdm.auto import tqdm
 
 from pyterrier_tar.formats.saving import INTERNAL, save
@@ -50,11 +50,7 @@ def main() -> None:
     orders = [order for order in everything if not order.static]
     without_review, without_dataset = fits_without(orders, 'review'), fits_without(orders, 'dataset')
 
-    frames = [
-        pd.concat([track_record_outcomes(order, without_review[order.review]), other_outcomes(order)])
-        for order in tqdm(orders, 'Replaying')
-    ]
-    outcomes = {'review left out': described(orders, frames)}
+    outcomes = {'review left out': all_outcomes(orders, without_review)}
     save(FIGURES, shipped_text(orders, fit(orders), without_review, outcomes['review left out']), INTERNAL)
 
     static, random = [order for order in everything if order.static], evidence.shuffled(orders)

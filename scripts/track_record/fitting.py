@@ -16,7 +16,7 @@ from pyterrier_tar.stats.missing import CONFIDENCES, SHARES_READ, TARGETS, Missi
 
 FOLDS = 10
 PENALTIES = (0.001, 0.01, 0.03)
-SIGNAL_COUNTS = (10, 14)
+SIGNAL_COUNTS = (11, 15)
 """A fit reads the first so many signals: with one offset of each yield, or with both."""
 MIN_FOUND = (3, 5, 10)
 TRIAL_TARGETS, TRIAL_CONFIDENCES = np.array([0.8, 0.9, 0.95]), (0.9, 0.92, 0.94, 0.96)

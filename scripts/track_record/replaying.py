@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from fitting import checksum
 from orders import Order
+from tqdm.auto import tqdm
 
 import pyterrier_tar as tar
 from pyterrier_tar.replay import Topic
@@ -90,6 +91,15 @@ def described(orders: list[Order], frames: list[pd.DataFrame]) -> pd.DataFrame:
     )
     repeated = facts.loc[facts.index.repeat([len(frame) for frame in frames])].reset_index(drop=True)
     return repeated.join(pd.concat(frames, ignore_index=True))
+
+
+def all_outcomes(orders: list[Order], models: dict[str, MissingModel]) -> pd.DataFrame:
+    """Every rule at every target and confidence, on each order. ``models`` holds the fit to use for each review."""
+    frames = [
+        pd.concat([track_record_outcomes(order, models[order.review]), other_outcomes(order)])
+        for order in tqdm(orders, 'Replaying')
+    ]
+    return described(orders, frames)
 
 
 def weighted(rows: pd.DataFrame) -> pd.DataFrame:

@@ -23,6 +23,8 @@ MIN_SIZE, MAX_SIZE, MAX_PREVALENCE, MAX_RELEVANT = 60, 13_000, 0.35, 500
 """The range of the library's reviews, rounded outwards."""
 
 YIELD_POWERS = np.array([1, 2, 4, 8])
+MAX_DRY_TO_LEFT = 3
+"""The cap on a signal that would otherwise soar over the last few documents."""
 CHANCE_DEVIATIONS = 1.645
 """An order beats chance if its relevant documents came this many standard deviations early: a one-sided 5% test."""
 
@@ -50,13 +52,15 @@ class Progress:
         """A row for each depth: 1, and then the logarithm of each figure that the model reads.
 
         A yield sums ``(position / n) ** power`` over the hits, so that the higher powers count only recent ones.
+        The dry run beside the documents left is the evidence of CMH's test, for each document missing.
         """
         read, dry_run = self.n / self.size, self.n - np.concatenate(([0], self.hits))[self.hit_count]
         sums = (np.concatenate(([0], self.hits))[:, None] / self.size) ** YIELD_POWERS
         yields = sums.cumsum(axis=0)[self.hit_count] / read[:, None] ** YIELD_POWERS
         left, size = (self.size - self.n + 1) / self.size, np.full(len(read), self.size)
         figures = self.found + 1, read, left, size, (dry_run + 1) / self.size, yields + 0.1, yields + 1
-        return np.column_stack((np.ones(len(read)), np.log(np.column_stack(figures))))
+        dry_to_left = np.minimum(np.log1p((dry_run + 1) / (self.size - self.n + 1)), MAX_DRY_TO_LEFT)
+        return np.column_stack((np.ones(len(read)), dry_to_left, np.log(np.column_stack(figures))))
 
     def log_odds(self, coefficients: Floats, fewer_than: int | Ints = 1) -> Floats:
         """The log-odds that fewer than so many are missing. The last coefficient goes with that number's logarithm."""
@@ -67,12 +71,12 @@ class Progress:
         return fewest_missed(np.maximum(self.credited, 0), target)
 
     @property
-    def beats_chance(self) -> Bools:
-        """Whether the hits came significantly earlier, among the documents read, than in a random order."""
+    def lead_on_chance(self) -> Floats:
+        """How much earlier the hits came than in a random order: from 0 for no earlier, to 1 for significantly so."""
         position_sum = np.concatenate(([0], self.hits.cumsum()))[self.hit_count]
         head_start = self.hit_count * (self.n + 1) / 2 - position_sum
         variance = self.hit_count * (self.n - self.hit_count) * (self.n + 1) / 12
-        return head_start > CHANCE_DEVIATIONS * np.sqrt(variance)
+        return np.clip(head_start / (CHANCE_DEVIATIONS * np.sqrt(np.maximum(variance, 1))), 0, 1)
 
     def obstacles_to_forecast(self) -> dict[str, Bools]:
         """Each reason why the library says nothing about this review, and the depths at which it applies."""
@@ -90,7 +94,7 @@ class Progress:
         """Those, and each further reason not to stop whatever the score."""
         return self.obstacles_to_forecast() | {
             f'the screening has found fewer than {min_found} relevant records': self.found < min_found,
-            'relevant records have not come clearly earlier than in a random order': ~self.beats_chance,
+            'relevant records have not come clearly earlier than in a random order': self.lead_on_chance < 1,
         }
 
 
@@ -139,7 +143,8 @@ class MissingModel:
     def missed(self, progress: Progress, confidence: float | None = None) -> Ints:
         """The median number of relevant documents still missing, or with ``confidence`` an upper bound on it.
 
-        Until the order has beaten chance, it is at least the figure for a random order, which the library lacks.
+        An order that has not yet beaten chance may be a good one in its rich opening, or a random one, which the
+        library lacks. The bound then covers both, and the median moves between them with the order's lead.
         """
         log_odds: float | Floats = 0.0
         if confidence is not None:
@@ -147,7 +152,8 @@ class MissingModel:
             log_odds = np.interp(progress.n / progress.size, SHARES_READ, bounds)
         missed = np.exp((log_odds - progress.log_odds(self.forecast_coefficients)) / self.forecast_coefficients[-1])
         in_random_order = np.ceil(nbdtrik(confidence or 0.5, progress.hit_count + 1, progress.n / (progress.size + 1)))
-        missed = np.where(progress.beats_chance, missed, np.fmax(missed, in_random_order))
+        trust = progress.lead_on_chance if confidence is None else np.floor(progress.lead_on_chance)
+        missed = missed**trust * np.fmax(missed, in_random_order) ** (1 - trust)
         return floor(np.minimum(missed, progress.size - progress.n))
 
     def share_found_by(self, n: int, depths: Ints, size: int) -> Floats:

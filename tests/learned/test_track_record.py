@@ -1,0 +1,226 @@
+"""TrackRecord and its forecast, against their definitions and on reviews made up here."""
+
+import json
+import math
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from reviews import trajectory
+from scipy import stats
+
+import pyterrier_tar as tar
+from pyterrier_tar.rules.learned.library import FIGURES, library_record, likely_work, model_for
+from pyterrier_tar.rules.learned.outlook import Outlook
+from pyterrier_tar.stats.conformal import conformal_threshold
+from pyterrier_tar.stats.missing import TARGETS, Progress
+
+SHIPPED = json.loads(FIGURES.read_text())
+
+
+def made_up_hits(seed=0, size=2000, relevant=80):
+    """A good ranker's order, with a long tail."""
+    chances = np.arange(20.0, size + 20) ** -1.7
+    return np.sort(np.random.default_rng(seed).choice(size, relevant, replace=False, p=chances / chances.sum())) + 1
+
+
+def review(hits, size=2000, qid='mine', **columns):
+    return trajectory(np.isin(np.arange(1, size + 1), hits), qid, collection_size=size, **columns)
+
+
+def log_odds(coefficients, hits, n, size, fewer_than):
+    read = [hit for hit in hits.tolist() if hit <= n]
+    dry, left = n - read[-1] + 1, size - n + 1
+    yields = [sum((hit / n) ** power for hit in read) for power in (1, 2, 4, 8)]
+    figures = [len(read) + 1, n / size, left / size, size, dry / size, *(y + c for c in (0.1, 1) for y in yields)]
+    return np.dot(coefficients, [1, min(math.log(1 + dry / left), 3), *map(math.log, [*figures, fewer_than])])
+
+
+def test_the_score_and_the_likely_number_missing_follow_their_definitions():
+    hits, fit = made_up_hits(), SHIPPED['whole']
+    trace = tar.TrackRecord(0.9).calculation_trace(review(hits)).set_index('index')
+    for n in range(200, trace.index[-1], 37):
+        found, row = int(np.sum(hits <= n)), trace.loc[n]
+        too_many = next(missed for missed in range(1, 999) if 10 * found < 9 * (found + missed))
+        assert row['track_record_score'] == pytest.approx(log_odds(fit['stop_coefficients'], hits, n, 2000, too_many))
+        median = next(k for k in range(999) if log_odds(fit['forecast_coefficients'], hits, n, 2000, k + 1) > 0)
+        assert (row['likely_missed'], row['likely_recall']) == (median, found / (found + median))
+    assert trace['track_record_threshold'].iloc[-1] >= fit['thresholds'][2][20]
+    assert (trace['track_record_score'] > trace['track_record_threshold']).tolist() == trace['fired'].tolist()
+    assert trace['fired'].iloc[-1]
+
+
+def test_the_bound_lies_at_the_calibrated_log_odds():
+    hits, fit = made_up_hits(), SHIPPED['whole']
+    most = Outlook(hits, 1000, 2000, 0.95, 0.9).forecast.missed_at_most
+    inside, outside = (log_odds(fit['forecast_coefficients'], hits, 1000, 2000, one) for one in (most, most + 1))
+    assert inside <= fit['bounds'][1][6] < outside
+
+
+def test_a_review_with_many_orders_has_one_unit_of_weight():
+    scores = np.arange(39.0)
+    assert conformal_threshold(scores, np.ones(39), 0.95) == 37
+    assert conformal_threshold(scores.repeat(3), np.full(117, 1 / 3), 0.95) == 37
+    assert conformal_threshold(scores, np.full(39, 1 / 3), 0.95) == math.inf
+
+
+@pytest.mark.parametrize('seed', range(5))
+def test_a_higher_target_or_confidence_never_stops_sooner(seed):
+    frame = review(made_up_hits(seed, relevant=[4, 9, 25, 80, 300][seed]))
+    rules = [tar.TrackRecord(0.9, confidence) for confidence in (0.8, 0.9, 0.95, 0.98)]
+    stops = np.array([rule.replay(frame, TARGETS).report()['stop'] for rule in rules])
+    assert (np.diff(stops, axis=0) >= 0).all()
+    assert (np.diff(stops, axis=1) >= 0).all()
+    assert stops[0, 0] < stops[-1, -1]
+
+
+def test_settings_between_the_calibrated_ones_are_rounded_up():
+    frame = review(made_up_hits())
+    between, above, below = (
+        tar.TrackRecord(*settings).stop_report(frame)['stop'].item()
+        for settings in [(0.941, 0.91), (0.95, 0.95), (0.94, 0.9)]
+    )
+    assert between == above > below
+    assert library_record(0.941, 0.91) == library_record(0.95, 0.95)
+
+
+def test_settings_that_the_library_cannot_support_are_refused():
+    for settings in [(0.69,), (1,), (0.95, 0.99)]:
+        with pytest.raises(ValueError, match=r'at most 0\.9[89]'):
+            tar.TrackRecord(*settings)
+    with pytest.raises(ValueError, match='only targets from 70% to 99%'):
+        tar.TrackRecord(0.9).replay(review(made_up_hits()), [0.9, 1])
+    for target, confidence in [(1, 0.95), (0.95, 0.99)]:
+        outlook = Outlook(made_up_hits(), 1999, 2000, target, confidence)
+        assert (outlook.can_stop, library_record(target, confidence)) == (False, None)
+        assert (outlook.forecast is None) == (confidence == 0.99)
+        assert 'TrackRecord' not in outlook.records_to_stop
+
+
+@pytest.mark.parametrize(
+    ('qid', 'name'), [('CD008081', 'CD008081'), ('Estrogens', 'Estrogens'), ('Nelson_2002', 'Estrogens')]
+)
+def test_a_library_review_is_judged_by_the_fit_that_left_it_out(qid, name):
+    hits = made_up_hits()
+    score = tar.TrackRecord(0.99).calculation_trace(review(hits, qid=qid), 500)['track_record_score'].iloc[-1]
+    without, whole = (fit['stop_coefficients'] for fit in (SHIPPED['left_out'][name], SHIPPED['whole']))
+    assert score == pytest.approx(log_odds(without, hits, 500, 2000, 1))
+    assert score != pytest.approx(log_odds(whole, hits, 500, 2000, 1))
+
+
+@pytest.mark.parametrize(
+    ('hits', 'size', 'reason'),
+    [
+        (range(1, 11), 59, 'under 60'),
+        (range(1, 200), 13_001, 'over 13,000'),
+        (range(1, 361), 1000, 'over 35%'),
+        ([], 1000, 'no relevant record'),
+        ([1, 2], 1000, 'fewer than 3'),
+        (range(20, 1000, 20), 1000, 'random order'),
+    ],
+)
+def test_outside_the_library_it_does_not_fire_and_says_why(hits, size, reason):
+    hits = np.array(hits, dtype=int)
+    trace = tar.TrackRecord(0.7, 0.8).stop_trace(review(hits, size)).iloc[0]
+    assert (trace['stop'], trace['fired']) == (size, False)
+    assert reason in trace['outside_library']
+    outlook = Outlook(hits, size - 1, size, 0.7, 0.8)
+    assert (outlook.can_stop, outlook.why_no_stop) == (False, trace['outside_library'])
+
+
+def test_beating_chance_is_the_rank_sum_test():
+    for seed in range(40):
+        labels = np.random.default_rng(seed).random(300) < np.linspace(0.13, 0.07, 300)
+        hits, rest = np.flatnonzero(labels) + 1, np.flatnonzero(~labels) + 1
+        p = stats.mannwhitneyu(hits, rest, False, 'less', method='asymptotic').pvalue
+        assert Progress(hits, np.array([300]), 1000).lead_on_chance.item() == pytest.approx(
+            np.clip(stats.norm.isf(p) / 1.645, 0, 1)
+        )
+
+
+@pytest.mark.parametrize('n', [200, 600, 1000])
+def test_the_bound_holds_in_random_order(n):
+    orders = [np.sort(np.random.default_rng(seed).choice(2000, 100, replace=False)) + 1 for seed in range(200)]
+    forecasts = [Outlook(hits, n, 2000, 0.95, 0.95).forecast for hits in orders]
+    assert np.mean([np.sum(hits > n) <= one.missed_at_most for hits, one in zip(orders, forecasts, strict=True)]) > 0.9
+    assert np.median([one.recall for one in forecasts]) == pytest.approx(n / 2000, abs=0.03)
+
+
+def test_priors_count_towards_recall_and_doubtful_records_do_not():
+    hits = made_up_hits()
+    plain, primed, doubted = (Outlook(hits, 900, 2000, 0.95, 0.95, *counts) for counts in [(0, 0), (40, 0), (0, 40)])
+    assert primed.forecast.missed == plain.forecast.missed > 0
+    assert doubted.forecast.recall < plain.forecast.recall < primed.forecast.recall
+    waits = [one.records_to_stop['TrackRecord'] for one in (primed, plain, doubted)]
+    assert waits == sorted(set(waits))
+
+
+@pytest.mark.parametrize(('priors', 'doubtful'), [(0, 0), (5, 0), (5, 12)])
+def test_the_outlook_stops_where_the_rule_does(priors, doubtful):
+    hits, position = made_up_hits(), np.arange(1, 2001 + priors)
+    flags = {'prior': position <= priors, 'doubtful': np.isin(position, hits[:doubtful] + priors)}
+    frame = review([*range(1, priors + 1), *(hits + priors)], 2000 + priors, **flags)
+    stop = tar.TrackRecord(0.9).stop_report(frame)['stop'].item() - priors
+    assert [Outlook(hits, n, 2000, 0.9, 0.95, priors, doubtful).can_stop for n in (stop - 1, stop)] == [False, True]
+
+
+@pytest.mark.parametrize('n', [150, 400])
+def test_the_waits_are_those_of_a_review_that_goes_as_forecast(n):
+    outlook = Outlook(made_up_hits(), n, 2000, 0.9, 0.95)
+    later = outlook.likely_hits[outlook.likely_hits > n]
+    assert (len(later), later[0] - n) == (outlook.forecast.missed, outlook.forecast.to_next_relevant)
+    for rule in (tar.TrackRecord(0.9), tar.AnytimeRecall(0.9)):
+        stop = rule.stop_report(review(outlook.likely_hits))['stop'].item()
+        assert stop == n + outlook.records_to_stop[type(rule).__name__]
+    likely, most = outlook.band(np.arange(n, 2001))
+    assert [likely[0], likely[-1], most[-1]] == pytest.approx([0, len(later), outlook.forecast.missed_at_most])
+    assert likely[later - n] == pytest.approx(np.arange(len(later)) + 0.5, abs=0.7)
+
+
+@pytest.mark.parametrize('seed', range(30))
+def test_a_forecast_is_possible_whatever_the_review(seed):
+    rng = np.random.default_rng(seed)
+    size = int(rng.choice([60, 100, 3000]))
+    hits = np.sort(rng.choice(rng.integers(size // 3, size), rng.integers(1, size // 3), replace=False)) + 1
+    for n in {hits[0], hits[-1], size - 1, size}:
+        outlook = Outlook(hits, n, size, 0.95, 0.95)
+        forecast = outlook.forecast
+        assert 0 <= forecast.missed <= forecast.missed_at_most <= size - n
+        assert 0 < forecast.recall_at_least <= forecast.recall <= 1
+        assert (np.diff([0, *outlook.likely_hits, size + 1]) > 0).all()
+        assert all(0 <= wait <= size - n for wait in outlook.records_to_stop.values())
+
+
+def test_the_likely_work_is_possible_and_grows_with_the_target():
+    for size, relevant in [(10, 1), (300, 10), (2000, 60), (10**6, 5000), (100, 100)]:
+        works = [likely_work(size, relevant, target, 0.95) for target in (0.5, 0.8, 0.95, 1)]
+        assert ['TrackRecord' in work for work in works] == [False, *[size in (300, 2000)] * 2, False]
+        for work in works:
+            assert all(0 < low <= likely <= high <= size for low, likely, high in work.values())
+        assert pd.Series([work['AnytimeRecall'].likely for work in works]).is_monotonic_increasing
+
+
+def test_it_needs_no_extra():
+    code = """
+import sys, pyterrier_tar as tar
+tar.TrackRecord(0.9).stop_trace(tar.testing.example_reviews())
+sys.exit(bool({'sklearn', 'torch', 'matplotlib'} & set(sys.modules)))
+"""
+    subprocess.run([sys.executable, '-c', code], check=True)
+
+
+def test_the_shipped_file_holds_only_fitted_figures():
+    assert FIGURES.stat().st_size < 150_000
+    assert all(fit.keys() == vars(model_for()).keys() for fit in SHIPPED['left_out'].values())
+    assert not SHIPPED['copies'].keys() & SHIPPED['left_out'].keys()
+
+
+def test_the_score_rises_through_a_dry_run_in_every_fit():
+    """So the last record of each run, where the thresholds were calibrated, stands for every look before it."""
+    for seed, name in enumerate([None, *SHIPPED['left_out']]):
+        hits, model = made_up_hits(seed, relevant=[5, 30, 200][seed % 3]), model_for(name)
+        progress = Progress(hits, np.arange(1, 2001), 2000)
+        steps = np.diff(progress.log_odds(model.stop_coefficients))
+        assert (steps[np.diff(progress.hit_count) == 0] > 0).all()
