@@ -84,6 +84,18 @@ def test_a_stop_that_the_totals_allow_needs_no_order_and_claims_nothing_from_it(
     assert check(table, total=TOTAL, in_order=True).missed < 4
 
 
+def test_a_rank_that_differs_from_the_rows_must_be_named(review, check):
+    table = review.drop(columns='time').assign(rank=range(TOTAL)).sample(frac=1, random_state=0)
+    assert asked(check(table, total=TOTAL, in_order=True)) == ['order_column']
+    assert check(table, total=TOTAL, order_column='rank').can_stop
+
+
+def test_times_under_any_name_show_a_bulk_action(review, check):
+    review.loc[150:699, 'time'] = '2026-04-01 09:00:07'
+    answer = check(review.rename(columns={'time': 'Wanneer'}), total=TOTAL, in_order=True)
+    assert (answer.verdict, answer.screening.set_aside) == ('continue', {'bulk': 550})
+
+
 def test_keep_screening_asks_for_nothing(review, check):
     answer = check(review.assign(decision=review['decision'].where(review.index < 150, '')))
     assert (answer.verdict, asked(answer)) == ('continue', [])

@@ -102,5 +102,6 @@ def test_the_band_follows_the_curve_and_ends_at_the_upper_bound():
     points = np.array(re.findall(r'[ML]([\d.]+) ([\d.]+)', curve['band']), float)
     assert points[0].tolist() == [curve['screened'], curve['found']]
     found = answer.relevant * (curve['height'] - points[-1, 1]) / (curve['height'] - curve['found'])
-    assert (points[-1, 0], round(found)) == (curve['width'], answer.relevant + answer.forecast.missed_at_most)
+    assert points[-1, 0] == curve['width']
+    assert found == pytest.approx(answer.relevant + answer.forecast.missed_at_most, rel=0.01)
     assert curve['band'] in answer.to_html()

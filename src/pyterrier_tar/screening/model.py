@@ -177,17 +177,14 @@ class Screening:
         bulk_checked : bool
             Whether someone judged each record that was excluded in bulk.
         """
-        for name, value in (('in_order', in_order), ('bulk_checked', bulk_checked)):
+        given = {'in_order': in_order, 'bulk_checked': bulk_checked}
+        for name, value in given.items():
             if not isinstance(value, bool | np.bool_):
                 raise SettingError(f'`{name}` must be True or False, not {value!r}.')
         review = self if total is None else self._sized(COUNT.check('total', total))
         if priors is not None:
             review = review._with_priors(NATURAL.check('priors', priors))
-        settled = {
-            name: GIVEN
-            for name, given in (('order', in_order), ('bulk', bulk_checked))
-            if given and getattr(review.facts, name).origin == 'guessed'
-        }
+        settled = {name: GIVEN for name, fact in review.facts._asdict().items() if given.get(fact.setting)}
         return dataclasses.replace(review, facts=review.facts._replace(**settled))
 
     def completed(self) -> pd.DataFrame:

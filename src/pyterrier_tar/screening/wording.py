@@ -157,7 +157,7 @@ def forecast_rows(verdict: Verdict) -> list[tuple[str, str]]:
     rows = [
         ('Likely recall', f'{rounded_down(recall)} ({level} bound: {rounded_down(recall_at_least)})'),
         ('Likely still missing', f'{missed:,} ({level} bound: {missed_at_most:,})'),
-        ('Next relevant record', f'after about {wait:,} more' if wait else 'probably none is left'),
+        ('Next relevant record', f'after very roughly {wait:,} more' if wait else 'probably none is left'),
     ]
     stops = {'AnytimeRecall': 'Proved stop', 'TrackRecord': "TrackRecord's stop"}
     for rule, more in ({} if verdict.met else records_to_stop(verdict)).items():

@@ -19,7 +19,7 @@ from ...formats.tables import WORKBOOKS, Table
 from ..facts import Facts
 from ..model import Screening
 from ..settings import FILE_SETTINGS, SettingError, Settings
-from . import abstrackr, asreview_export, covidence, eppi, rayyan, spreadsheet, worklists
+from . import abstrackr, asreview_export, covidence, eppi, rayyan, sheets, spreadsheet, worklists
 from .asreview_project import read_project
 from .decisions import MAX_WORDS, read_decisions
 from .descriptions import DETAILS
@@ -27,7 +27,7 @@ from .ledger import read_ledger
 
 Paths: TypeAlias = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 
-TABLE_READERS = (abstrackr, asreview_export, covidence, eppi, rayyan, spreadsheet, worklists)
+TABLE_READERS = (abstrackr, asreview_export, covidence, eppi, rayyan, sheets, worklists)
 KNOWN_COLUMNS = [name for reader in TABLE_READERS for name in reader.COLUMNS]
 TABLE_SUFFIXES = ('.csv', '.tsv', '.tab', '.ris', '.bib', *WORKBOOKS)
 PACKED_SUFFIXES = ('.asreview', '.zip', '.pgz')
