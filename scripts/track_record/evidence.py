@@ -3,9 +3,8 @@
 import numpy as np
 import pandas as pd
 from figures import ROUTES, work_coefficients, work_inputs
-from fitting import checksum
-from orders import Order
-from replaying import described, means, weighted
+from orders import Order, weighted
+from replaying import described, means
 
 from pyterrier_tar.rules.learned.outlook import Outlook
 from pyterrier_tar.stats.anytime import Windows
@@ -25,7 +24,7 @@ def shuffled(orders: list[Order], repeats: int = 5) -> list[Order]:
     """Each review in random orders, where no ranker helps."""
     made = []
     for order in {order.review: order for order in orders}.values():
-        size, rng = order.size + order.priors, np.random.default_rng(checksum(order))
+        size, rng = order.size + order.priors, np.random.default_rng(order.checksum)
         for seed in range(repeats):
             hits = np.sort(rng.choice(size, order.relevant, replace=False)) + 1
             made.append(order._replace(ranker='random', seed=seed, size=size, priors=0, hits=hits, included=None))

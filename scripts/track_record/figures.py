@@ -6,8 +6,8 @@ import json
 
 import numpy as np
 import pandas as pd
-from orders import COPIES, Order
-from replaying import means, weighted
+from orders import COPIES, Order, weighted
+from replaying import means
 from sklearn.linear_model import QuantileRegressor
 
 from pyterrier_tar.rules.learned.library import FORMAT, UNREAD_OFFSET

@@ -1,12 +1,11 @@
 """Fitting the model to a set of reviews. Every setting is chosen by cross-validation within that set alone."""
 
-import collections
 import itertools
-import zlib
 from typing import NamedTuple
 
 import numpy as np
-from orders import Order
+import pandas as pd
+from orders import Order, weighted
 from scipy.optimize import minimize_scalar
 from sklearn.linear_model import LogisticRegression
 
@@ -21,18 +20,6 @@ SIGNAL_COUNTS = (11, 15)
 MIN_FOUND = (3, 5, 10)
 TRIAL_TARGETS, TRIAL_CONFIDENCES = np.array([0.8, 0.9, 0.95]), (0.9, 0.92, 0.94, 0.96)
 """Settings are compared by their mean cost over these, which is steadier than the cost at any one of them."""
-
-
-def review_weights(orders: list[Order]) -> np.ndarray:
-    """One unit for each review, shared equally by its rankers, and then by each ranker's seeds."""
-    seeds = collections.Counter((order.review, order.ranker) for order in orders)
-    rankers = collections.Counter(review for review, _ in seeds)
-    return np.array([1 / seeds[order.review, order.ranker] / rankers[order.review] for order in orders])
-
-
-def checksum(order: Order) -> int:
-    """A number that stands for an order wherever a choice should be arbitrary but repeatable."""
-    return zlib.crc32(f'{order.review} {order.ranker} {order.seed}'.encode())
 
 
 class Looks(NamedTuple):
@@ -56,7 +43,7 @@ def looks_at(order: Order) -> Looks:
     n = np.union1d(even_depths(order.size, 100), order.hits[order.hits > 1] - 1)
     progress = Progress(order.hits, n, order.size, order.priors)
     training = np.isin(n, even_depths(order.size, 50)[:-1])
-    targets = np.random.default_rng(checksum(order)).choice(TARGETS, len(n))
+    targets = np.random.default_rng(order.checksum).choice(TARGETS, len(n))
     return Looks(
         progress.signals,
         n / order.size,
@@ -76,7 +63,7 @@ class TrainingSet:
     def __init__(self, orders: list[Order]):
         parts = [looks_at(order) for order in orders]
         lengths = [len(part.missed) for part in parts]
-        self.orders, self.weights = orders, review_weights(orders)
+        self.orders, self.weights = orders, weighted(pd.DataFrame(orders))['weight'].to_numpy()
         self.looks = Looks(*map(np.concatenate, zip(*parts, strict=True)))
         self.starts = np.cumsum([0, *lengths[:-1]])
         self.order_of_row = np.arange(len(orders)).repeat(lengths)

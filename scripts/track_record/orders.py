@@ -2,6 +2,7 @@
 
 import functools
 import json
+import zlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -56,6 +57,17 @@ class Order(NamedTuple):
     @property
     def relevant(self) -> int:
         return len(self.hits) + self.priors
+
+    @property
+    def checksum(self) -> int:
+        """A seed for any choice about this order that should be arbitrary but repeatable."""
+        return zlib.crc32(f'{self.review} {self.ranker} {self.seed}'.encode())
+
+
+def weighted(rows: pd.DataFrame) -> pd.DataFrame:
+    """The rows with a ``weight``: one unit for each review, shared by its rankers and then by their seeds."""
+    rankers = rows.groupby('review')['ranker'].transform('nunique')
+    return rows.assign(weight=1 / rankers / rows.groupby(['review', 'ranker'])['seed'].transform('nunique'))
 
 
 def build_library(cache: Path) -> list[Order]:

@@ -4,8 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
-from fitting import checksum
-from orders import Order
+from orders import Order, weighted
 from tqdm.auto import tqdm
 
 import pyterrier_tar as tar
@@ -66,7 +65,7 @@ def other_outcomes(order: Order) -> pd.DataFrame:
     topic, frames = as_topic(order), []
     rules = {(name, 0.0): build(len(topic)) for name, build in RULES_OF_THUMB.items()}
     for name, build in RULES_WITH_CONFIDENCE.items():
-        rules |= {(name, confidence): build(confidence, checksum(order)) for confidence in CONFIDENCES}
+        rules |= {(name, confidence): build(confidence, order.checksum) for confidence in CONFIDENCES}
     for (name, confidence), rule in rules.items():
         report = rule.every(1).replay([topic], TARGETS).report()
         controls = np.asarray(report.get('control_cost', 0) - report.get('control_overlap', 0))
@@ -100,12 +99,6 @@ def all_outcomes(orders: list[Order], models: dict[str, MissingModel]) -> pd.Dat
         for order in tqdm(orders, 'Replaying')
     ]
     return described(orders, frames)
-
-
-def weighted(rows: pd.DataFrame) -> pd.DataFrame:
-    """The rows with a ``weight``: one unit for each review, shared by its rankers and then by their seeds."""
-    rankers = rows.groupby('review')['ranker'].transform('nunique')
-    return rows.assign(weight=1 / rankers / rows.groupby(['review', 'ranker'])['seed'].transform('nunique'))
 
 
 def means(rows: pd.DataFrame, by: list[str], columns: list[str]) -> pd.DataFrame:

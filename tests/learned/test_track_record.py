@@ -174,6 +174,8 @@ def test_the_waits_are_those_of_a_review_that_goes_as_forecast(n):
     for rule in (tar.TrackRecord(0.9), tar.AnytimeRecall(0.9)):
         stop = rule.stop_report(review(outlook.likely_hits))['stop'].item()
         assert stop == n + outlook.records_to_stop[type(rule).__name__]
+    trace = tar.TrackRecord(0.9).stop_trace(review(made_up_hits())[:n]).iloc[0]
+    assert [trace['to_anytime_stop'], trace['to_track_record_stop']] == list(outlook.records_to_stop.values())
     likely, most = outlook.band(np.arange(n, 2001))
     assert [likely[0], likely[-1], most[-1]] == pytest.approx([0, len(later), outlook.forecast.missed_at_most])
     assert likely[later - n] == pytest.approx(np.arange(len(later)) + 0.5, abs=0.7)

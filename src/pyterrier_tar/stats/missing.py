@@ -21,6 +21,8 @@ SHARES_READ = np.array([0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9]
 
 MIN_SIZE, MAX_SIZE, MAX_PREVALENCE, MAX_RELEVANT = 60, 13_000, 0.35, 500
 """The range of the library's reviews, rounded outwards."""
+UNUSUAL_SIZE = f'the library has no review of under {MIN_SIZE} or over {MAX_SIZE:,} records'
+UNUSUAL_PREVALENCE = f'the library has no review in which over {MAX_PREVALENCE:.0%} of the records are relevant'
 
 YIELD_POWERS = np.array([1, 2, 4, 8])
 MAX_DRY_TO_LEFT = 3
@@ -81,12 +83,8 @@ class Progress:
     def obstacles_to_forecast(self) -> dict[str, Bools]:
         """Each reason why the library says nothing about this review, and the depths at which it applies."""
         return {
-            f'the library has no review of under {MIN_SIZE} or over {MAX_SIZE:,} records': np.full(
-                len(self.n), not MIN_SIZE <= self.size <= MAX_SIZE
-            ),
-            f'the library has no review in which over {MAX_PREVALENCE:.0%} of the records are relevant': (
-                self.hit_count > MAX_PREVALENCE * self.size
-            ),
+            UNUSUAL_SIZE: np.full(len(self.n), not MIN_SIZE <= self.size <= MAX_SIZE),
+            UNUSUAL_PREVALENCE: self.hit_count > MAX_PREVALENCE * self.size,
             'the screening has found no relevant record': self.found == 0,
         }
 
@@ -151,8 +149,9 @@ class MissingModel:
             bounds = self.bounds[place_on(CONFIDENCES, confidence)]
             log_odds = np.interp(progress.n / progress.size, SHARES_READ, bounds)
         missed = np.exp((log_odds - progress.log_odds(self.forecast_coefficients)) / self.forecast_coefficients[-1])
-        in_random_order = np.ceil(nbdtrik(confidence or 0.5, progress.hit_count + 1, progress.n / (progress.size + 1)))
         trust = progress.lead_on_chance if confidence is None else np.floor(progress.lead_on_chance)
+        found_at_random = confidence or 0.5, progress.hit_count + 1, progress.n / (progress.size + 1)
+        in_random_order = np.ceil(nbdtrik(*found_at_random, out=np.zeros(len(trust)), where=trust < 1))
         missed = missed**trust * np.fmax(missed, in_random_order) ** (1 - trust)
         return floor(np.minimum(missed, progress.size - progress.n))
 

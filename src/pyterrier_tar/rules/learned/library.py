@@ -12,6 +12,8 @@ from ...stats.missing import (
     MAX_SIZE,
     MIN_SIZE,
     TARGETS,
+    UNUSUAL_PREVALENCE,
+    UNUSUAL_SIZE,
     MissingModel,
     place_on,
     work_signals,
@@ -78,9 +80,9 @@ def library_record(target: float, confidence: float) -> Record | None:
 def why_outside_library(size: int, relevant: int) -> str:
     """Why a review of this size, with so many relevant, is unlike those in the library, or an empty text."""
     if not MIN_SIZE <= size <= MAX_SIZE:
-        return f'the library has no review of under {MIN_SIZE} or over {MAX_SIZE:,} records'
+        return UNUSUAL_SIZE
     if relevant > MAX_PREVALENCE * size:
-        return f'the library has no review in which over {MAX_PREVALENCE:.0%} of the records are relevant'
+        return UNUSUAL_PREVALENCE
     min_found = model_for().min_found
     return f'the library says too little about fewer than {min_found} relevant records' if relevant < min_found else ''
 

@@ -2,11 +2,13 @@
 
 from typing import Annotated
 
-from ...replay import ARRAY_BLOCK, Count, Facts, Floats, Judgement, Number, Seen, Size, StoppingRule
-from ...stats.conformal import passes
+import numpy as np
+
+from ...replay import ARRAY_BLOCK, Count, Facts, Floats, Ints, Judgement, Number, Seen, Size, StoppingRule
+from ...stats.conformal import even_depths, passes
 from ...stats.missing import CONFIDENCES, TARGETS, Progress, first_obstacle
 from .library import model_for, why_uncalibrated
-from .outlook import forecast_columns
+from .outlook import Outlook, forecast_columns
 
 
 class TrackRecord(StoppingRule):
@@ -16,6 +18,8 @@ class TrackRecord(StoppingRule):
     in the library, known by its qid, is judged by a fit that left it out. Outside the library's range the rule does not
     fire, and ``outside_library`` in its traces says why. The traces also hold a forecast: ``likely_recall``,
     ``likely_missed``, their bounds ``recall_at_least`` and ``missed_at_most``, and ``to_next_relevant``.
+    At each hundredth of the pool, and where the ranking ends, ``to_track_record_stop`` and ``to_anytime_stop`` give the
+    further documents that this rule and ``AnytimeRecall`` are likely to need.
 
     Parameters
     ----------
@@ -69,4 +73,14 @@ class TrackRecord(StoppingRule):
         if seen.explaining:
             judged['outside_library'] = first_obstacle(progress.obstacles_to_stop(model.min_found))
             judged |= forecast_columns(model, progress, self.confidence)
+            judged |= self._waits(seen, target.item(0), doubtful)
         return judged
+
+    def _waits(self, seen: Seen, target: float, doubtful: Ints) -> dict[str, Floats]:
+        """Each wait replays the whole likely future of the review, which is too slow to do at every depth."""
+        pool, waits = seen.pool, np.full((2, len(seen.n)), np.nan)
+        for row in np.isin(seen.n, [*even_depths(pool.size, 100), pool.length]).nonzero()[0]:
+            counts = pool.prior_hits, doubtful[row]
+            outlook = Outlook(seen.hits, seen.n[row], pool.size, target, self.confidence, *counts, model_for(pool.qid))
+            waits[:, row] = [outlook.records_to_stop.get(rule, np.nan) for rule in ('TrackRecord', 'AnytimeRecall')]
+        return {'to_track_record_stop': waits[0], 'to_anytime_stop': waits[1]}
