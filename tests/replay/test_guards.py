@@ -64,7 +64,7 @@ def test_snapshots_hold_only_the_models_fitted_so_far():
         inputs = (ROUND_SCORES, ROUND)
 
         def judge(self, seen, target):
-            counts = [self.snapshots(view).scores.shape[1] for view in (seen, seen.pool)]
+            counts = [self._snapshots(view).scores.shape[1] for view in (seen, seen.pool)]
             return {'seen': counts[0], 'pool': counts[1], 'fired': False}
 
     assert Models().calculation_trace(ROUNDS)[['seen', 'pool']].T.values.tolist() == [[1, 1, 2, 3], [0, 0, 0, 0]]

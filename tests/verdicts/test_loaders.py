@@ -15,7 +15,7 @@ import pyterrier_tar as tar
 from pyterrier_tar.datasets.pins import Pin
 from pyterrier_tar.decision import ExactPlanner, ObservationModel, ReadAll
 from pyterrier_tar.scifact import SciFactBM25, SciFactDataset, made_up_scifact, toy_reader
-from pyterrier_tar.verdicts import ms2, records, scifact
+from pyterrier_tar.verdicts import json_lines, ms2, scifact
 
 DOWN, SAME, UP = 'significantly decreased', 'no significant difference', 'significantly increased'
 
@@ -108,7 +108,7 @@ def test_a_limit_ends_the_reading(tmp_path):
     ],
 )
 def test_other_layouts_are_refused(files, message, tmp_path, monkeypatch):
-    monkeypatch.setattr(records, 'MAX_RECORD_BYTES', 150_000)
+    monkeypatch.setattr(json_lines, 'MAX_RECORD_BYTES', 150_000)
     with pytest.raises(ValueError, match=message):
         tar.MS2Dataset(path=write(tmp_path, **files))
 

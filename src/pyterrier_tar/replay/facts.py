@@ -3,12 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
-import math
-import re
-from collections.abc import Iterator
-from typing import ClassVar, Literal
-
-from .stage import Configurable
+from typing import ClassVar, Literal, Protocol
 
 PROMISES = {
     'heuristic': 'nothing about recall',
@@ -93,7 +88,7 @@ class Input:
     optional: bool = False
     placeholders: Literal['refuse', 'nan', 'keep'] = 'refuse'
 
-    def column(self, rule: Declaration) -> str | None:
+    def column(self, rule: Declared) -> str | None:
         """Name the column in the frame.
 
         Parameters
@@ -118,57 +113,8 @@ GUARDS = {'score': Input('score_imputed', '', optional=True)} | dict.fromkeys(
 """For a column, the one that the engine reads beside it to tell which of its values a rule may see."""
 
 
-class Declaration(Configurable):
-    """The part of a rule that is data: its parameters, facts and inputs."""
+class Declared(Protocol):
+    """What a ``Pool`` reads of its rule."""
 
-    facts: ClassVar[Facts] = Facts('custom', 'heuristic', 'the rule fired')
-    inputs: ClassVar[tuple[Input, ...]] = ()
-
-    def columns(self) -> Iterator[tuple[str, Input]]:
-        """List the columns that the rule reads beside ``qid``, ``docno``, ``rank`` and ``label``.
-
-        Returns
-        -------
-        iterator of (str, Input)
-            Each column's name in the frame, with its declaration.
-        """
-        used = [(name, declared) for declared in self.inputs if (name := declared.column(self)) is not None]
-        guards = [(GUARDS[name].name, GUARDS[name]) for name, _ in used if name in GUARDS]
-        return iter([*MARKS.items(), *guards, *used])
-
-    @property
-    def aims(self) -> bool:
-        """Whether the stop depends on a recall target."""
-        return 'target_recall' in self.parameters()
-
-    def target(self, asked: float = math.nan) -> float:
-        """Choose the recall target.
-
-        Parameters
-        ----------
-        asked : float
-            The target that a replay asks for, or NaN for none.
-
-        Returns
-        -------
-        float
-            That target, or else the rule's own, or else NaN.
-        """
-        return getattr(self, 'target_recall', math.nan) if math.isnan(asked) else asked
-
-    def equation(self, target: float = math.nan) -> str:
-        """Write the rule's test with its own numbers in it.
-
-        Parameters
-        ----------
-        target : float
-            The recall target, if it is not the rule's own.
-
-        Returns
-        -------
-        str
-            ``facts.equation``, with values in place of ``target`` and of the names of numeric parameters.
-        """
-        values = self.parameters() | dict.fromkeys(('target', 'target_recall'), self.target(target))
-        numbers = {name: value for name, value in values.items() if type(value) in (int, float) and value == value}
-        return re.sub(r'\w+', lambda word: str(numbers.get(word[0], word[0])), self.facts.equation)
+    facts: ClassVar[Facts]
+    inputs: ClassVar[tuple[Input, ...]]

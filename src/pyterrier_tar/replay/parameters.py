@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, get_args, get_origin, get_type_hints
 
 import numpy as np
 
-from ..pools.columns import text_id
+from ..pools.columns import require_columns, text_id
 
 
 class Constraint:
@@ -31,10 +31,6 @@ class Constraint:
             The value to store.
         """
         raise NotImplementedError
-
-    def refused(self) -> list[Any]:
-        """Values that ``check`` must refuse; ``check_rule`` tries them."""
-        return []
 
 
 @dataclasses.dataclass(frozen=True)
@@ -66,10 +62,6 @@ class Number(Constraint):
         advice = f' For {value:g}%, use {value / 100:g}.' if percent else ''
         raise ValueError(f'{name} must be {self}, not {value!r}.{advice}')
 
-    def refused(self) -> list[Any]:
-        outside = [bound for bound in (self.low - 1, self.high + 1) if math.isfinite(bound)]
-        return [*outside, math.nan, 'many', *([2.5] if self.whole else [])]
-
     def _holds(self, value: Any) -> bool:
         above = value > self.low or (value == self.low and self.ends[0] == '[')
         below = value < self.high or (value == self.high and self.ends[1] == ']')
@@ -93,9 +85,6 @@ class OneOf(Constraint):
             return self.choices[self.choices.index(value)]
         raise ValueError(f'{name} must be one of {", ".join(map(repr, self.choices))}, not {value!r}.')
 
-    def refused(self) -> list[Any]:
-        return ['no such choice']
-
 
 @dataclasses.dataclass(frozen=True)
 class PerTopic(Constraint):
@@ -108,21 +97,39 @@ class PerTopic(Constraint):
             return self.each.check(name, value)
         return {text_id(qid, 'qid'): self.each.check(f'{name}[{qid!r}]', one) for qid, one in value.items()}
 
-    def refused(self) -> list[Any]:
-        return self.each.refused()
-
 
 @dataclasses.dataclass(frozen=True)
 class OrNone(Constraint):
-    """``None``, or what ``given`` accepts."""
+    """``None``, or what ``given`` accepts. An annotation such as ``Count | None`` becomes this."""
 
     given: Constraint
 
     def check(self, name: str, value: Any) -> Any:
         return None if value is None else self.given.check(name, value)
 
-    def refused(self) -> list[Any]:
-        return self.given.refused()
+
+@dataclasses.dataclass(frozen=True)
+class Instance(Constraint):
+    """An object of one class. ``wanted`` describes it in the error, such as ``'the name of a column'``."""
+
+    kind: type
+    wanted: str
+
+    def check(self, name: str, value: Any) -> Any:
+        if not isinstance(value, self.kind):
+            raise ValueError(f'{name} must be {self.wanted}, not {type(value).__name__}.')
+        return value
+
+
+class Frame(Constraint):
+    """A frame with the given columns."""
+
+    def __init__(self, *columns: str):
+        self.columns = columns
+
+    def check(self, name: str, value: Any) -> Any:
+        require_columns(value, dict.fromkeys(self.columns, ''), name)
+        return value
 
 
 TARGET = Number(0, 1, '(]')
@@ -132,12 +139,15 @@ NATURAL = Number(0, whole=True)
 SIZE = OrNone(PerTopic(COUNT))
 
 Target = Annotated[float, TARGET]
+Fraction = Target
 Probability = Annotated[float, PROBABILITY]
 Share = Annotated[float, Number(0, 1)]
 Positive = Annotated[float, Number(0, ends='(]')]
 NonNegative = Annotated[float, Number(0)]
 Count = Annotated[int, COUNT]
 Natural = Annotated[int, NATURAL]
+Column = Annotated[str, Instance(str, 'the name of a column')]
+CountByTopic = Annotated[int | Mapping[Any, int], PerTopic(NATURAL)]
 Size = Annotated[int | Mapping[Any, int] | None, SIZE]
 
 
@@ -164,6 +174,7 @@ def _constraints(cls: Any) -> dict[str, Constraint | None]:
     return {field.name: _constraint(hints[field.name]) for field in dataclasses.fields(cls) if field.init}
 
 
+# As a decorator, the cache would have mypy refuse any class that defines __hash__.
 constraints: Callable[[Any], dict[str, Constraint | None]] = functools.cache(_constraints)
 
 
@@ -172,4 +183,6 @@ def _constraint(hint: Any) -> Constraint | None:
         return OneOf((False, True))
     if get_origin(hint) is Literal:
         return OneOf(get_args(hint))
+    if get_args(hint)[1:] == (type(None),) and (given := _constraint(get_args(hint)[0])):
+        return OrNone(given)
     return next((note for note in getattr(hint, '__metadata__', ()) if isinstance(note, Constraint)), None)

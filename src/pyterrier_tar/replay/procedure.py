@@ -1,14 +1,18 @@
-"""The methods that a rule's author writes, and the engine calls."""
+"""What a rule's author declares and writes, and the engine reads and calls. ``rule.py`` adds what users call."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import math
+import re
+from collections.abc import Iterator, Mapping
 from typing import Any, ClassVar, cast
 
 from ..stats.arrays import Floats, Ints
-from .facts import Declaration
+from .docstrings import completed_docstring
+from .facts import GUARDS, MARKS, Facts, Input
 from .sample import Sample
 from .schedules import grid
+from .stage import Stage
 from .topic import Topic
 from .views import Pool, Seen
 
@@ -18,8 +22,11 @@ ARRAY_BLOCK = 8192
 """The ``block`` of a rule whose judgement is cheap array arithmetic."""
 
 
-class Procedure(Declaration):
-    """The part of a rule that decides: when it looks, what it samples, and its one judgement."""
+class Procedure(Stage):
+    """The part of a rule that decides: what it reads, when it looks, what it samples, and its one judgement."""
+
+    facts: ClassVar[Facts] = Facts('custom', 'heuristic', 'the rule fired')
+    inputs: ClassVar[tuple[Input, ...]] = ()
 
     block: ClassVar[int] = 1
     """The most checkpoints in one call of ``judge``. At 1, later labels are out of reach. Above it, each entry must
@@ -30,7 +37,12 @@ class Procedure(Declaration):
     dry stretch at its end, and looks inside only if that fires."""
 
     look_every = cast(int | None, None)
-    """How many documents lie between looks, if ``every`` has set that."""
+    """How many documents lie between looks, if ``every`` has set that. An annotation would make it a parameter."""
+
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs)
+        if 'facts' in vars(cls) and cls.__module__.startswith('pyterrier_tar.rules.'):
+            cls.__doc__ = completed_docstring(cls, cls.facts)
 
     def judge(self, seen: Seen, target: Floats) -> Judgement:
         """Say whether to stop at each of a block of checkpoints.
@@ -103,3 +115,52 @@ class Procedure(Declaration):
             The number of documents reviewed.
         """
         return pool.length
+
+    def columns(self) -> Iterator[tuple[str, Input]]:
+        """List the columns that the rule reads beside ``qid``, ``docno``, ``rank`` and ``label``.
+
+        Returns
+        -------
+        iterator of (str, Input)
+            Each column's name in the frame, with its declaration.
+        """
+        used = [(name, declared) for declared in self.inputs if (name := declared.column(self)) is not None]
+        guards = [(GUARDS[name].name, GUARDS[name]) for name, _ in used if name in GUARDS]
+        return iter([*MARKS.items(), *guards, *used])
+
+    @property
+    def aims(self) -> bool:
+        """Whether the stop depends on a recall target."""
+        return 'target_recall' in self.parameters()
+
+    def target(self, asked: float = math.nan) -> float:
+        """Choose the recall target.
+
+        Parameters
+        ----------
+        asked : float
+            The target that a replay asks for, or NaN for none.
+
+        Returns
+        -------
+        float
+            That target, or else the rule's own, or else NaN.
+        """
+        return getattr(self, 'target_recall', math.nan) if math.isnan(asked) else asked
+
+    def equation(self, target: float = math.nan) -> str:
+        """Write the rule's test with its own numbers in it.
+
+        Parameters
+        ----------
+        target : float
+            The recall target, if it is not the rule's own.
+
+        Returns
+        -------
+        str
+            ``facts.equation``, with values in place of ``target`` and of the names of numeric parameters.
+        """
+        values = self.parameters() | dict.fromkeys(('target', 'target_recall'), self.target(target))
+        numbers = {name: value for name, value in values.items() if type(value) in (int, float) and value == value}
+        return re.sub(r'\w+', lambda word: str(numbers.get(word[0], word[0])), self.facts.equation)

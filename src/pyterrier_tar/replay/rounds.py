@@ -9,7 +9,7 @@ from ..stats.arrays import Array, Ints
 from .topic import Topic
 
 
-class Record(NamedTuple):
+class RoundRecord(NamedTuple):
     """A matrix of documents by finished rounds, and how many documents had been reviewed when each round ended."""
 
     ends: Ints
@@ -37,7 +37,7 @@ def read_round_ends(topic: Topic) -> Ints:
     return ends
 
 
-def read_record(topic: Topic, column: str, truncated: bool) -> Record:
+def read_record(topic: Topic, column: str, truncated: bool) -> RoundRecord:
     """A column that holds an array a document, with an entry for each round."""
     values, ends = topic.columns[column], read_round_ends(topic)
     advice = (
@@ -50,4 +50,4 @@ def read_record(topic: Topic, column: str, truncated: bool) -> Record:
     if matrix.ndim != 2 or matrix.dtype.kind not in 'fiu' or matrix.shape[1] < len(ends):
         raise ValueError(f'{advice} CSV and TREC files do not keep arrays; JSON does.')
     finished = len(ends) - (truncated or matrix.shape[1] > len(ends))  # a cut ranking may end inside a round
-    return Record(ends[:finished], matrix[:, :finished])
+    return RoundRecord(ends[:finished], matrix[:, :finished])

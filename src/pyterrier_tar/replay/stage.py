@@ -1,4 +1,4 @@
-"""What all of the package's transformers share."""
+"""The base class of all the package's transformers."""
 
 from __future__ import annotations
 
@@ -14,8 +14,27 @@ from typing_extensions import Self, dataclass_transform
 from .parameters import constraints
 
 
+@dataclass_transform(eq_default=False)
 class Stage(pt.Transformer):
-    """A transformer that accepts an empty list of records, draws itself offline, and stays a key while it is tuned."""
+    """A transformer whose parameters are annotated fields, from which its constructor, checks and ``repr`` follow.
+
+    Attributes that start or end with an underscore hold cached or fitted values. Changing a parameter drops them.
+    """
+
+    keyword_only: ClassVar[bool] = False
+    """Whether the fields that a class adds can be given only by name."""
+
+    writes_init: ClassVar[bool] = False
+    """Whether the class has a constructor of its own, which its subclasses inherit."""
+
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        """Make each subclass a dataclass."""
+        super().__init_subclass__(**kwargs)
+        dataclasses.dataclass(cls, eq=False, repr=False, init=not cls.writes_init, kw_only=cls.keyword_only)
+        cls.__init__.__annotations__ = {}  # Otherwise help() would print every range in full.
+
+    def __post_init__(self) -> None:
+        """Check combinations of parameters; single ones are checked from their annotations."""
 
     def transform_iter(self, inp: Iterable[dict[str, Any]]) -> list[dict[str, Any]]:
         """Do what ``transform`` does, for records.
@@ -47,35 +66,8 @@ class Stage(pt.Transformer):
             The label and the settings to draw.
         """
         name = type(self).__name__
-        return {'label': name if len(name) <= 20 else f'{name[:19]}…', 'settings': self._shown(), 'help_url': None}
-
-    def _shown(self) -> dict[str, Any]:
-        """The settings that the diagram lists."""
-        raise NotImplementedError
-
-    def __hash__(self) -> int:
-        return id(self)  # PyTerrier hashes the repr, which changes when a parameter is tuned
-
-
-@dataclass_transform(eq_default=False)
-class Configurable(Stage):
-    """A stage whose parameters are annotated fields, from which its constructor, checks and ``repr`` follow.
-
-    Attributes that start or end with an underscore hold cached or fitted values. Changing a parameter drops them.
-    """
-
-    keyword_only: ClassVar[bool] = False
-    """Whether the fields that a class adds can be given only by name."""
-
-    def __init_subclass__(cls, **kwargs: Any) -> None:
-        super().__init_subclass__(**kwargs)
-        generated = not getattr(cls, 'variadic', False)
-        dataclasses.dataclass(cls, eq=False, repr=False, init=generated, kw_only=cls.keyword_only)
-        if generated:
-            cls.__init__.__annotations__ = {}  # help() would print every range in full
-
-    def __post_init__(self) -> None:
-        """Check combinations of parameters; single ones are checked from their annotations."""
+        settings = {parameter: _show(value) for parameter, value in self.parameters().items()}
+        return {'label': name if len(name) <= 20 else f'{name[:19]}…', 'settings': settings, 'help_url': None}
 
     def parameters(self) -> dict[str, Any]:
         """List the constructor's arguments.
@@ -151,14 +143,18 @@ class Configurable(Stage):
                     delattr(self, stale)
         super().__setattr__(name, value)
 
-    def _shown(self) -> dict[str, str]:
-        return {name: _show(value) for name, value in self.parameters().items()}
+    def __hash__(self) -> int:
+        return id(self)  # PyTerrier hashes the repr, which changes when a parameter is tuned
 
     def __repr__(self) -> str:
         return self.as_call()
 
 
+Configurable = Stage
+
+
 def _show(value: Any) -> str:
+    """A parameter's value as a ``repr`` gives it, with tables cut down to their size."""
     if isinstance(value, pd.DataFrame):
         return f'<{len(value)} rows>'
     return f'<{len(value)} topics>' if isinstance(value, dict) and len(value) > 3 else repr(value)

@@ -10,16 +10,16 @@ import numpy as np
 from ..pools.columns import as_numbers
 from ..pools.rankings import check_size, is_whole
 from ..stats.arrays import Array, Bools, Ints
-from .facts import BY_ROUND, Declaration, Input
+from .facts import BY_ROUND, Declared, Input
 from .parameters import for_topic
-from .rounds import Record, read_record
+from .rounds import RoundRecord, read_record
 from .sample import Sample
 from .topic import Topic
 
 T = TypeVar('T')
 
 
-def collection_size(rule: Declaration | None, topic: Topic) -> int | None:
+def collection_size(rule: Declared, topic: Topic) -> int | None:
     """A topic's size from the rule's argument, else from the frame's column; ``None`` if neither gives it."""
     if topic.origin is not None:
         size = collection_size(rule, topic.origin.topic)
@@ -51,7 +51,7 @@ class Pool:
         The controls that the rule has screened.
     """
 
-    def __init__(self, rule: Declaration, topic: Topic, sample: Sample | None = None):
+    def __init__(self, rule: Declared, topic: Topic, sample: Sample | None = None):
         self.qid, self.length, self.sample = topic.qid, len(topic), sample
         self._rule, self._topic, self._size = rule, topic, collection_size(rule, topic)
         self._memo: dict[Hashable, Any] = {}
@@ -190,8 +190,8 @@ class Pool:
         column = self._column_name(name)
         return column in BY_ROUND and np.ndim(self._topic.columns[column][0]) > 0
 
-    def _record(self, name: str) -> Record:
-        return self.once((Record, name), lambda: read_record(self._topic, self._column_name(name), self.truncated))
+    def _record(self, name: str) -> RoundRecord:
+        return self.once((RoundRecord, name), lambda: read_record(self._topic, self._column_name(name), self.truncated))
 
     def _values(self, name: str, depth: int) -> Array:
         """An input for the first ``depth`` documents, with placeholder scores handled as it declares."""

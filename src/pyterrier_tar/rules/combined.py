@@ -33,7 +33,7 @@ class Combination(StoppingRule):
     rules: tuple[StoppingRule, ...]
 
     block = ARRAY_BLOCK
-    variadic = True
+    writes_init = True
     needs_all: ClassVar[bool]
 
     def __init__(self, *rules: StoppingRule):

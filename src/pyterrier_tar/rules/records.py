@@ -8,10 +8,10 @@ from typing import Annotated, Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..pools.columns import as_numbers, as_whole_numbers, group_rows, require_columns, text_ids
+from ..pools.columns import as_numbers, as_whole_numbers, group_rows, text_ids
 from ..replay.facts import Input
-from ..replay.parameters import Constraint, OrNone, for_topic
-from ..replay.rounds import Record
+from ..replay.parameters import Frame, for_topic
+from ..replay.rounds import RoundRecord
 from ..replay.rule import StoppingRule
 from ..replay.views import Pool, Seen
 from ..stats.arrays import Array, Floats, Ints
@@ -25,36 +25,8 @@ ROUND_SCORES = Input(
 )
 
 
-class Frame(Constraint):
-    """A frame with the given columns."""
-
-    def __init__(self, *columns: str):
-        self.columns = columns
-
-    def check(self, name: str, value: Any) -> Any:
-        require_columns(value, dict.fromkeys(self.columns, ''), name)
-        return value
-
-    def refused(self) -> list[Any]:
-        return ['a frame', pd.DataFrame({'qid': []})]
-
-
-class ColumnName(Constraint):
-    """The name of a column."""
-
-    def check(self, name: str, value: Any) -> Any:
-        if not isinstance(value, str):
-            raise ValueError(f'{name} must be the name of a column, not {type(value).__name__}.')
-        return value
-
-    def refused(self) -> list[Any]:
-        return [1]
-
-
-Column = Annotated[str, ColumnName()]
-OptionalColumn = Annotated[str | None, OrNone(ColumnName())]
-SnapshotFrame = Annotated[pd.DataFrame | None, OrNone(Frame('qid', 'docno', 'index', 'score'))]
-CheckpointFrame = Annotated[pd.DataFrame | None, OrNone(Frame('qid', 'index'))]
+SnapshotFrame = Annotated[pd.DataFrame, Frame('qid', 'docno', 'index', 'score')]
+CheckpointFrame = Annotated[pd.DataFrame, Frame('qid', 'index')]
 
 
 class Snapshots(NamedTuple):
@@ -77,7 +49,7 @@ class RecordRule(StoppingRule):
     def columns(self) -> Iterator[tuple[str, Input]]:
         return ((name, _optional(declared)) for name, declared in super().columns())
 
-    def snapshots(self, view: Pool | Seen) -> Snapshots:
+    def _snapshots(self, view: Pool | Seen) -> Snapshots:
         """The models of ``score_snapshots``, or else of the ``round_scores`` column.
 
         Only those that were fitted by the end of what is ``Seen`` have their scores; for a ``Pool``, none has.
@@ -87,7 +59,7 @@ class RecordRule(StoppingRule):
         fitted = models.latest(view.last) + 1 if isinstance(view, Seen) else 0
         return models._replace(scores=models.scores[:, :fitted])
 
-    def given_checkpoints(self, pool: Pool) -> Ints | None:
+    def _given_checkpoints(self, pool: Pool) -> Ints | None:
         """The topic's ``review_checkpoints``, if there are any."""
         depths = for_topic(self._checkpoint_table, pool.qid, 'review_checkpoints')
         return None if depths is None else _without_priors(pool, depths)
@@ -124,7 +96,7 @@ def is_by_round(pool: Pool, name: str) -> bool:
     return np.ndim(pool._topic.columns[pool._column_name(name)][0]) > 0
 
 
-def by_round(pool: Pool, name: str) -> Record:
+def by_round(pool: Pool, name: str) -> RoundRecord:
     """All of a record, for a rule that replays a sampling design. ``check_rule`` tests that it reads no later round."""
     return pool._record(name)
 

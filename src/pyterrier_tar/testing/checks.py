@@ -23,6 +23,9 @@ from .reviews import example_reviews
 
 VIEWS = ('replay', 'transform', 'stop_report', 'stop_trace', 'calculation_trace', 'monitor')
 
+ODD_VALUES = (-1, 0, 2.5, 10**9, np.nan, 'many')
+"""Values of which each declared range or type rules out some."""
+
 
 def check_rule(
     rule: StoppingRule, trajectory: pd.DataFrame | None = None, targets: Iterable[float] | None = None
@@ -62,7 +65,7 @@ def declaration(rule: StoppingRule, frame: pd.DataFrame) -> None:
     for view in VIEWS:
         _expect(getattr(type(rule), view) is getattr(StoppingRule, view), f'it overrides {view}; write judge instead')
     for name, constraint in constraints(type(rule)).items():
-        for value in constraint.refused() if constraint else ():
+        for value in [value for value in ODD_VALUES if constraint and _refuses(name, constraint.check, name, value)]:
             bad = {**rule.parameters(), name: value}
             _expect(_refuses(name, type(rule), **bad), f'the constructor accepts {name}={value!r}')
             _expect(_refuses(name, rule.clone().set_parameter, name, value), f'set_parameter accepts {name}={value!r}')

@@ -9,6 +9,7 @@ import pyterrier as pt
 
 from ..rankers.bm25 import BM25, bm25_ranking
 from ..rankers.corpus import Corpus
+from ..replay.parameters import Instance
 from .manifest import grouped_manifest
 
 Document = dict[str, str]
@@ -97,8 +98,7 @@ class PoolBM25(BM25):
     _pool = None
 
     def __post_init__(self) -> None:
-        if not isinstance(self.dataset, VerdictDataset):
-            raise ValueError(f'dataset must be an MS2Dataset or a SciFactDataset, not {type(self.dataset).__name__}.')
+        Instance(VerdictDataset, 'an MS2Dataset or a SciFactDataset').check('dataset', self.dataset)
 
     def ranked(self, qid: str, query: str) -> pd.DataFrame:
         if qid not in self.dataset.questions:

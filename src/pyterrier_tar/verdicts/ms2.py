@@ -14,7 +14,7 @@ from ..datasets.pins import Pin
 from ..pools.columns import text_id
 from ..replay.parameters import COUNT, Number, OneOf, OrNone
 from .dataset import Document, PoolBM25, Question, VerdictDataset
-from .records import read_records
+from .json_lines import read_records
 from .stop import VerdictStop
 
 ARCHIVE = Pin(

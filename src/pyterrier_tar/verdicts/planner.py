@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..replay.parameters import NATURAL, Number
+from ..replay.parameters import NATURAL, Instance, Number
 from ..stats.arrays import Floats
 from ..stats.beliefs import MAX_BELIEFS, reading_risk, search_size
-from .model import ObservationModel, distributions
+from .observation_model import ObservationModel, distributions
 
 DEPTH = Number(0, 100, whole=True)
 MARGIN = 1e-12
@@ -34,14 +34,13 @@ class Planner:
         ``loss[d][h]`` is the loss of declaring verdict ``d`` when ``h`` is true. The default is 1 for any error.
     """
 
-    model: ObservationModel
+    model: ObservationModel = dataclasses.field(repr=False)
     cost: float = 0.05
     depth: int = 3
-    loss: Any = None
+    loss: Any = dataclasses.field(default=None, repr=False)
 
     def __post_init__(self) -> None:
-        if not isinstance(self.model, ObservationModel):
-            raise ValueError(f'model must be an ObservationModel, not {type(self.model).__name__}.')
+        Instance(ObservationModel, 'an ObservationModel').check('model', self.model)
         self.cost, self.depth = Number(0).check('cost', self.cost), DEPTH.check('depth', self.depth)
         count = len(self.model.verdicts)
         self.loss = 1 - np.eye(count) if self.loss is None else np.array(self.loss, dtype=float)

@@ -13,7 +13,7 @@ from ..datasets.pins import CHUNK, Pin
 from ..pools.columns import text_id
 from ..replay.parameters import OneOf
 from .dataset import Document, PoolBM25, Question, VerdictDataset
-from .records import DAMAGED, read_records
+from .json_lines import DAMAGED, read_records
 
 SPLITS = ('train', 'dev', 'test')
 STANCES = ('SUPPORT', 'CONTRADICT')

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-import dataclasses
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from ..pools.columns import require_columns, require_distinct, text_id, text_ids
 from ..pools.rankings import RANKING, ranked_rows
+from ..replay.parameters import Instance
 from ..replay.stage import Stage
 from ..stats.arrays import Floats, Ints
-from .model import places_among, report_table, true_verdicts
+from .observation_model import places_among, report_table, true_verdicts
 from .planner import Planner
 
 Reader = Callable[[dict[str, Any]], Any]
@@ -31,7 +31,6 @@ class Reading(NamedTuple):
     beliefs: list[Floats]
 
 
-@dataclasses.dataclass(eq=False)
 class VerdictStop(Stage):
     """Keeps the abstracts that ``planner`` pays to read. Experimental: it says nothing about recall.
 
@@ -45,12 +44,8 @@ class VerdictStop(Stage):
         replays afresh, so cache a costly reader.
     """
 
-    planner: Planner
+    planner: Annotated[Planner, Instance(Planner, 'one such as ExactPlanner(model)')]
     reports: pd.DataFrame | Reader
-
-    def __post_init__(self) -> None:
-        if not isinstance(self.planner, Planner):
-            raise ValueError(f'planner must be one such as ExactPlanner(model), not {type(self.planner).__name__}.')
 
     def transform(self, inp: pd.DataFrame) -> pd.DataFrame:
         """The rows that were read, each with its ``report``."""
@@ -128,13 +123,6 @@ class VerdictStop(Stage):
         loss = self.planner.loss[declared, places_among(true, model.verdicts, 'verdict')]
         total = loss + report['reading_cost']
         return report.assign(verdict=true, correct=report['declared'] == true, loss=loss, total=total)
-
-    def _shown(self) -> dict[str, Any]:
-        return {'planner': type(self.planner).__name__, 'cost': self.planner.cost, 'depth': self.planner.depth}
-
-    def __repr__(self) -> str:
-        planner = self.planner
-        return f'{type(self).__name__}({type(planner).__name__}(cost={planner.cost}, depth={planner.depth}))'
 
     def _replay(self, inp: pd.DataFrame) -> list[Reading]:
         require_columns(inp, RANKING, type(self).__name__)

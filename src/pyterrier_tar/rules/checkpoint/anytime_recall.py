@@ -2,10 +2,8 @@
 
 from ...replay import ARRAY_BLOCK, Count, Facts, Floats, Judgement, Probability, Seen, Size, StoppingRule, Target
 from ...stats.anytime import Windows
-from ..docstrings import documented
 
 
-@documented
 class AnytimeRecall(StoppingRule):
     """Stops below the target with probability at most ``alpha``, however often it looks, if its assumption holds.
 

@@ -10,7 +10,6 @@ from ...replay import Bools, Facts, Floats, Input, Ints, Pool, Seen, round_ends
 from ...stats import rates
 from ...stats.classifier import tail_probabilities, tfidf
 from ...stats.point_process import window_edges, window_rates
-from ..docstrings import documented
 from ..records import ROUND, RecordRule, SnapshotFrame, feature_matrix, require_whole_pool
 from .point_process import PointProcess
 
@@ -18,7 +17,6 @@ ADVICE = "Give it a 'text' or 'features' column or score_snapshots, or use the '
 LEAST_RATE = 1e-12
 
 
-@documented
 class ClassifierPoisson(PointProcess, RecordRule):
     """``PoissonPoint`` with its windows over the whole ranking, where a classifier labels what is not yet reviewed.
 
@@ -51,7 +49,7 @@ class ClassifierPoisson(PointProcess, RecordRule):
 
     _: dataclasses.KW_ONLY
     predictions: Literal[None, 'labels', 'probabilities'] = None
-    score_snapshots: SnapshotFrame = None
+    score_snapshots: SnapshotFrame | None = None
 
     rate = rates.PowerLaw()
     block = 1
@@ -75,7 +73,7 @@ class ClassifierPoisson(PointProcess, RecordRule):
     def checkpoints(self, pool: Pool) -> Ints:
         require_whole_pool(pool, pool.length, self)
         if self._uses_recorded_scores(pool):
-            self.snapshots(pool)
+            self._snapshots(pool)
         elif self.tail == 'model' and pool.has('round') and len(round_ends(pool)) > 2:
             raise ValueError(
                 f'Topic {pool.qid!r} was reviewed in rounds, so later labels may have shaped its order, and a refitted '
@@ -103,12 +101,12 @@ class ClassifierPoisson(PointProcess, RecordRule):
         pool = seen.pool
         if not self._uses_recorded_scores(pool):
             return tail_probabilities(pool.once('features', lambda: _features(pool)), seen.labels)
-        models = self.snapshots(seen)
+        models = self._snapshots(seen)
         model = models.latest(seen.last)
         return models.scores[seen.last : pool.length, model] if model >= 0 else None
 
     def _order_adapts(self, pool: Pool) -> bool:
-        return self._uses_recorded_scores(pool) and len(self.snapshots(pool).indices) > 1
+        return self._uses_recorded_scores(pool) and len(self._snapshots(pool).indices) > 1
 
     def _cuts_at_half(self, pool: Pool) -> bool:
         if self.predictions is None:

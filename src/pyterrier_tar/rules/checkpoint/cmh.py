@@ -2,13 +2,11 @@
 
 from ...replay import Count, Facts, Floats, Ints, Judgement, Positive, Probability, Seen, Size, StoppingRule, Target
 from ...stats.urns import PRECISION, cmh_pvalues
-from ..docstrings import documented
 
 P_VALUE = 'K = floor(r_n / target) + 1; p = min_a P(Hypergeometric(N - a, K - r_a, n - a) <= r_n - r_a)'
 ASSUMPTION = 'At every step, the next document is at least as likely to be relevant as a random unreviewed one.'
 
 
-@documented
 class CMHHeuristic(StoppingRule):
     """Tests, at each checkpoint, the hypothesis that recall is below the target.
 
@@ -62,7 +60,6 @@ class CMHHeuristic(StoppingRule):
         return {'cmh_pvalue': p, 'cmh_alpha': level, 'fired': p < level * (1 - PRECISION)}
 
 
-@documented
 class AnytimeCMH(CMHHeuristic):
     """``CMHHeuristic`` with ``alpha`` spread over the checkpoints.
 

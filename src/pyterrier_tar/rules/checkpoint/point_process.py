@@ -12,7 +12,6 @@ from ...stats.counts import poisson_bound
 from ...stats.curve_fits import released_fit, separable_fit
 from ...stats.exact import at_least
 from ...stats.point_process import COX_NODES, COX_WEIGHTS, plan, window_edges, window_places, window_rates
-from ..docstrings import documented
 from ..sources import STEVENSON_BIN_HEZAM
 
 Step = Annotated[float, Number(0.001, 1)]
@@ -181,7 +180,6 @@ class PointProcess(StoppingRule):
         return plan(pool.size, self.initial_fraction, self.check_fraction, shortest, self.initial_min_relevant)
 
 
-@documented
 class PoissonPoint(PointProcess):
     """Bounds the unfound relevant documents by a power-law rate: IP-P, or CX-P as a Cox process.
 
@@ -199,7 +197,6 @@ class PoissonPoint(PointProcess):
     facts = point_facts('a x^k')
 
 
-@documented
 class IPHyperbolic(PointProcess):
     """Like ``PoissonPoint``, with a hyperbolic rate: IP-H, or CX-H as a Cox process.
 
@@ -216,7 +213,6 @@ class IPHyperbolic(PointProcess):
     facts = point_facts('a / (1 + b c x)^(1 / b)')
 
 
-@documented
 class IPExponential(PointProcess):
     """Like ``PoissonPoint``, with an exponential rate: IP-E, or CX-E as a Cox process.
 
@@ -231,7 +227,6 @@ class IPExponential(PointProcess):
     facts = point_facts('a exp(-k x)')
 
 
-@documented
 class IPAPPrior(PointProcess):
     """Like ``PoissonPoint``, with the AP-prior rate: IP-A, or CX-A as a Cox process.
 

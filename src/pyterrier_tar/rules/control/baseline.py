@@ -6,14 +6,13 @@ import numpy as np
 import pandas as pd
 
 from ...replay import Facts, Floats, Judgement, Natural, Sample, Seen, Size, Target, Topic
+from ...replay.parameters import Fraction
 from ...stats.exact import ceil
-from ..docstrings import documented
 from .base import ControlRule
-from .controls import Fraction, random_order, sample_at, sample_of, sample_size
+from .controls import random_order, sample_at, sample_of, sample_size
 from .countdown import UNIFORM_SAMPLE, positive_positions
 
 
-@documented
 class BaselineInclusionRate(ControlRule):
     """Stops at the target's share of a total that is extrapolated from a random pilot sample.
 

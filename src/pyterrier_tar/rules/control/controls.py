@@ -1,6 +1,6 @@
 """Where a rule's controls come from: a frame that the user screened, or a seeded draw from a complete ranking."""
 
-from typing import Annotated, Any, NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import pandas as pd
@@ -8,12 +8,9 @@ import pandas as pd
 from ...pools import columns
 from ...pools.rankings import is_whole, require_whole
 from ...replay import Array, Bools, Floats, Ints, Pool, Sample, StoppingRule, Topic
-from ...replay.parameters import TARGET
 from ...replay.views import collection_size
 from ...stats.exact import floor
 from ...stats.seeds import keyed_rng
-
-Fraction = Annotated[float, TARGET]
 
 COLUMNS = {
     'qid': 'It names the topic.',

@@ -13,15 +13,13 @@ from ...replay.parameters import Natural, Probability, Size, Target
 from ...replay.topic import read_topics
 from ...stats.certificate import certified_prefixes
 from ...stats.exact import fewest_missed
-from ..docstrings import documented
 from .controls import NO_CONTROLS, random_order, read_controls, sample_at, sample_of
 
 
-@documented
 class FiniteTarget(StoppingRule):
     """Certifies the recall of a prefix of any fixed, complete ranking, by a random sample that it draws itself.
 
-    It screens the sampled documents beyond the prefix from the top dknown. A relevant one extends the prefix to itself,
+    It screens the sampled documents beyond the prefix from the top down. A relevant one extends the prefix to itself,
     and each relevant document in the prefix makes the sample smaller. The ranking must hold the whole collection, and
     must not change in the light of the sample's labels. For a review under way, use ``progress`` and ``next_records``.
 

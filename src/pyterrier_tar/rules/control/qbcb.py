@@ -9,7 +9,6 @@ from ...replay import Count, Facts, Floats, Ints, Judgement, Natural, Pool, Prob
 from ...replay.parameters import NATURAL, PROBABILITY
 from ...stats.controls import certifying_rank, fewest_positives
 from ...stats.exact import ceil
-from ..docstrings import documented
 from ..sources import Source
 from .base import ControlRule
 from .controls import random_order, sample_until_found
@@ -19,7 +18,6 @@ LEWIS_YANG_FRIEDER = Source(source='Lewis, Yang and Frieder (2021)', url='https:
 STATISTIC = ('positive_controls_reviewed', 'required_control_rank')
 
 
-@documented
 class QBCB(ControlRule):
     """Certifies the recall of the prefix by a binomial lower confidence bound from the positive controls.
 
@@ -151,7 +149,6 @@ def sampled_qbcb(confidence: float = 0.95, *, target_recall: float = 0.95, seed:
     return QBCB(None, target_recall, confidence, seed=seed)
 
 
-@documented
 class ControlSetRecall(ControlRule):
     """Takes the share of the positive controls in the prefix for its recall, so it often stops short of the target.
 

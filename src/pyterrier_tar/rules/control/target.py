@@ -8,7 +8,6 @@ import pandas as pd
 from ...replay import Facts, Floats, Ints, Judgement, Natural, Pool, Probability, Sample, Seen, Topic, ending_at
 from ...replay.parameters import PROBABILITY
 from ...stats.controls import target_set_size
-from ..docstrings import documented
 from ..sources import CORMACK_GROSSMAN, STEVENSON_BIN_HEZAM
 from .base import ControlRule
 from .controls import random_order, sample_of, sample_until_found
@@ -18,7 +17,6 @@ MAX_SORTED_BY_CHANCE = 9
 """More positive controls than this are drawn in rank order less than once in three million samples."""
 
 
-@documented
 class TargetRecapture(ControlRule):
     """Certifies recall by reviewing until the first ``target_size`` positive controls drawn have all turned up again.
 
@@ -92,7 +90,6 @@ class TargetRecapture(ControlRule):
         return target_set_size(PROBABILITY.check('target_recall', target), self.confidence)
 
 
-@documented
 class TMAdapted(TargetRecapture):
     """``TargetRecapture``, under the name that the point-process literature gives it.
 

@@ -1,12 +1,15 @@
 """A stage that gives every rule's output the same columns."""
 
+from typing import Annotated
+
 import pandas as pd
 
 from ...replay import StoppingRule
-from ...replay.stage import Configurable
+from ...replay.parameters import Instance
+from ...replay.stage import Stage
 
 
-class WithControls(Configurable):
+class WithControls(Stage):
     """Gives a rule's output with an ``in_prefix`` column, even if the rule screens no controls.
 
     Parameters
@@ -20,11 +23,7 @@ class WithControls(Configurable):
     True
     """
 
-    rule: StoppingRule
-
-    def __post_init__(self) -> None:
-        if not isinstance(self.rule, StoppingRule):
-            raise ValueError(f'WithControls takes a configured rule, such as tar.sampled_qbcb(), not {self.rule!r}.')
+    rule: Annotated[StoppingRule, Instance(StoppingRule, 'a configured rule, such as tar.sampled_qbcb()')]
 
     def transform(self, inp: pd.DataFrame) -> pd.DataFrame:
         """Keep the rows that would have been screened.

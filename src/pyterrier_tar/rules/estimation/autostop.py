@@ -6,10 +6,10 @@ import numpy as np
 
 from ...pools.columns import as_numbers, as_whole_numbers
 from ...replay import Array, Count, Facts, Floats, Input, Ints, Judgement, Pool, Seen, Size, Target
+from ...replay.parameters import Column
 from ...stats.exact import at_least
 from ...stats.horvitz_thompson import inverse_inclusion, pairwise_variance, sample_variance
-from ..docstrings import documented
-from ..records import ROUND, CheckpointFrame, Column, OptionalColumn, RecordRule, by_round, is_by_round
+from ..records import ROUND, CheckpointFrame, RecordRule, by_round, is_by_round
 
 RANKER = "The 'cal-autostop' ranker, tar.AutoStopCAL, records it."
 ROUNDING = 1e-5
@@ -31,7 +31,6 @@ class Design(NamedTuple):
         return self.draws[None, n - 1] if self.ends is None else self.draws[:, None] * (self.ends[:, None] <= n)
 
 
-@documented
 class AutoStop(RecordRule):
     """Estimates the relevant total from documents drawn at random with replacement, listed in order of first draw.
 
@@ -66,8 +65,8 @@ class AutoStop(RecordRule):
     initial_documents: Count = 100
     probability_column: Column = 'sampling_probability'
     collection_size: Size = None
-    draw_column: OptionalColumn = None
-    review_checkpoints: CheckpointFrame = None
+    draw_column: Column | None = None
+    review_checkpoints: CheckpointFrame | None = None
 
     block = 64
     inputs = (
@@ -88,7 +87,7 @@ class AutoStop(RecordRule):
     )
 
     def checkpoints(self, pool: Pool) -> Ints:
-        ends, given = pool.once('design', lambda: self._design(pool)).ends, self.given_checkpoints(pool)
+        ends, given = pool.once('design', lambda: self._design(pool)).ends, self._given_checkpoints(pool)
         if ends is None:
             return super().checkpoints(pool) if given is None else given
         if given is not None and not np.isin(given, ends).all():

@@ -4,10 +4,8 @@ from ...replay import Facts, Floats, Ints, Judgement, Pool, Seen, StoppingRule
 from ...replay.parameters import Count, Positive, Probability, Size, Target
 from ...stats.counts import beta_binomial_cdf
 from ...stats.exact import at_least, fewest_missed
-from ..docstrings import documented
 
 
-@documented
 class BetaBinomial(StoppingRule):
     """Stops once a Bayesian count of the relevant documents left is probably small enough.
 

@@ -6,18 +6,16 @@ import numpy as np
 
 from ...pools.columns import as_whole_numbers
 from ...replay import ARRAY_BLOCK, Array, Facts, Floats, Input, Ints, Judgement, Pool, Seen
-from ...replay.parameters import Count, Number, OrNone, Probability, Target
+from ...replay.parameters import Column, Count, Number, Probability, Target
 from ...stats.exact import at_least
 from ...stats.recapture import chao, chao_unseen, rivest
-from ..docstrings import documented
-from ..records import ROUND, Column, OptionalColumn, RecordRule, by_round, is_by_round
+from ..records import ROUND, RecordRule, by_round, is_by_round
 
 RANKER = "The 'cal-committee' ranker, tar.CommitteeCAL, records it."
 COMMITTEE_SIZE = Number(3, 100, whole=True)
 NEVER = np.iinfo(np.int64).max
 
 
-@documented
 class Chao(RecordRule):
     """Estimates the unfound relevant documents from how many of those found only one or two rankers picked.
 
@@ -57,11 +55,11 @@ class Chao(RecordRule):
     batch_size: Count = 100
     initial_documents: Count = 100
     capture_column: Column = 'capture_count'
-    capture_history_column: OptionalColumn = None
+    capture_history_column: Column | None = None
     estimate: Literal['point', 'upper'] = 'point'
     confidence: Probability = 0.95
     estimator: Literal['chao', 'rivest'] = 'chao'
-    committee_size: Annotated[int | None, OrNone(COMMITTEE_SIZE)] = None
+    committee_size: Annotated[int, COMMITTEE_SIZE] | None = None
 
     inputs = (
         Input('count', f'It is how many members picked each document. {RANKER}', 'capture_column', ahead=True),

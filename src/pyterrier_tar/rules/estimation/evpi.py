@@ -7,10 +7,9 @@ import numpy as np
 
 from ...pools.columns import as_numbers
 from ...replay import ARRAY_BLOCK, Facts, Floats, Input, Ints, Judgement, Pool, Seen, StoppingRule, grid
-from ...replay.parameters import Count, NonNegative, Positive
+from ...replay.parameters import Column, Count, NonNegative, Positive
 from ...stats.exact import NOISE
-from ..docstrings import documented
-from ..records import Column, probabilities
+from ..records import probabilities
 
 Policy = Literal['greedy', 'smooth', 'batch']
 
@@ -60,7 +59,6 @@ class ValueOfInformation(StoppingRule):
         }
 
 
-@documented
 class EVPI(ValueOfInformation):
     """Stops when the expected value of perfect information is no more than the cost of screening for it.
 
@@ -99,7 +97,6 @@ class EVPI(ValueOfInformation):
     )
 
 
-@documented
 class EVPIGreedy(EVPI):
     """``EVPI`` that weighs one document at a time.
 
@@ -116,7 +113,6 @@ class EVPIGreedy(EVPI):
     facts = EVPI.facts
 
 
-@documented
 class EVPISmooth(ValueOfInformation):
     """``EVPI`` that weighs a ``window`` of documents after every document.
 
@@ -139,7 +135,6 @@ class EVPISmooth(ValueOfInformation):
     facts = EVPI.facts
 
 
-@documented
 class EVPIBatch(EVPISmooth):
     """``EVPI`` that commits to a whole ``window`` of documents, and decides again after it.
 

@@ -8,11 +8,10 @@ import pandas as pd
 
 from ...pools.columns import as_whole_numbers
 from ...replay import Facts, Floats, Input, Ints, Judgement, Pool, Sample, Seen, StoppingRule, Topic
-from ...replay.parameters import NATURAL, Count, Natural, Number, PerTopic, Probability, Size, Target, for_topic
+from ...replay.parameters import Count, CountByTopic, Natural, Number, Probability, Size, Target, for_topic
 from ...stats.exact import floor
 from ...stats.totals import Tally
 from ..control.controls import random_order, sample_at
-from ..docstrings import documented
 from .total import Interval
 
 Period = Annotated[int, Number(2, whole=True)]
@@ -25,7 +24,6 @@ class Draws(NamedTuple):
     due: Ints
 
 
-@documented
 class HypergeometricEstimate(StoppingRule):
     """Stops once the relevant documents found reach the target's share of an upper limit on their total.
 
@@ -60,7 +58,7 @@ class HypergeometricEstimate(StoppingRule):
     _: dataclasses.KW_ONLY
     confidence: Probability = 0.95
     interval: Interval = 'exact'
-    at_least: Annotated[int | dict[str, int], PerTopic(NATURAL)] = 0
+    at_least: CountByTopic = 0
     budget: Size = None
     period: Period = 10
     batch_size: Count = 10

@@ -6,15 +6,13 @@ import numpy as np
 
 from ...pools.columns import as_numbers
 from ...replay import ARRAY_BLOCK, Facts, Floats, Input, Ints, Judgement, Pool, Seen
-from ...replay.parameters import Count, NonNegative, Share, Target
+from ...replay.parameters import Column, Count, NonNegative, Share, Target
 from ...stats.exact import at_least
 from ...stats.quantification import quant_recall, sal_tau
-from ..docstrings import documented
 from ..records import (
     ROUND,
     ROUND_SCORES,
     CheckpointFrame,
-    Column,
     RecordRule,
     SnapshotFrame,
     Snapshots,
@@ -41,7 +39,6 @@ def recall_columns(recall: Floats, deviation: Floats, nstd: float, target: Float
     }
 
 
-@documented
 class QuantCI(RecordRule):
     """``Quant`` less ``nstd`` standard deviations.
 
@@ -77,8 +74,8 @@ class QuantCI(RecordRule):
     batch_size: Count = 50
     initial_documents: Count = 50
     probability_column: Column = 'score'
-    score_snapshots: SnapshotFrame = None
-    review_checkpoints: CheckpointFrame = None
+    score_snapshots: SnapshotFrame | None = None
+    review_checkpoints: CheckpointFrame | None = None
 
     block = ARRAY_BLOCK
     inputs = (
@@ -97,15 +94,15 @@ class QuantCI(RecordRule):
     )
 
     def checkpoints(self, pool: Pool) -> Ints:
-        models = self.snapshots(pool) if self._model_changes(pool) else self._fixed_model(pool)
+        models = self._snapshots(pool) if self._model_changes(pool) else self._fixed_model(pool)
         require_whole_pool(pool, len(models.scores), self)
-        depths = self.given_checkpoints(pool)
+        depths = self._given_checkpoints(pool)
         if depths is None:
             depths = models.indices if self._model_changes(pool) else super().checkpoints(pool)
         return depths[(depths >= self.min_documents) & (models.latest(depths) >= 0)]
 
     def judge(self, seen: Seen, target: Floats) -> Judgement:
-        models = self.snapshots(seen) if self._model_changes(seen.pool) else self._fixed_model(seen.pool)
+        models = self._snapshots(seen) if self._model_changes(seen.pool) else self._fixed_model(seen.pool)
         latest = models.latest(seen.n)
         recall, deviation = np.empty((2, len(latest)))
         for model in set(latest.tolist()):
@@ -127,7 +124,6 @@ class QuantCI(RecordRule):
         return Snapshots(np.zeros(1, dtype=np.int64), pool.once('probabilities', read)[:, None])
 
 
-@documented
 class Quant(QuantCI):
     """Takes recall to be the reviewed share of the probability of relevance that a model gives the whole pool.
 
@@ -153,7 +149,6 @@ class Quant(QuantCI):
     )
 
 
-@documented
 class SALTau(RecordRule):
     """``Quant`` after correcting the probabilities for the prevalence that active learning inflates.
 
@@ -188,7 +183,7 @@ class SALTau(RecordRule):
     margin: bool = False
     alpha: Share = 0.3
     min_documents: Count = 200
-    score_snapshots: SnapshotFrame = None
+    score_snapshots: SnapshotFrame | None = None
 
     inputs = (ROUND_SCORES, ROUND)
     facts = Facts(
@@ -204,12 +199,12 @@ class SALTau(RecordRule):
     )
 
     def checkpoints(self, pool: Pool) -> Ints:
-        models = self.snapshots(pool)
+        models = self._snapshots(pool)
         require_whole_pool(pool, len(models.scores), self)
         return models.indices[2:][models.indices[2:] >= self.min_documents]
 
     def judge(self, seen: Seen, target: Floats) -> Judgement:
-        models = self.snapshots(seen)
+        models = self._snapshots(seen)
         model = models.latest(seen.last)
         start = int(models.indices[model - 1])
         before, after = models.scores[:, model - 1], models.scores[:, model]

@@ -6,19 +6,17 @@ import pandas as pd
 from ...pools.columns import as_labels, as_numbers, text_ids
 from ...pools.rankings import require_whole
 from ...replay import ARRAY_BLOCK, Facts, Input, Judgement, Pool, Sample, Seen, StoppingRule, Topic, round_ends
-from ...replay.parameters import Count, Positive, Target
+from ...replay.parameters import Column, Count, Positive, Target
 from ...replay.rule import Trajectories
 from ...stats.arrays import Floats, Ints
 from ...stats.exact import at_least
 from ..control.controls import sample_of
-from ..docstrings import documented
-from ..records import ROUND, Column, OptionalColumn
+from ..records import ROUND
 from ..sources import CORMACK_GROSSMAN_SCAL
 
 ADVICE = "It is the sampled share of a document's stratum. The 'cal-scal' ranker, tar.StratifiedCAL, records it."
 
 
-@documented
 class SCAL(StoppingRule):
     """Labels a stratified sample first, and cuts the ranking where it estimates that the target is reached.
 
@@ -47,7 +45,7 @@ class SCAL(StoppingRule):
     initial_documents: Count = 100
     probability_column: Column = 'inclusion_probability'
     prevalence_factor: Positive = 1.05
-    stratum_column: OptionalColumn = None
+    stratum_column: Column | None = None
 
     block = ARRAY_BLOCK
     inputs = (

@@ -10,13 +10,12 @@ from scipy.special import ndtri
 from ...pools.columns import as_numbers
 from ...pools.rankings import require_whole
 from ...replay import ARRAY_BLOCK, Facts, FittedRule, Floats, Input, Ints, Judgement, Pool, Sample, Seen, Topic
-from ...replay.parameters import Natural, Target
+from ...replay.parameters import Fraction, Natural, Target
 from ...stats.controls import triangular_draws
 from ...stats.exact import NOISE
 from ...stats.seeds import keyed_rng
 from ..control.base import ControlRule
-from ..control.controls import Fraction, random_order, require_complete, sample_at, sample_of, sample_size
-from ..docstrings import documented
+from ..control.controls import random_order, require_complete, sample_at, sample_of, sample_size
 
 INPUTS = (Input('score', 'Use a ranker that scores the whole pool, such as BM25.', ahead=True, placeholders='nan'),)
 MAX_UNSCORED = 0.05
@@ -31,7 +30,6 @@ class Gaussian(NamedTuple):
     effective_size: float
 
 
-@documented
 class SDTraining(FittedRule):
     """Cuts a ranking at the score above which finished reviews found the target's share of their relevant documents.
 
@@ -80,7 +78,6 @@ class SDTraining(FittedRule):
         return _cut(seen, self.model[0], target)
 
 
-@documented
 class SDSampling(ControlRule):
     """Like ``SDTraining``, but fits the Gaussian to the relevant documents of a screened sample of the same topic.
 

@@ -6,10 +6,8 @@ import numpy as np
 
 from ...replay import ARRAY_BLOCK, Count, Facts, Floats, Ints, Judgement, Pool, Seen, Size, StoppingRule, Target, grid
 from ...stats.exact import at_least
-from ..docstrings import documented
 
 
-@documented
 class SWIFTRecall(StoppingRule):
     """Estimates recall by extending the latest yield of relevant documents over the rest of the collection.
 

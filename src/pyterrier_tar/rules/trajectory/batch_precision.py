@@ -6,11 +6,9 @@ import numpy as np
 
 from ...replay import ARRAY_BLOCK, Count, Facts, Floats, Ints, Judgement, Pool, Seen, Share, StoppingRule, grid
 from ...stats.exact import floor
-from ..docstrings import documented
 from ..sources import YANG_LEWIS_FRIEDER
 
 
-@documented
 class BatchPrecision(StoppingRule):
     """Stops after ``patience`` batches in a row that hold few relevant documents.
 

@@ -1,18 +1,15 @@
 """Rules that stop at a depth or a count, whatever the shape of the gain curve."""
 
 import dataclasses
-from typing import Annotated
 
 import numpy as np
 
 from ...replay import ARRAY_BLOCK, Facts, Floats, Ints, Judgement, Pool, Seen, StoppingRule, closed_grid
-from ...replay.parameters import COUNT, TARGET, Count, Natural, NonNegative, OrNone, Size
+from ...replay.parameters import Count, Fraction, Natural, NonNegative, Size
 from ...stats.exact import at_least, ceil
-from ..docstrings import documented
 from ..sources import ASREVIEW, CORMACK_GROSSMAN_SCAL, YANG_LEWIS_FRIEDER
 
 
-@documented
 class Rule2399(StoppingRule):
     """Reviews ``base`` documents, and ``slope`` more for each relevant one found.
 
@@ -51,7 +48,6 @@ class Rule2399(StoppingRule):
         return {'required_review_depth': required, 'fired': at_least(seen.n, required)}
 
 
-@documented
 class ReviewHalf(StoppingRule):
     """Reviews whole batches until half of the collection is covered.
 
@@ -85,7 +81,6 @@ class ReviewHalf(StoppingRule):
         return {'collection_size': size, 'required_review_depth': size // 2, 'fired': seen.n >= size // 2}
 
 
-@documented
 class FixedRound(StoppingRule):
     """Reviews the seed documents and then a set number of batches.
 
@@ -125,7 +120,6 @@ class FixedRound(StoppingRule):
         return {'configured_stop': seen.n, 'max_round': self.max_round, 'batch_size': self.batch_size, 'fired': True}
 
 
-@documented
 class FixedDepth(StoppingRule):
     """Reviews a set number of documents, or a set share of the collection.
 
@@ -143,9 +137,9 @@ class FixedDepth(StoppingRule):
     [700, 175, 3, 75]
     """
 
-    depth: Annotated[int | None, OrNone(COUNT)] = None
+    depth: Count | None = None
     _: dataclasses.KW_ONLY
-    fraction: Annotated[float | None, OrNone(TARGET)] = None
+    fraction: Fraction | None = None
     collection_size: Size = None
 
     facts = Facts(
@@ -170,7 +164,6 @@ class FixedDepth(StoppingRule):
         return {'configured_stop': seen.n, 'fired': True}
 
 
-@documented
 class FixedFound(StoppingRule):
     """Reviews until set numbers of relevant and irrelevant documents have been seen.
 

@@ -9,12 +9,10 @@ import pandas as pd
 
 from ...pools.columns import group_rows, require_columns, text_ids
 from ...replay import ARRAY_BLOCK, Array, Facts, Floats, Ints, Judgement, Pool, Seen, StoppingRule, grid
-from ...replay.parameters import COUNT, NATURAL, TARGET, Count, Number, OrNone, PerTopic, Share, Size, for_topic
+from ...replay.parameters import COUNT, Count, CountByTopic, Fraction, Number, PerTopic, Share, Size, for_topic
 from ...stats.exact import ceil
-from ..docstrings import documented
 
 
-@documented
 class ConsecutiveIrrelevant(StoppingRule):
     """Stops after a run of irrelevant documents, whether or not anything relevant has been found.
 
@@ -37,7 +35,7 @@ class ConsecutiveIrrelevant(StoppingRule):
     count: Count = 100
     initial_documents: Count = 1
     _: dataclasses.KW_ONLY
-    fraction: Annotated[float | None, OrNone(TARGET)] = None
+    fraction: Fraction | None = None
     collection_size: Size = None
 
     block = ARRAY_BLOCK
@@ -65,7 +63,6 @@ class ConsecutiveIrrelevant(StoppingRule):
         return self.count if self.fraction is None else max(int(ceil(self.fraction * pool.size)), 1)
 
 
-@documented
 class SAFE(StoppingRule):
     """The stopping test of the SAFE procedure's second phase: key papers, a minimum depth and a run of irrelevant ones.
 
@@ -95,14 +92,14 @@ class SAFE(StoppingRule):
     [752, 289, 12, 200]
     """
 
-    initial_relevant: Annotated[int | dict | None, OrNone(PerTopic(NATURAL))] = None
+    initial_relevant: CountByTopic | None = None
     key_papers: pd.DataFrame | None = None
     min_fraction: Share = 0.1
     consecutive: Count = 50
     collection_size: Size = None
     _: dataclasses.KW_ONLY
-    initial_reviewed: Annotated[int | dict | None, OrNone(PerTopic(COUNT))] = None
-    estimated_relevant: Annotated[float | dict | None, OrNone(PerTopic(Number(0)))] = None
+    initial_reviewed: Annotated[int | dict, PerTopic(COUNT)] | None = None
+    estimated_relevant: Annotated[float | dict, PerTopic(Number(0))] | None = None
 
     block = ARRAY_BLOCK
     facts = Facts(

@@ -10,14 +10,12 @@ from ...replay import Array, Count, Facts, Floats, Ints, Judgement, Pool, Seen, 
 from ...replay.schedules import growing_batches
 from ...stats.exact import at_least
 from ...stats.knees import knees
-from ..docstrings import documented
 from ..sources import CORMACK_GROSSMAN
 
 Distance = Literal['absolute', 'signed']
 RATIO = 'k = argmax_i |n r_i - i r_n|; ratio = (r_k / k) / ((r_n - r_k + 1) / (n - k))'
 
 
-@documented
 class Kneedle(StoppingRule):
     """Stops when the gain curve is much steeper before its knee than after it.
 
@@ -82,7 +80,6 @@ class Kneedle(StoppingRule):
         return self.schedule == 'source' or (self.schedule is None and self.batch_size == 1)
 
 
-@documented
 class Budget(StoppingRule):
     """Stops at a clear knee once the review is deep enough for the number found, and at 75% in any case.
 

@@ -1,16 +1,13 @@
 """The least review that reaches a target."""
 
 import dataclasses
-from typing import Annotated
 
 from ...replay import ARRAY_BLOCK, Facts, Floats, Ints, Judgement, Pool, Seen, StoppingRule, grid
-from ...replay.parameters import NATURAL, OrNone, PerTopic, Target, for_topic
+from ...replay.parameters import CountByTopic, Target, for_topic
 from ...stats.exact import ceil
-from ..docstrings import documented
 from ..sources import STEVENSON_BIN_HEZAM
 
 
-@documented
 class Oracle(StoppingRule):
     """Knows how many documents are relevant, and stops at the first depth that reaches the target.
 
@@ -29,7 +26,7 @@ class Oracle(StoppingRule):
 
     target_recall: Target
     _: dataclasses.KW_ONLY
-    relevant_total: Annotated[int | dict | None, OrNone(PerTopic(NATURAL))] = None
+    relevant_total: CountByTopic | None = None
 
     block = ARRAY_BLOCK
     facts = Facts(

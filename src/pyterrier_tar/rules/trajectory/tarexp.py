@@ -3,7 +3,6 @@
 from ...replay import Facts, Floats, Input, Ints, Judgement, Pool, Seen, Size, StoppingRule, round_ends
 from ...stats.exact import at_least
 from ...stats.knees import round_slope_ratios
-from ..docstrings import documented
 from ..sources import TAREXP
 from .knee import budget_columns, knee_threshold
 
@@ -32,7 +31,6 @@ class RoundRule(StoppingRule):
         return rounds, gains[rounds - 1], round_slope_ratios(gains, rounds)
 
 
-@documented
 class TARexpKnee(RoundRule):
     """TARexp's knee method, with slopes per round of the ``round`` column.
 
@@ -62,7 +60,6 @@ class TARexpKnee(RoundRule):
         return {'round': rounds, 'knee_slope_ratio': ratio, 'knee_threshold': threshold, 'fired': fired}
 
 
-@documented
 class TARexpBudget(RoundRule):
     """TARexp's budget method, with slopes per round of the ``round`` column.
 
