@@ -1,4 +1,4 @@
-"""Measure the rules on public rankings, and write the tables and the figure of docs/results.md.
+"""Measure the rules on public rankings, and write the tables and figure of docs/results.md, and its CSV file.
 
 Needs the learn and plot extras, and CLEF and SYNERGY data from the network or a mirror.
 """
@@ -10,19 +10,24 @@ from pathlib import Path
 
 import all_estimation_rules
 import pandas as pd
-from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
 
 import pyterrier_tar as tar
 from pyterrier_tar.cli.rule_syntax import parse_rules
 
 DOCS = Path(__file__).resolve().parents[1] / 'docs'
 TARGETS, TARGET, DRAWS = (0.8, 0.9, 0.95), 0.9, 50
-PROMISES = ['certificate', 'anytime', 'calibrated', 'estimator', 'heuristic', 'policy', 'offline bound']
-TARGET_FREE = ('heuristic', 'policy')
 
 RULES = [
-    *('FiniteTarget', 'QBCB', 'TargetRecapture', 'TMAdapted', 'Calibrated', 'all', 'IPHyperbolic(tail=released)'),
+    *(
+        'FiniteTarget',
+        'QBCB',
+        'TargetRecapture',
+        'TMAdapted',
+        'Calibrated',
+        'TrackRecord',
+        'all',
+        'IPHyperbolic(tail=released)',
+    ),
     *('SWIFTRecall(check=every)', 'ControlSetRecall', 'BaselineInclusionRate'),
 ]
 RUNS = {
@@ -47,30 +52,18 @@ WITH_TEXT = {
 }
 TOO_FEW_TO_CALIBRATE = ('autotar-train', 'SYNERGY')
 
-HEADLINE = {
-    'FiniteTarget': (-8, 0),
-    'QBCB': (2, -10),
-    'AnytimeRecall': (-8, 2),
-    'Calibrated': (-8, 0),
-    'CMHHeuristic': (-4, 12),
-    'PoissonPoint': (8, 0),
-    'IPHyperbolic': (-8, 0),
-    'Kneedle': (8, 0),
-    'Budget': (8, 0),
-    'ConsecutiveIrrelevant': (8, 0),
-    'FixedDepth(fraction=0.3)': (8, 0),
-    'Oracle': (-8, 0),
-}
-"""The rules of the short tables and the figure, each with the offset of its label in points."""
+RANKINGS = ['Waterloo B', 'Amsterdam', 'AMC', 'Sheffield', 'CLEF, cal', 'SYNERGY, cal']
+GUARANTEES = ['FiniteTarget', 'QBCB', 'AnytimeRecall', 'Calibrated', 'TrackRecord']
+HEADLINE = [*GUARANTEES, 'CMHHeuristic', 'IPHyperbolic', 'Kneedle', 'Budget', 'ConsecutiveIrrelevant', 'Oracle']
+PRICED, SPARSE_LOOKS = ['CMHHeuristic', 'AnytimeRecall'], 200
+MISSES, REVIEWERS = (0.05, 0.1), 10
 
-STYLES = {
-    'certificate': ('#0072B2', 's', 'Certificate: 95% on any ranking'),
-    'anytime': ('#009E73', 'D', 'Anytime: 95% unless worse than random'),
-    'calibrated': ('#CC79A7', 'P', 'Calibrated: 95% on similar reviews'),
-    'estimator': ('#E69F00', '^', 'Estimator: no guarantee'),
-    'heuristic': ('#D55E00', 'o', 'Heuristic: no guarantee'),
-    'offline bound': ('#555555', '*', 'Least possible effort'),
-}
+CONDITIONS = ['ranker', 'looks', 'miss']
+COLUMNS = [
+    *(*CONDITIONS, 'rule', 'promise', 'target', 'n', 'rate', 'rate_low', 'rate_high', 'believed_rate', 'failures'),
+    *('mean_review_fraction', 'review_low', 'review_high', 'mean_additional_control_fraction'),
+    *('mean_recall', 'minimum_recall', 'fired', 'tasks'),
+]
 
 AUTOTAR_RULES = [
     *('QBCB', 'TargetRecapture', 'CMHHeuristic', 'AnytimeCMH'),
@@ -90,176 +83,151 @@ def usual_rules(name: str) -> dict:
     return parse_rules(rule for rule in RULES if rule != 'Calibrated' or name not in TOO_FEW_TO_CALIBRATE)
 
 
-def measure(name: str, dataset: str, ranker, rules: dict, topics=None, draws: int = DRAWS) -> pd.DataFrame:
+def measure(name: str, dataset: str, ranker, rules: dict, *, draws=DRAWS, looks=1, reviewer=None, topics=None):
     """A row for each topic, rule, target and draw. A certificate is judged by the recall of its prefix alone."""
     print(f'Measuring {name}', file=sys.stderr)
-    settings = {'targets': TARGETS, 'seeds': range(draws), 'query_column': 'title', 'progress': False}
+    first_draw = reviewer.seed * draws if reviewer else 0
     rows = tar.evaluate(
-        dataset, rankers={name: ranker}, rules=rules, topics=topics, round_size=200, **settings
+        dataset,
+        rankers={name: ranker},
+        rules=rules,
+        topics=topics,
+        targets=TARGETS,
+        seeds=range(first_draw, first_draw + draws),
+        looks=looks,
+        reviewer=reviewer,
+        query_column='title',
+        round_size=200,
+        unjudged='drop',
     ).per_topic
     if len(errors := rows.dropna(subset='error')):
         raise RuntimeError(f'{errors.rule.iloc[0]} failed on {name}: {errors.error.iloc[0]}')
-    certifies = rows.promise == 'certificate'
-    covered = rows.prefix_recall >= rows.target - 1e-9
+    certifies, needed = rows.promise == 'certificate', rows.target - 1e-9
     return rows.assign(
-        recall=rows.recall.mask(certifies, rows.prefix_recall), reliable=rows.reliable.mask(certifies, covered)
+        recall=rows.recall.mask(certifies, rows.prefix_recall),
+        reliable=rows.reliable.mask(certifies, rows.prefix_recall >= needed),
+        believed_rate=rows.believed_recall.ge(needed).where(rows.believed_recall.notna()).astype(float)
+        if reviewer
+        else None,
+        looks=looks or 'own',
+        miss=reviewer.miss if reviewer else 0,
     )
 
 
-def simulated(collection: str, dataset: str, topics: list[str]) -> list[pd.DataFrame]:
-    """Every rule on the plain simulator, and each rule that reads more than labels on a ranker that records it."""
-    frames = []
-    for name, rules in all_estimation_rules.RULES.items():
-        ranker = all_estimation_rules.with_assumed_beliefs if name == all_estimation_rules.ASSUMED else name
-        chosen = usual_rules(collection) | rules if name == 'cal' else rules
-        frames.append(measure(f'{collection}, {name}', dataset, ranker, chosen, topics))
-    return frames
+def measurements():
+    """Everything that the page and the CSV file report."""
+    for name, (dataset, run) in RUNS.items():
+        yield measure(name, dataset, f'run:{run}', usual_rules(name))
+    for collection, (dataset, topics) in WITH_TEXT.items():
+        for name, rules in all_estimation_rules.RULES.items():
+            ranker = all_estimation_rules.with_assumed_beliefs if name == all_estimation_rules.ASSUMED else name
+            chosen = usual_rules(collection) | rules if name == 'cal' else rules
+            yield measure(f'{collection}, {name}', dataset, ranker, chosen, topics=topics)
+    dataset, run = RUNS['Waterloo B']
+    waterloo = 'Waterloo B', dataset, f'run:{run}'
+    yield measure(*waterloo, parse_rules(PRICED), looks=SPARSE_LOOKS)
+    for miss in MISSES:
+        for seed in range(REVIEWERS):
+            reviewer = tar.NoisyReviewer(miss, seed=seed)
+            yield measure(*waterloo, parse_rules(GUARANTEES), draws=DRAWS // REVIEWERS, reviewer=reviewer)
 
 
 def summarise(rows: pd.DataFrame) -> pd.DataFrame:
-    """A row for each ranking, rule and target, with the rules in order of promise."""
-    summary = tar.experiment_summary(rows, pooled=True)
-    places = {'ranker': list(rows.ranker.unique()), 'promise': PROMISES, 'rule': list(rows.rule.unique())}
-    return summary.sort_values(list(places), key=lambda column: column.map(places[column.name].index))
+    """A row for each ranking, schedule of looks, miss rate, rule and target."""
+    parts = []
+    for conditions, part in rows.groupby(CONDITIONS, sort=False):
+        by_topic = part.assign(believed_rate=part.believed_rate.astype(float)).groupby(['rule', 'target', 'qid'])
+        believed = by_topic.believed_rate.mean().groupby(['rule', 'target']).mean().reset_index()
+        summary = tar.experiment_summary(part.reset_index(drop=True), pooled=True).merge(believed)
+        parts.append(summary.assign(**dict(zip(CONDITIONS, conditions, strict=True))))
+    return pd.concat(parts, ignore_index=True)[COLUMNS].round(4)
 
 
 def autotar() -> pd.DataFrame:
-    """The released AutoTAR rankings of all three years, as one set of topics."""
-    rules = parse_rules(AUTOTAR_RULES)
-    rows = pd.concat(measure('autotar', f'tar:clef{year}', 'autotar', rules, draws=20) for year in (2017, 2018, 2019))
-    return summarise(rows.assign(qid=rows.dataset + rows.qid, dataset='CLEF').reset_index(drop=True))
+    """The released AutoTAR rankings of all three years as one set of topics, with each rule on its own schedule."""
+    rules, years = parse_rules(AUTOTAR_RULES), (2017, 2018, 2019)
+    rows = pd.concat(measure('autotar', f'tar:clef{year}', 'autotar', rules, draws=20, looks=None) for year in years)
+    return summarise(rows.assign(qid=rows.dataset + rows.qid, dataset='CLEF'))
 
 
 # Tables
 
 
-def markdown(rows: list[dict]) -> str:
-    lines = [rows[0], ['---'] * len(rows[0]), *(row.values() for row in rows)]
+def tables(summary: pd.DataFrame) -> dict[str, str]:
+    """The page's tables, at the headline target."""
+    chosen = summary[summary.target == TARGET]
+    waterloo = chosen[chosen.ranker == 'Waterloo B']
+    return {
+        'headline': table(
+            chosen.query('looks == 1 and miss == 0'),
+            HEADLINE,
+            'ranker',
+            {name: name for name in RANKINGS},
+            reached_and_read,
+        ),
+        'price': table(
+            waterloo.query('miss == 0'),
+            PRICED,
+            'looks',
+            {1: 'Asked after every document', SPARSE_LOOKS: f'Asked every {SPARSE_LOOKS}'},
+            lambda row: f'{row.mean_review_fraction:.1%}',
+        ),
+        'misses': table(
+            waterloo.query('looks == 1'),
+            GUARANTEES,
+            'miss',
+            {0: 'No misses'} | {miss: f'{miss:.0%} missed' for miss in MISSES},
+            lambda row: f'{reached(row)}%' + f' ({row.believed_rate:.0%})' * bool(row.miss),
+        ),
+    }
+
+
+def table(summary: pd.DataFrame, rules: list[str], across: str, headings: dict, cell) -> str:
+    """Markdown with a row for each rule, and a column for each of some values of ``across``."""
+    cells = {(row.rule, getattr(row, across)): cell(row) for row in summary.itertuples()}
+    lines = [['Rule', *headings.values()], ['---'] * (len(headings) + 1)]
+    lines += [[f'`{rule}`', *(cells.get((rule, value), '') for value in headings)] for rule in rules]
     return '\n'.join(f'| {" | ".join(line)} |' for line in lines)
 
 
-def short_table(summary: pd.DataFrame, rankings: list[str]) -> str:
-    """Rules by rankings, at the headline target."""
-    chosen = summary[(summary.target == TARGET) & summary.ranker.isin(rankings)]
-    rows = []
-    for rule in HEADLINE:
-        own = chosen[chosen.rule == rule]
-        cells = dict.fromkeys(rankings, '') | {row.ranker: short_cell(row) for row in own.itertuples()}
-        rows.append({'Promise': own.promise.iloc[0], 'Rule': f'`{rule}`'} | cells)
-    return markdown(rows)
+def reached(row) -> int:
+    """The percentage of topics that reached the target. A rule that ever missed is not rounded up to 100."""
+    return min(round(100 * row.rate), 99 if row.failures else 100)
 
 
-def records_table(summary: pd.DataFrame) -> str:
-    """The rules that no released run can feed, at the headline target."""
-    chosen = summary[(summary.target == TARGET) & ~summary.rule.isin(parse_rules(RULES))]
-    rows: dict[tuple[str, str], dict] = {}
-    for row in chosen.itertuples():
-        collection, ranker = row.ranker.split(', ', 1)
-        cells = rows.setdefault((ranker, row.rule), {'Promise': row.promise, 'Rule': f'`{row.rule}`', 'Ranker': ranker})
-        cells[collection] = short_cell(row)
-    return markdown(list(rows.values()))
+def reached_and_read(row) -> str:
+    return f'{reached(row)}/{100 * row.mean_review_fraction:.0f}'
 
 
-def full_table(summary: pd.DataFrame) -> str:
-    """One ranking at every target. A rule without a target stops in one place, so it has one row."""
-    rows = []
-    for (promise, rule), own in summary.groupby(['promise', 'rule'], sort=False):
-        for part in [own] if promise in TARGET_FREE else [part for _, part in own.groupby('target')]:
-            reached = (interval(row.rate, row.rate_low, row.rate_high) for row in part.itertuples())
-            first = part.iloc[0]
-            rows.append(
-                {
-                    'Promise': promise,
-                    'Rule': f'`{rule}`',
-                    'Target': ' / '.join(map(str, part.target)),
-                    'Reached, %': ' / '.join(reached),
-                    'Reviewed, %': interval(first.mean_review_fraction, first.review_low, first.review_high),
-                    'Of which sample, %': f'{100 * first.mean_additional_control_fraction:.1f}',
-                    'Fired': f'{first.fired:,} of {first.tasks:,}',
-                    'Worst recall, %': f'{100 * first.minimum_recall:.1f}',
-                }
-            )
-    return markdown(rows)
-
-
-def short_cell(row) -> str:
-    """A rule that ever missed is not rounded up to 100%."""
-    return f'{min(row.rate, 0.99) if row.failures else row.rate:.0%} for {row.mean_review_fraction:.0%}'
-
-
-def interval(value: float, low: float, high: float) -> str:
-    return f'{100 * value:.1f} ({100 * low:.0f}–{100 * high:.0f})'
-
-
-def fill(page: Path, tables: dict[str, str]) -> None:
-    """Put each table between its pair of comments, and leave the page's prose alone."""
-    text = page.read_text(encoding='utf-8')
-    for name, table in tables.items():
-        before, _, rest = re.split(f'<!-- (?:end of )?{name} -->', text)
-        text = f'{before}<!-- {name} -->\n\n{table}\n\n<!-- end of {name} -->{rest}'
-    page.write_text(text, encoding='utf-8')
-
-
-def draw(summary: pd.DataFrame, path: Path) -> None:
-    """Reliability against cost for one ranking, at the headline target."""
-    chosen = summary[(summary.target == TARGET) & summary.rule.isin(HEADLINE)]
-    figure = Figure((8, 4.4), layout='constrained')
-    axes = figure.add_subplot(xlim=(0, 1), ylim=(0.5, 1.05))
-    for promise, own in chosen.groupby('promise', sort=False):
-        colour, marker, label = STYLES[promise]
-        axes.vlines(own.mean_review_fraction, own.rate_low, own.rate_high, colour, alpha=0.25)
-        axes.plot(own.mean_review_fraction, own.rate, marker, color=colour, markersize=8, label=label)
-    for row in chosen.itertuples():
-        offset = HEADLINE[row.rule]
-        style = {'ha': 'right' if offset[0] < -5 else 'left', 'va': 'center', 'fontsize': 9}
-        axes.annotate(row.rule, (row.mean_review_fraction, row.rate), offset, textcoords='offset points', **style)
-    axes.set_title(
-        f'CLEF 2017, {chosen.ranker.iloc[0]} review order, {chosen.n.iloc[0]} topics; lines are 95% intervals',
-        loc='left',
-        fontsize=11,
-    )
-    axes.set_xlabel('Share of the collection reviewed, samples included')
-    axes.set_ylabel(f'Topics that reached {TARGET:.0%} recall')
-    for axis in (axes.xaxis, axes.yaxis):
-        axis.set_major_formatter(PercentFormatter(1, 0))
-    axes.spines[['top', 'right']].set_visible(False)
-    axes.legend(loc='lower right', fontsize=9)
-    figure.savefig(path, dpi=150, metadata={'Software': None})
+def filled(page: str, summary: pd.DataFrame) -> str:
+    """The page with each table between its pair of comments, and its prose as it was."""
+    for name, markdown in tables(summary).items():
+        before, _, rest = re.split(f'<!-- (?:end of )?{name} -->', page)
+        page = f'{before}<!-- {name} -->\n\n{markdown}\n\n<!-- end of {name} -->{rest}'
+    return page
 
 
 def write(rows: pd.DataFrame, docs: Path) -> None:
-    """Both pages' tables, and the figure."""
-    summary = summarise(rows)
-    pair = ['Waterloo B', 'autotar-train']
-    shared = set.intersection(*(set(rows.qid[rows.ranker == name]) for name in pair))
-    paired = rows[rows.ranker.isin(pair) & rows.qid.isin(shared)]
-    paired = summarise(paired.assign(ranker=paired.ranker + f', {len(shared)} topics'))
-    compared = [*paired.ranker.unique(), 'autotar-train']
-    rankings = [*(name for name in RUNS if name != 'autotar-train'), *(f'{name}, cal' for name in WITH_TEXT)]
-    tables = {
-        'headline': short_table(summary, rankings),
-        'records': records_table(summary),
-        'autotar': short_table(pd.concat([paired, summary]), compared),
-    }
-    fill(docs / 'results.md', tables)
-    sections = [f'## {name}\n\n{full_table(own)}' for name, own in summary.groupby('ranker', sort=False)]
-    fill(docs / 'results-in-full.md', {'tables': '\n\n'.join(sections)})
-    draw(summary[summary.ranker == 'Waterloo B'], docs / 'figures' / 'reliability-and-cost.png')
+    """The CSV file, the page's tables and the figure."""
+    summary, page = summarise(rows), docs / 'results.md'
+    summary.to_csv(docs / 'results-in-full.csv', index=False, lineterminator='\n')
+    page.write_text(filled(page.read_text(encoding='utf-8'), summary), encoding='utf-8')
+    drawn = rows.query('looks == 1 and miss == 0')
+    figure = tar.figure_reliability_cost(drawn, ranker='Waterloo B', target=TARGET, rule=HEADLINE)
+    figure.savefig(docs / 'figures' / 'reliability-and-cost.png', dpi=170, metadata={'Software': None})
 
 
 def main(arguments=None) -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument('--autotar', action='store_true', help='print the table of the 91 AutoTAR topics instead')
+    parser.add_argument('--autotar', action='store_true', help='print the results on the 91 AutoTAR topics instead')
     try:
         if parser.parse_args(arguments).autotar:
-            print(full_table(autotar()))
-            return 0
-        frames = [measure(name, dataset, f'run:{run}', usual_rules(name)) for name, (dataset, run) in RUNS.items()]
-        frames += [frame for name, source in WITH_TEXT.items() for frame in simulated(name, *source)]
+            print(autotar().to_csv(index=False), end='')
+        else:
+            write(pd.concat(measurements(), ignore_index=True), DOCS)
     except OSError as error:
         print(f'Not run: {error}', file=sys.stderr)
         return 2
-    write(pd.concat(frames, ignore_index=True), DOCS)
     return 0
 
 
