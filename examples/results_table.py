@@ -75,8 +75,6 @@ AUTOTAR_RULES = [
 ]
 """The rows of pyterrier-tar 0.2.1's table, whose point-process rules follow the authors' released code."""
 
-# Measuring
-
 
 def usual_rules(name: str) -> dict:
     """The rules that need only labels, or draw their own sample."""
@@ -103,14 +101,13 @@ def measure(name: str, dataset: str, ranker, rules: dict, *, draws=DRAWS, looks=
     if len(errors := rows.dropna(subset='error')):
         raise RuntimeError(f'{errors.rule.iloc[0]} failed on {name}: {errors.error.iloc[0]}')
     certifies, needed = rows.promise == 'certificate', rows.target - 1e-9
+    believed = rows.believed_recall if reviewer else pd.Series(float('nan'), rows.index)
     return rows.assign(
         recall=rows.recall.mask(certifies, rows.prefix_recall),
         reliable=rows.reliable.mask(certifies, rows.prefix_recall >= needed),
-        believed_rate=rows.believed_recall.ge(needed).where(rows.believed_recall.notna()).astype(float)
-        if reviewer
-        else None,
+        believed_rate=(believed >= needed).astype(float).where(believed.notna()),
         looks=looks or 'own',
-        miss=reviewer.miss if reviewer else 0,
+        miss=reviewer.miss if reviewer else 0.0,
     )
 
 
@@ -136,7 +133,7 @@ def summarise(rows: pd.DataFrame) -> pd.DataFrame:
     """A row for each ranking, schedule of looks, miss rate, rule and target."""
     parts = []
     for conditions, part in rows.groupby(CONDITIONS, sort=False):
-        by_topic = part.assign(believed_rate=part.believed_rate.astype(float)).groupby(['rule', 'target', 'qid'])
+        by_topic = part.groupby(['rule', 'target', 'qid'])
         believed = by_topic.believed_rate.mean().groupby(['rule', 'target']).mean().reset_index()
         summary = tar.experiment_summary(part.reset_index(drop=True), pooled=True).merge(believed)
         parts.append(summary.assign(**dict(zip(CONDITIONS, conditions, strict=True))))
@@ -148,9 +145,6 @@ def autotar() -> pd.DataFrame:
     rules, years = parse_rules(AUTOTAR_RULES), (2017, 2018, 2019)
     rows = pd.concat(measure('autotar', f'tar:clef{year}', 'autotar', rules, draws=20, looks=None) for year in years)
     return summarise(rows.assign(qid=rows.dataset + rows.qid, dataset='CLEF'))
-
-
-# Tables
 
 
 def tables(summary: pd.DataFrame) -> dict[str, str]:

@@ -121,7 +121,7 @@ def _evaluate(arguments: argparse.Namespace, rules: dict[str, StoppingRule]) -> 
         rules=rules,
         targets=arguments.targets or TARGETS,
         seeds=range(COUNT.check('--seeds', arguments.seeds)),
-        looks=1 if arguments.looks is arguments.rules is None else arguments.looks,
+        looks=1 if arguments.looks is None and not arguments.rules else arguments.looks,
         reviewer=NoisyReviewer(arguments.miss, arguments.false_alarm) if errs else None,
         ranking_seeds=range(first_seed, first_seed + COUNT.check('--ranking-seeds', arguments.ranking_seeds)),
         n_jobs=arguments.jobs,
@@ -143,6 +143,8 @@ def _sources(arguments: argparse.Namespace) -> tuple[list[Any], dict[str, Any]]:
         raise ValueError('--run needs its labels: name a dataset such as tar:clef2017, or give --qrels FILE.')
     if data in ([], [DEMO]):
         return [DEMO], rankers or {RUN: f'run:{RUN}'}
-    if not rankers and any(map(is_path, data)) and not all(is_path(name) and not Path(name).is_dir() for name in data):
+    if rankers or all(is_path(name) and not Path(name).is_dir() for name in data):
+        return data, rankers
+    if any(map(is_path, data)):
         raise ValueError('Say how to rank these, such as --ranker cal. Only files of finished reviews need no ranker.')
-    return data, rankers or ({} if is_path(data[0]) else {'bm25': 'bm25'})
+    return data, {'bm25': 'bm25'}

@@ -25,6 +25,7 @@ from ..version import __version__
 
 PACKAGE = Path(__file__).parents[1]
 LIBRARIES = ('numpy', 'pandas', 'scipy', 'scikit-learn', 'torch', 'stable-baselines3')
+PLAIN = {type(None), bool, int, float, str, bytes, tuple, list, dict}
 DESCRIPTORS = (property, functools.cached_property, classmethod, staticmethod)
 
 _record = logging.makeLogRecord({})
@@ -97,6 +98,8 @@ class _Reader(pickle.Pickler):
 
     def persistent_id(self, value: Any) -> Any:
         """What stands for a value, or ``None`` to pickle the value itself."""
+        if type(value) in PLAIN:
+            return None
         if isinstance(value, Topic | Stage):
             part_digest, modules = self._keys.part(value)
             self.modules |= modules

@@ -45,20 +45,18 @@ class Preparation:
         rankers = {name: resolve_ranker(name, ranker, self.dataset) for name, ranker in given.items()}
         self._skip_uncovered(rankers)
         repeats = [(name, seed) for name in rankers for seed in (seeds if is_seeded(rankers[name]) else seeds[:1])]
-        ranked: dict[tuple[str, int, str], Any] = {}
+        ranked, simulations = {}, {}
         for qid in workers.shown(self.qids, len(self.qids), 'Ranking'):
             documents = self.dataset.documents(qid, self.variant) if any(map(reads_text, rankers.values())) else None
-            ranked |= {
-                (name, seed, qid): self._rank(name, rankers[name], seed, qid, documents) for name, seed in repeats
-            }
-        for name in rankers:
-            self._skip(
-                [qid for qid in self.qids if not len(ranked[name, seeds[0], qid])],
-                'the ranker returned nothing',
-                [name],
-            )
-        waiting = [key for key, ranking in ranked.items() if isinstance(ranking, Simulation) and key[2] in self.qids]
-        ranked.update(zip(waiting, simulate([ranked[key] for key in waiting], workers, store), strict=True))
+            for name, seed in repeats:
+                ranking = self._rank(name, rankers[name], seed, qid, documents)
+                if isinstance(ranking, Simulation):
+                    simulations[name, seed, qid] = ranking
+                elif len(ranking):
+                    ranked[name, seed, qid] = ranking
+                else:
+                    self._skip([qid], 'the ranker returned nothing', [name])
+        ranked.update(zip(simulations, simulate(list(simulations.values()), workers, store), strict=True))
         return [
             ReplayDataset(
                 self.dataset.name,
