@@ -68,7 +68,8 @@ def _by_value(jobs: Iterable[Callable[[], T]]) -> Iterator[Callable[[], T]]:
     """Jobs that take the user's code with them as it is now, since a worker may hold an older import or setting."""
     files = {name: getattr(module, '__dict__', {}).get('__file__') for name, module in list(sys.modules.items())}
     local = [name for name, file in files.items() if file and not is_standard(name) and not is_library(file)]
-    modules = [sys.modules[name] for name in local if sys.modules[name].__name__ == name]
+    unregistered = set(local) - cloudpickle.list_registry_pickle_by_value()
+    modules = [sys.modules[name] for name in unregistered if sys.modules[name].__name__ == name]
     for job in jobs:
         # A job that cannot be pickled so, as when its module holds a lock, goes by reference.
         with contextlib.suppress(pickle.PicklingError, TypeError), contextlib.ExitStack() as stack:
