@@ -11,14 +11,14 @@ from ..replay.parameters import PROBABILITY, Number
 from ..stats.arrays import Array, Floats
 from ..stats.exact import NOISE
 from ..stats.intervals import wilson
-from .rows import flags
+from .screened import controls_beyond_stop
 from .summaries import key_names
 
 STOPS = dict.fromkeys(('qid', 'stop', 'fired'), "Pass a rule's stop_report, or an experiment's per_topic table.")
 DECISIONS = {'qid': '', 'index': 'It counts the documents reviewed.', 'estimate': ''}
 DECIDED = dict.fromkeys(('qid', 'cost', 'decision', 'full_decision'), 'Pass the result of tar.decision_metrics.')
 RATES = ('agreement', 'type_i_error', 'type_ii_error', 'stopped_appropriately')
-SETTING = ('dataset', 'ranker', 'target')
+CONTEST = ('dataset', 'ranker', 'target')
 """Rules are compared only within the same values of these columns."""
 
 
@@ -56,9 +56,9 @@ def decision_metrics(stops: pd.DataFrame, decisions: pd.DataFrame, threshold: fl
     limits, estimates = _thresholds(decisions, threshold), as_numbers(decisions['estimate'], 'estimate')
     acts = estimates >= limits
     decision, final = acts[latest] & (latest >= 0), acts[full]
-    lower, upper = (_bound(decisions, name)[full] for name in ('lower', 'upper'))
+    lower, upper = decisions.reindex(columns=['lower', 'upper']).astype(float).to_numpy()[full].T
     clear = (lower > limits[full]) | (upper < limits[full])
-    should_stop = flags(np.where(clear | ~np.isnan(lower + upper), clear, np.nan))
+    should_stop = pd.array(np.where(clear | ~np.isnan(lower + upper), clear, np.nan), dtype='boolean')
     return stops.assign(
         cost=_costs(stops, stop),
         estimate=np.where(latest >= 0, estimates[latest], np.nan),
@@ -174,7 +174,7 @@ def icer(metrics: pd.DataFrame, baseline: str, by: str | Sequence[str] | None = 
         One row for each other rule. A ratio is the same from either side, so ``dominance`` says which of the two
         rules is no dearer and no worse.
     """
-    topics, setting = _topic_means(metrics, by, ['cost', 'agreement'], [])
+    topics, setting = _topic_means(metrics, by, ['cost', 'agreement'])
     if baseline not in set(topics['rule']):
         raise ValueError(f'baseline must be one of the rules, {topics["rule"].unique().tolist()}, not {baseline!r}.')
     is_baseline = topics['rule'] == baseline
@@ -220,20 +220,10 @@ def _thresholds(decisions: pd.DataFrame, threshold: float | None) -> Floats:
     return as_numbers(decisions['threshold'], 'threshold')
 
 
-def _bound(decisions: pd.DataFrame, name: str) -> Floats:
-    if name not in decisions.columns:
-        return np.full(len(decisions), np.nan)
-    return pd.to_numeric(decisions[name]).to_numpy(float, na_value=np.nan)
-
-
 def _costs(stops: pd.DataFrame, stop: Array) -> Array:
     if 'cost' in stops.columns:
         return as_whole_numbers(stops['cost'], 'cost')
-    if 'control_cost' not in stops.columns:
-        return stop
-    require_columns(stops, {'control_overlap': STOPS['stop']}, 'stops')
-    cost, overlap = (as_whole_numbers(stops[name], name) for name in ('control_cost', 'control_overlap'))
-    return stop + cost - overlap
+    return stop + controls_beyond_stop(stops, 'stops') if 'control_cost' in stops.columns else stop
 
 
 def _payoffs(q_star: float | None, payoff: Any) -> Floats:
@@ -248,13 +238,13 @@ def _payoffs(q_star: float | None, payoff: Any) -> Floats:
     return np.array([Number().check('payoff', value) for value in matrix.ravel()]).reshape(2, 2)
 
 
-def _topic_means(metrics: pd.DataFrame, by: Any, names: list[str], more: list[str]) -> tuple[pd.DataFrame, list[str]]:
+def _topic_means(
+    metrics: pd.DataFrame, by: Any, names: list[str], more_keys: Sequence[str] = ()
+) -> tuple[pd.DataFrame, list[str]]:
     """One row a setting, rule and topic, so that a topic's repeated draws weigh as one; and the setting's columns."""
-    require_columns(
-        metrics, dict.fromkeys(('qid', *names), DECIDED['qid']) | dict.fromkeys(key_names(by), ''), 'metrics'
-    )
-    given = [name for name in SETTING if name in metrics.columns] if by is None else key_names(by)
-    setting = list(dict.fromkeys(name for name in (*given, *more) if name != 'rule'))
+    require_columns(metrics, dict.fromkeys(('qid', *names, *key_names(by)), DECIDED['qid']), 'metrics')
+    given = [name for name in CONTEST if name in metrics.columns] if by is None else key_names(by)
+    setting = list(dict.fromkeys(name for name in (*given, *more_keys) if name != 'rule'))
     frame = metrics.astype(dict.fromkeys(names, float)).assign(rule=metrics.get('rule', 'rule'))
     return _grouped(frame, [*setting, 'rule', *_topic_keys(frame, setting)])[names].mean().reset_index(), setting
 

@@ -1,6 +1,7 @@
 """ir-measures measures of a rule's output, for ``pt.Experiment`` and ``pt.GridSearch``.
 
-A new measure is a subclass of ``StoppingMeasure`` with a name, its parameters and ``value``.
+A new measure is a subclass of ``StoppingMeasure`` with a ``value`` method, and ``SUPPORTED_PARAMS`` if it has any
+parameters. For ``ir_measures.parse_measure`` to know it, add its name to the list in the package's ``__init__.py``.
 """
 
 import hashlib
@@ -22,16 +23,21 @@ from ..replay.parameters import SIZE, TARGET, Number, for_topic
 from ..stats.exact import at_least
 
 CHECKS = {'target_recall': TARGET, 'collection_size': SIZE, 'miss_cost': Number(0)}
+"""The values that these parameters may take. Any other is left to its ``ParamInfo``."""
 TARGET_PARAMETER = {'target_recall': ParamInfo(required=True)}
 SIZE_PARAMETER = {'collection_size': ParamInfo(default=None)}
 
 
 class RuleOutput(NamedTuple):
-    """The documents that a run holds for one topic, and the value of any ``collection_size`` column."""
+    """What a run holds for one topic, and the ``size`` of its collection if the run or the qrels show it.
+
+    ``match.docnos`` are the documents returned, ``match.labels`` marks the relevant ones, and ``match.missed`` counts
+    the relevant documents that were not returned.
+    """
 
     qid: str
     match: Match
-    column_size: int | None
+    size: int | None
 
 
 class Unscored(float):
@@ -63,9 +69,10 @@ class StoppingMeasure(Measure):
     QREL_INPUTS = ('query_id', 'doc_id', 'relevance')
 
     def __init__(self, **params: Any):
-        super().__init__(**{name: CHECKS[name].check(name, value) for name, value in params.items()})
-        self.__name__ = self.NAME
-        self._name = super().__repr__().removesuffix('.0')
+        checked = {name: CHECKS[name].check(name, value) for name, value in params.items() if name in CHECKS}
+        super().__init__(**params | checked)
+        self.__name__ = self.NAME = type(self).__name__
+        self._name = super().__repr__().removesuffix('.0')  # A target of 1 prints as Reliability@1.
 
     def value(self, output: RuleOutput) -> float:
         """The measure for one topic."""
@@ -94,8 +101,8 @@ class StoppingMeasure(Measure):
 
     def fraction(self, output: RuleOutput) -> float:
         """The share of the collection that was screened."""
-        qid, match, listed_size = output
-        size = for_topic(self['collection_size'], qid, 'collection_size') or listed_size or match.known_size
+        qid, match, shown_size = output
+        size = for_topic(self['collection_size'], qid, 'collection_size') or shown_size
         if size is None:
             raise ValueError(
                 f'{self} needs collection_size, as the qrels do not list the whole pool of topic {qid!r}. '
@@ -127,7 +134,6 @@ class StoppingMeasure(Measure):
 
 
 class Reliability(StoppingMeasure):
-    NAME = 'Reliability'
     SUPPORTED_PARAMS = TARGET_PARAMETER
 
     def value(self, output: RuleOutput) -> float:
@@ -135,7 +141,6 @@ class Reliability(StoppingMeasure):
 
 
 class ReviewFraction(StoppingMeasure):
-    NAME = 'ReviewFraction'
     SUPPORTED_PARAMS = SIZE_PARAMETER
 
     def value(self, output: RuleOutput) -> float:
@@ -143,7 +148,6 @@ class ReviewFraction(StoppingMeasure):
 
 
 class NegStoppingLoss(StoppingMeasure):
-    NAME = 'NegStoppingLoss'
     SUPPORTED_PARAMS = TARGET_PARAMETER | SIZE_PARAMETER | {'miss_cost': ParamInfo(default=1.0)}
 
     def value(self, output: RuleOutput) -> float:
@@ -258,7 +262,10 @@ def _outputs(qrels: pd.DataFrame, run: pd.DataFrame) -> Iterator[tuple[Any, Rule
         match = judged.judgements(qid).match(docnos[rows])
         if 'relevance' in run:  # This is the run's label column, which PyTerrier has renamed.
             match.require_same_labels(run['relevance'].iloc[rows])
-        size = None if qrels_sizes is None else column_size(qrels_sizes[judged_rows[qid]], qid)
         if run_sizes is not None and qid in returned:
-            size = column_size(run_sizes[rows], qid)
+            size: int | None = column_size(run_sizes[rows], qid)
+        elif qrels_sizes is not None:
+            size = column_size(qrels_sizes[judged_rows[qid]], qid)
+        else:
+            size = match.known_size
         yield qrels['query_id'].array[judged_rows[qid]][0], RuleOutput(qid, match, size)

@@ -12,11 +12,9 @@ from ..replay.parameters import check_targets
 from ..replay.topic import Topic
 from ..stats.exact import ceil
 from .formulas import PERCENTS, found_by_percent, order_quality
-from .rows import rows_table
-from .topics import TRUE_LABEL, matched_topics, true_topic
+from .topics import EXAMPLE_TOPIC, TRUE_LABEL, matched_topics, topic_table, true_topic
 
 RECALLS = [f'recall@{percent}%' for percent in PERCENTS]
-_EXAMPLE = Topic('', np.array([True, False]))
 
 
 def ranking_metrics(
@@ -50,25 +48,24 @@ def ranking_metrics(
          ap  last_rel  wss_100
     0  0.75         4      0.2
     """
-    levels = check_targets(targets)
-    qids, rows = [], []
+    levels, rows = check_targets(targets), []
     for topic, match in matched_topics(ranked, qrels, collection_size):
         topic.collection_size = topic.collection_size or max(len(match.judgements), len(topic))
         if 'appended' in ranked:
             topic.columns['appended'] = ranked['appended'].iloc[topic.rows].to_numpy()
-        qids.append(topic.qid)
-        rows.append(topic_ranking_metrics(topic, levels))
-    return rows_table(qids, rows, topic_ranking_metrics(_EXAMPLE, levels))
+        rows.append({'qid': topic.qid} | topic_ranking_metrics(topic, levels))
+    return topic_table(rows, topic_ranking_metrics(EXAMPLE_TOPIC, levels))
 
 
 def topic_ranking_metrics(topic: Topic, targets: Sequence[float] = (0.95,)) -> dict[str, Any]:
     """The row of ``ranking_metrics`` for one topic, by its true labels and without its appended rows."""
-    size, total = topic.collection_size or len(topic), true_topic(topic).relevant_total or len(true_topic(topic).hits)
+    truth = true_topic(topic)
+    size, total = topic.collection_size or len(topic), truth.relevant_total or len(truth.hits)
     is_appended = topic.columns.get('appended', np.zeros(len(topic))) == 1
     topic = Topic(topic.qid, as_labels(topic.columns.get(TRUE_LABEL, topic.labels))[~is_appended])
     counts = {'n_relevant': total, 'collection_size': size, 'appended_share': int(is_appended.sum()) / size}
     if not total:
-        return dict.fromkeys(topic_ranking_metrics(_EXAMPLE, targets), math.nan) | counts
+        return dict.fromkeys(topic_ranking_metrics(EXAMPLE_TOPIC, targets), math.nan) | counts
     quality = order_quality(topic.hits, total, size)
     recalls = found_by_percent(topic.hits, len(topic), size) / total
     return {

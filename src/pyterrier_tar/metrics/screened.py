@@ -9,25 +9,34 @@ from ..pools.columns import as_labels, as_whole_numbers, quote_some, require_col
 from ..pools.judgements import Coverage, Match
 from ..replay.sample import Sample
 from ..replay.topic import Topic
-from ..stats.arrays import Array, Ints
+from ..stats.arrays import Array, Bools, Ints
 from .topics import TRUE_LABEL, topic_docnos
 
 REPORT = dict.fromkeys(('qid', 'control_cost', 'control_overlap'), 'Pass rule.stop_report(ranked).')
-NO_DOCNOS, NO_POSITIONS = np.array([], dtype=object), np.array([], dtype=np.int64)
+NO_DOCNOS = np.array([], dtype=object)
 
 
 class ScreenedDocuments(NamedTuple):
-    """The first ``stop`` documents of a topic's ranking, and the ``others`` that were screened beside them.
+    """Which documents of a topic's ranking were screened: ``in_prefix`` leaves out the controls beyond the stop.
 
-    ``cost`` also counts controls that are known only by their number. If the reviewed rows are not the top of the
-    ranking, ``stop`` is 0, they are among the ``others``, and ``scattered`` holds their positions.
+    ``found_unranked`` counts the relevant controls that the ranking lacks. ``cost`` counts all that was screened.
     """
 
     topic: Topic
-    stop: int
+    in_prefix: Bools
+    is_screened: Bools
+    found_unranked: int
     cost: int
-    others: Sample | None = None
-    scattered: Ints = NO_POSITIONS
+
+
+def screened_with_controls(topic: Topic, in_prefix: Bools, controls: Sample | None) -> ScreenedDocuments:
+    """A reviewed prefix together with a sample, in which a document that both hold counts once."""
+    is_screened, unranked_labels = in_prefix.copy(), np.zeros(0, dtype=bool)
+    if controls:
+        is_screened[controls.positions[controls.positions > 0] - 1] = True
+        unranked_labels = controls.labels[controls.positions == 0]
+    cost = int(np.count_nonzero(is_screened)) + len(unranked_labels)
+    return ScreenedDocuments(topic, in_prefix, is_screened, int(unranked_labels.sum()), cost)
 
 
 def read_screened(
@@ -45,26 +54,35 @@ def read_screened(
     controls = {} if control is None else {qid: docnos for qid, _, docnos in topic_docnos(control, 'control')}
     if controls and qids and controls.keys().isdisjoint(qids):
         raise ValueError(f'control holds none of the ranked topics, only {quote_some(controls)}. Check its qid column.')
-    reported = {} if report is None else _reported(report, qids)
     in_prefix = as_labels(reviewed.get('in_prefix', np.ones(len(reviewed), dtype=bool)), 'in_prefix')
+    reported = {} if report is None else _reported(report, qids)
     truth_column = TRUE_LABEL if TRUE_LABEL in ranked else 'label'
     result = []
     for topic, match in topics:
         rows, docnos = outputs.get(topic.qid, (slice(0), NO_DOCNOS))
         prefix, beyond = docnos[in_prefix[rows]], docnos[~in_prefix[rows]]
-        declared = _reported_cost(topic.qid, len(prefix), *reported.get(topic.qid, (None, 0)))
-        all_controls = np.concatenate((controls.get(topic.qid, NO_DOCNOS), beyond))
-        result.append(_screened(_as_reviewed(topic, match, ranked), match, prefix, all_controls, declared))
+        stop, reported_beyond = reported.get(topic.qid, (None, 0))
+        if stop not in (None, len(prefix)):
+            raise ValueError(
+                f'report stops topic {topic.qid!r} at {stop}, but reviewed holds {len(prefix)} of its documents. '
+                'Take both from the same rule and ranking.'
+            )
+        named_controls = pd.unique(np.concatenate((controls.get(topic.qid, NO_DOCNOS), beyond)))
+        topic = _as_reviewed(topic, match, ranked)
+        result.append(_screened(topic, match, prefix, named_controls, len(prefix) + reported_beyond))
         if truth_column in reviewed:
             returned = Match(match.judgements, docnos, match.judgements.places(docnos))
             returned.require_same_labels(reviewed[truth_column].iloc[rows])
     return result
 
 
-def beyond_stop(sample: Sample, stop: int) -> Sample:
-    """The part of a sample that is not in the first ``stop`` documents."""
-    outside = sample.outside(stop)
-    return Sample(sample.positions[outside], sample.labels[outside])
+def controls_beyond_stop(report: pd.DataFrame, name: str) -> Ints:
+    """How many controls each row of a stop report screened besides its prefix."""
+    require_columns(report, REPORT, name)
+    cost, overlap = (as_whole_numbers(report[column], column) for column in ('control_cost', 'control_overlap'))
+    if ((overlap < 0) | (overlap > cost)).any():
+        raise ValueError("control_overlap must be from 0 to control_cost. Pass the rule's stop_report unchanged.")
+    return cost - overlap
 
 
 def _as_reviewed(topic: Topic, match: Match, ranked: pd.DataFrame) -> Topic:
@@ -79,27 +97,27 @@ def _as_reviewed(topic: Topic, match: Match, ranked: pd.DataFrame) -> Topic:
     return Topic(topic.qid, labels, topic.docnos, {TRUE_LABEL: match.labels}, topic.collection_size, total)
 
 
-def _screened(topic: Topic, match: Match, prefix: Array, controls: Array, declared: int) -> ScreenedDocuments:
-    is_top = np.array_equal(prefix, match.docnos[: len(prefix)])
-    stop, scattered = (len(prefix), NO_POSITIONS) if is_top else (0, _ranked_positions(topic, prefix))
-    others, size = None, match.size()
-    if len(docnos := pd.unique(np.concatenate((prefix[stop:], controls)))):
-        sample = Sample(topic.positions(docnos), match.judgements.labels(docnos))
-        unknown = (sample.positions == 0) & (match.judgements.places(docnos) < 0)
-        if unknown.all() and match.judgements.coverage is not Coverage.RELEVANT_ONLY:
-            raise match.judgements.foreign_ids(docnos, 'control')
-        others, size = beyond_stop(sample, stop), size + int(unknown.sum())
-    cost = max(declared, stop + len(others or ()))
-    topic.collection_size = topic.collection_size or size
+def _screened(topic: Topic, match: Match, prefix: Array, controls: Array, reported_cost: int) -> ScreenedDocuments:
+    """One topic from its ids. A topic that has no size yet gets that of its ranked, judged and control documents."""
+    sample = Sample(topic.positions(controls), match.judgements.labels(controls)) if len(controls) else None
+    unknown = 0 if sample is None else int(((sample.positions == 0) & (match.judgements.places(controls) < 0)).sum())
+    if 0 < unknown == len(controls) and match.judgements.coverage is not Coverage.RELEVANT_ONLY:
+        raise match.judgements.foreign_ids(controls, 'control')
+    screened = screened_with_controls(topic, _mark_reviewed(topic, match.docnos, prefix), sample)
+    cost = max(screened.cost, reported_cost)
+    topic.collection_size = topic.collection_size or match.size() + unknown
     if cost > topic.collection_size:
         raise ValueError(
             f'Topic {topic.qid!r} has a collection of {topic.collection_size}, but {cost} documents were screened. '
             'Pass collection_size, the number of documents in the whole collection.'
         )
-    return ScreenedDocuments(topic, stop, cost, others, scattered)
+    return screened._replace(cost=cost)
 
 
-def _ranked_positions(topic: Topic, reviewed: Array) -> Ints:
+def _mark_reviewed(topic: Topic, ranked: Array, reviewed: Array) -> Bools:
+    """Which ranked documents were reviewed. They need not be the top of the ranking, though they nearly always are."""
+    if np.array_equal(reviewed, ranked[: len(reviewed)]):
+        return np.arange(len(ranked)) < len(reviewed)
     require_distinct(reviewed, topic.qid, 'the reviewed rows')
     positions = topic.positions(reviewed)
     if not positions.all():
@@ -107,29 +125,16 @@ def _ranked_positions(topic: Topic, reviewed: Array) -> Ints:
             f'reviewed holds documents that topic {topic.qid!r} does not rank: {quote_some(reviewed[positions == 0])}. '
             'Use the same ids in both; documents screened apart from the ranking belong in control.'
         )
-    return positions
+    return np.isin(np.arange(len(ranked)), positions - 1)
 
 
 def _reported(report: pd.DataFrame, qids: list[str]) -> dict[str, tuple[int | None, int]]:
     """Each topic's stop, if the report gives it, and its controls beyond the stop."""
-    require_columns(report, REPORT, 'report')
-    cost, overlap = (as_whole_numbers(report[name], name) for name in ('control_cost', 'control_overlap'))
-    if ((overlap < 0) | (overlap > cost)).any():
-        raise ValueError("control_overlap must be from 0 to control_cost. Pass the rule's stop_report unchanged.")
-    stops = as_whole_numbers(report['stop'], 'stop').tolist() if 'stop' in report.columns else [None] * len(cost)
-    rows = zip(stops, (cost - overlap).tolist(), strict=True)
-    reported = dict(zip(text_ids(report['qid'], 'qid').tolist(), rows, strict=True))
-    if len(reported) < len(cost):
+    beyond = controls_beyond_stop(report, 'report').tolist()
+    stops = as_whole_numbers(report['stop'], 'stop').tolist() if 'stop' in report.columns else [None] * len(report)
+    reported = dict(zip(text_ids(report['qid'], 'qid'), zip(stops, beyond, strict=True), strict=True))
+    if len(reported) < len(report):
         raise ValueError('report has several rows for one topic. Keep one target, or use tar.replay_metrics(replay).')
     if absent := [qid for qid in qids if qid not in reported]:
         raise ValueError(f'report has no row for {quote_some(absent)}. Pass the stop_report of the same ranking.')
     return reported
-
-
-def _reported_cost(qid: str, length: int, stop: int | None, controls_beyond: int) -> int:
-    if stop is not None and length != stop:
-        raise ValueError(
-            f'report stops topic {qid!r} at {stop}, but reviewed holds {length} of its documents. '
-            'Take both from the same rule and ranking.'
-        )
-    return length + controls_beyond

@@ -1,4 +1,4 @@
-"""What a stop achieved and what it cost."""
+"""What a stop achieved and what it cost. A new column is one more entry in the dict that ``score`` returns."""
 
 import dataclasses
 import math
@@ -14,11 +14,11 @@ from ..replay.result import Replay
 from ..replay.topic import Topic
 from ..replay.views import collection_size as rule_size
 from ..replay.walk import Outcome
+from ..stats.arrays import Ints
 from ..stats.exact import NOISE
 from .formulas import cost_2018, losses, penalised_costs
-from .rows import rows_table
-from .screened import ScreenedDocuments, beyond_stop, read_screened
-from .topics import TRUE_LABEL, matched_topics, scored_topic, true_topic
+from .screened import ScreenedDocuments, read_screened, screened_with_controls
+from .topics import EXAMPLE_TOPIC, TRUE_LABEL, matched_topics, scored_topic, topic_table, true_topic
 
 UNIT_COSTS = (1, 1, 1, 1)
 FRONTIER = {
@@ -80,7 +80,7 @@ def stopping_metrics(
     """
     target, prices = TARGET.check('target_recall', target_recall), _check_prices(unit_costs)
     topics = read_screened(matched_topics(ranked, qrels, collection_size), ranked, reviewed, report, control)
-    return rows_table([one.topic.qid for one in topics], [score(one, target, prices) for one in topics], COLUMNS)
+    return topic_table([{'qid': one.topic.qid} | score(one, target, prices) for one in topics], COLUMNS)
 
 
 def stopping_frontier(
@@ -163,54 +163,41 @@ def replay_metrics(
         raise ValueError(f'replay_metrics needs the result of rule.replay(trajectory), not {type(replay).__name__}.')
     if target_recall is not None and replay.targets:
         raise ValueError(f'This replay already has the targets {replay.targets}; leave target_recall out.')
-    asked = None if target_recall is None else TARGET.check('target_recall', target_recall)
+    given_target = None if target_recall is None else TARGET.check('target_recall', target_recall)
     judged = None if qrels is None else Qrels.from_frame(qrels)
     scored = {
         topic: scored_topic(with_truth, judged, rule_size(replay.rule, topic))
         for topic, with_truth in zip(replay.topics, _with_true_labels(replay), strict=True)
     }
     rows = [
-        {'target': asked or target, 'stop': outcome.stop, 'fired': outcome.fired}
-        | outcome_metrics(scored[topic], outcome, asked or target)
+        {'qid': topic.qid, 'target': given_target or target, 'stop': outcome.stop, 'fired': outcome.fired}
+        | outcome_metrics(scored[topic], outcome, given_target or target)
         for topic, target, outcome in replay
     ]
-    return rows_table([topic.qid for topic, _, _ in replay], rows, ('target', 'stop', 'fired', *COLUMNS))
+    return topic_table(rows, ('target', 'stop', 'fired', *COLUMNS))
 
 
 def outcome_metrics(topic: Topic, outcome: Outcome, target: float) -> dict[str, Any]:
     """The row of ``stopping_metrics`` for one outcome. What is undefined, ``reliable`` included, is NaN."""
-    stop = int(outcome.stop)
-    others = None if outcome.sample is None else beyond_stop(outcome.sample, stop)
-    return score(ScreenedDocuments(topic, stop, stop + len(others or ()), others), target)
+    return score(screened_with_controls(topic, np.arange(len(topic)) < outcome.stop, outcome.sample), target)
 
 
 def score(screened: ScreenedDocuments, target: float, unit_costs: Sequence[float] = UNIT_COSTS) -> dict[str, Any]:
-    """Every measure of one topic, as plain numbers. A new column is one more entry in the dict below."""
-    topic, stop, cost, others, scattered = screened
-    if TRUE_LABEL in topic.columns:
-        believed = screened._replace(topic=dataclasses.replace(topic, columns={}))
-        row = score(screened._replace(topic=true_topic(topic)), target, unit_costs)
-        return row | {'believed_recall': score(believed, target)['recall']}
-    found_in_ranking, found_unranked = int(topic.found(stop)), 0
-    found_in_prefix = found_in_ranking + int(topic.labels[scattered - 1].sum())
-    if others is not None:
-        is_ranked = others.positions > 0
-        found_in_ranking += int(topic.labels[others.positions[is_ranked] - 1].sum())
-        found_unranked = int(others.labels[~is_ranked].sum())
-    found, ranked_relevant = found_in_ranking + found_unranked, len(topic.hits)
-    total = max(topic.relevant_total or 0, ranked_relevant + found_unranked)
+    """Every measure of one topic, as plain numbers. ``target`` is NaN for a rule that has none."""
+    topic, cost = true_topic(screened.topic), screened.cost
+    found, total = _found_and_total(topic, screened)
     size = max(topic.collection_size or len(topic), cost)
-    recall = found / total if total else math.nan
-    has_target = not math.isnan(target)
-    needed = math.ceil(target * total - NOISE) if has_target else 0
-    oracle = math.nan if needed > ranked_relevant or not has_target else float(topic.hits[needed - 1] if needed else 0)
-    lacking = max(needed - found, 0)
-    phases = found, cost - found, lacking, _still_to_read(screened, lacking) - lacking if has_target else math.nan
-    return {
+    recall = _share(found, total)
+    needed = math.nan if math.isnan(target) else math.ceil(target * total - NOISE)
+    oracle = _depth_to_find(needed, topic.hits)
+    # The second phase of a review reads on, past what was screened, until the target is reached.
+    lacking, unread_hits = max(needed - found, 0), topic.labels[~screened.is_screened].nonzero()[0] + 1
+    phases = found, cost - found, lacking, _depth_to_find(lacking, unread_hits) - lacking
+    row = {
         'recall': recall,
         'cost': cost,
         'review_fraction': cost / size,
-        'reliable': found >= needed if total and has_target else math.nan,
+        'reliable': found >= needed if total and not math.isnan(target) else math.nan,
         'relative_error': abs(recall - target) / target,
         'oracle_stop': oracle,
         'excess_cost': cost - oracle,
@@ -218,34 +205,39 @@ def score(screened: ScreenedDocuments, target: float, unit_costs: Sequence[float
         'threshold': cost,
         'norm_threshold': cost / size,
         **penalised_costs(cost, size - cost, total - found, total),
-        'total_cost_2018': cost_2018(cost, found, ranked_relevant - found_in_ranking, total),
+        'total_cost_2018': cost_2018(cost, found, len(unread_hits), total),
         'two_phase_cost': float(sum(price * count for price, count in zip(unit_costs, phases, strict=True))),
-        'prefix_recall': found_in_prefix / total if total else math.nan,
+        'prefix_recall': _share(int(np.count_nonzero(topic.labels & screened.in_prefix)), total),
         'n_relevant': total,
         'collection_size': size,
     }
+    if TRUE_LABEL in screened.topic.columns:
+        row['believed_recall'] = _share(*_found_and_total(screened.topic, screened))
+    return row
+
+
+def _found_and_total(topic: Topic, screened: ScreenedDocuments) -> tuple[int, int]:
+    """The relevant documents that were screened, and those in the collection, by the labels of ``topic``."""
+    found = int(np.count_nonzero(topic.labels & screened.is_screened)) + screened.found_unranked
+    return found, max(topic.relevant_total or 0, len(topic.hits) + screened.found_unranked)
+
+
+def _share(found: int, total: int) -> float:
+    return found / total if total else math.nan
+
+
+def _depth_to_find(count: float, hits: Ints) -> float:
+    """How far a ranking must be read to find ``count`` relevant documents, or NaN if it holds too few."""
+    return 0.0 if count == 0 else float(hits[int(count) - 1]) if count <= len(hits) else math.nan
 
 
 def _with_true_labels(replay: Replay) -> list[Topic]:
     """The replay's topics with any ``true_label`` column of its input, which the rule was not shown."""
-    if TRUE_LABEL not in replay.rows([np.arange(0) for _ in replay.topics]):
+    rows = replay.rows([np.arange(len(topic)) for topic in replay.topics])
+    if TRUE_LABEL not in rows:
         return replay.topics
-    truth = replay.rows([np.arange(len(topic)) for topic in replay.topics])[TRUE_LABEL].to_numpy()
-    parts = np.split(truth, np.cumsum([len(topic) for topic in replay.topics]))
+    parts = np.split(rows[TRUE_LABEL].to_numpy(), np.cumsum([len(topic) for topic in replay.topics]))
     return [dataclasses.replace(topic, columns={TRUE_LABEL: parts[at]}) for at, topic in enumerate(replay.topics)]
-
-
-def _still_to_read(screened: ScreenedDocuments, wanted: int) -> float:
-    """How many more documents of the ranking must be read to find ``wanted`` relevant ones."""
-    if not wanted:
-        return 0
-    topic, stop, others = screened.topic, screened.stop, screened.others
-    ahead = topic.hits[topic.found(stop) :]
-    if others is not None:
-        skipped = np.sort(others.positions[others.positions > 0])
-        before = skipped.searchsorted(ahead)
-        ahead = (ahead - before)[before == skipped.searchsorted(ahead, 'right')]
-    return int(ahead[wanted - 1]) - stop if wanted <= len(ahead) else math.nan
 
 
 def _check_prices(unit_costs: Any) -> list[float]:
@@ -254,5 +246,5 @@ def _check_prices(unit_costs: Any) -> list[float]:
     return [Number(0).check('unit_costs', price) for price in unit_costs]
 
 
-COLUMNS = tuple(score(ScreenedDocuments(Topic('', np.ones(1, dtype=bool)), 1, 1), 1.0))
+COLUMNS = tuple(score(screened_with_controls(EXAMPLE_TOPIC, EXAMPLE_TOPIC.labels, None), 1.0))
 """The names of the measures, in order."""

@@ -2,7 +2,7 @@
 
 import dataclasses
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,8 @@ from ..stats.arrays import Array
 
 TRUE_LABEL = 'true_label'
 """The column in which ``tar.NoisyReviewer`` keeps the truth. ``label`` is then what the reviewer said."""
+EXAMPLE_TOPIC = Topic('', np.array([True, False]))
+"""Scoring this gives the names of a table's columns, so that they are written only once."""
 
 
 def scored_topics(trajectory: pd.DataFrame, qrels: pd.DataFrame | None = None) -> list[Topic]:
@@ -26,8 +28,8 @@ def scored_topics(trajectory: pd.DataFrame, qrels: pd.DataFrame | None = None) -
     topics = read_topics(trajectory)
     scored = [scored_topic(topic, judged, topic.collection_size) for topic in topics]
     for topic, sized in zip(topics, scored, strict=True):
-        unsized = judged and not topic.collection_size and not is_whole(len(topic), sized.collection_size)
-        if judged and unsized and judged.judgements(topic.qid).coverage is Coverage.RELEVANT_ONLY:
+        is_unsized_part = not topic.collection_size and not is_whole(len(topic), sized.collection_size)
+        if is_unsized_part and judged and judged.judgements(topic.qid).coverage is Coverage.RELEVANT_ONLY:
             raise ValueError(
                 f'Topic {topic.qid!r} is ranked in part, and its qrels list only relevant documents, so its size is '
                 'unknown. Pass qrels with the irrelevant documents too, or add a collection_size column.'
@@ -86,6 +88,12 @@ def matched_topics(ranked: pd.DataFrame, qrels: pd.DataFrame, collection_size: A
             f'The qrels hold topics that are not ranked, and so not scored: {quote_some(absent)}.', stacklevel=3
         )
     return pairs
+
+
+def topic_table(rows: list[dict[str, Any]], columns: Iterable[str]) -> pd.DataFrame:
+    """A frame of rows that begin with ``qid``. ``columns`` are the others that it has when there are no rows."""
+    table = pd.DataFrame(rows) if rows else pd.DataFrame(columns=['qid', *columns], dtype=float).astype({'qid': object})
+    return table.astype({'reliable': 'boolean'}) if 'reliable' in table else table
 
 
 def _require_judged_beyond(match: Match, size: int | None) -> None:
