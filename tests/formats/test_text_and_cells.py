@@ -8,8 +8,9 @@ import pandas as pd
 import pytest
 
 from pyterrier_tar.formats import tables
-from pyterrier_tar.formats.cells import as_counts, as_numbers_or_nan, as_times
+from pyterrier_tar.formats.cells import as_counts, as_numbers_or_nan
 from pyterrier_tar.formats.ris import read_records
+from pyterrier_tar.formats.times import as_times
 
 WESTERN = ['é', 'Ação', 'São João', 'l’hôpital', 'Größe', 'µg ±5°', 'Œuvre €5', '® ™', 'Større søvn', 'Björk É.']
 OTHERS = ['β-blockers ≥5', 'Łódź żółć', '高血圧の治療 上不「', 'Лечение', '🙂']

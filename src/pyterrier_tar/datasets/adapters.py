@@ -131,7 +131,7 @@ class AdaptedDataset(ReviewDataset):
             self._qrels[level] = Qrels.from_frame(self.source.get_qrels(level) if level else self.source.get_qrels())
         return self._qrels[level]
 
-    def _parse(self, variant: str | None) -> tuple[None, str]:
+    def _split_and_level(self, variant: str | None) -> tuple[None, str]:
         if variant is not None and not hasattr(self.source, 'get_qrels'):
             raise ValueError(f'{variant!r} chooses among the qrels of a dataset; leave it out for a frame or a file.')
         return None, variant or ''

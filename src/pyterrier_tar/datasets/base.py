@@ -46,7 +46,7 @@ class ReviewDataset(pt.datasets.Dataset):
         -------
         list of str
         """
-        split, _ = self._parse(variant)
+        split, _ = self._split_and_level(variant)
         return [qid for qid in self._selected or self._splits if split in (None, self._splits[qid])]
 
     def judged_qids(self, variant: str | None = None) -> list[str]:
@@ -61,7 +61,7 @@ class ReviewDataset(pt.datasets.Dataset):
         -------
         list of str
         """
-        _, level = self._parse(variant)
+        _, level = self._split_and_level(variant)
         return [qid for qid in self.qids(variant) if self._is_judged(qid, level)]
 
     def select(self, qids: Any) -> Self:
@@ -76,7 +76,7 @@ class ReviewDataset(pt.datasets.Dataset):
         -------
         dataset
         """
-        selected = tuple(dict.fromkeys(map(self._known, [qids] if np.isscalar(qids) else qids)))
+        selected = tuple(dict.fromkeys(map(self._checked_qid, [qids] if np.isscalar(qids) else qids)))
         if not selected:
             raise ValueError(f'No topic of {self.name} was selected; give at least one qid.')
         view = copy.copy(self)
@@ -132,8 +132,8 @@ class ReviewDataset(pt.datasets.Dataset):
         Judgements
             ``docnos`` lists the pool, and ``relevant`` marks its relevant documents.
         """
-        split, level = self._parse(variant)
-        qid = self._known(qid)
+        split, level = self._split_and_level(variant)
+        qid = self._checked_qid(qid)
         if split not in (None, self._splits[qid]) or not self._is_judged(qid, level):
             raise ValueError(f'Topic {qid!r} of {self.name} has no {_qrels_name(variant)}; leave it out.')
         return self._judgements(qid, level)
@@ -192,11 +192,10 @@ class ReviewDataset(pt.datasets.Dataset):
             ``docno``, ``title`` and ``text``. In a ``tar:`` dataset the text begins with the title.
         """
         corpus = self.shared_corpus()
-        qids = self.qids() if qid is None else [self._known(qid)]
+        qids = self.qids() if qid is None else [self._checked_qid(qid)]
         if corpus is None:
-            corpus = (
-                pd.concat(self._records(one) for one in qids).drop_duplicates('docno', keep='last').sort_values('docno')
-            )
+            records = pd.concat(map(self._records, qids))
+            corpus = records.drop_duplicates('docno', keep='last').sort_values('docno')
         return iter(corpus.to_dict('records'))
 
     def text_loader(self, fields: str | Iterable[str] = '*', *, verbose: bool = False) -> pt.Transformer:
@@ -273,7 +272,7 @@ class ReviewDataset(pt.datasets.Dataset):
         """
         if qid is not None:
             require_columns(ranking, RANKING, 'complete_ranking')
-            ranking = ranking[text_ids(ranking['qid'], 'qid') == self._known(qid)]
+            ranking = ranking[text_ids(ranking['qid'], 'qid') == self._checked_qid(qid)]
             if not len(ranking):
                 raise ValueError(f'The ranking has no rows for topic {qid!r}, so there is nothing to complete.')
         return Completion(tail, seed, unjudged).frame(ranking, self.judgements)
@@ -381,13 +380,13 @@ class ReviewDataset(pt.datasets.Dataset):
         records = self._documents(qid)
         return records[(pool or self.judgements(qid)).places(records['docno'].to_numpy()) >= 0]
 
-    def _known(self, given: Any) -> str:
+    def _checked_qid(self, given: Any) -> str:
         qid = text_id(given, 'qid')
         if qid not in (self._selected or self._splits):
             raise ValueError(f'{self!r} has no topic {qid!r}; it has {quote_some(self.qids())}.')
         return qid
 
-    def _parse(self, variant: str | None) -> tuple[str | None, str]:
+    def _split_and_level(self, variant: str | None) -> tuple[str | None, str]:
         """The split, if any, and the label level that a variant names."""
         if variant is None or variant in self.levels:
             return None, variant or self.levels[0]

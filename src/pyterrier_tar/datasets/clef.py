@@ -6,7 +6,6 @@ import json
 import re
 import zipfile
 from collections.abc import Iterable, Mapping
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -19,9 +18,9 @@ from ..replay.parameters import OneOf
 from .base import ReviewDataset
 from .documents import document_frame
 from .fetcher import fetch, obtainable
-from .pins import Pin, pins
+from .pins import Pin, pins, pins_by_name
 
-TOPIC_FILE = re.compile(r'Title:(?P<title>.*?)Query:(?P<query>.*?)Pids:(?P<pids>.*)', re.DOTALL)
+TOPIC_FILE = re.compile(r'Title:(.*?)Query:(.*?)Pids:(.*)', re.DOTALL)
 EXTENSIONS = re.compile(r'(\.(res|txt|task2))+$')
 GRADES_2017 = {'abstract': ([1, 2], [3, 4]), 'content': ([2], [4])}
 """For each level, the judgements that are relevant inside the pool, and those that the search never retrieved."""
@@ -64,7 +63,7 @@ class CLEFTARDataset(ReviewDataset):
         described = super().describe(variant)
         missed: dict[str, int] = {}
         if self.year == 2017:
-            _, level = self._parse(variant)
+            _, level = self._split_and_level(variant)
             for pin in {self._qrels_pin(qid, level) for qid in described['qid']}:
                 qrels = _qrels(pin)
                 missed |= qrels['qid'][qrels['label'].isin(GRADES_2017[level][1])].value_counts().to_dict()
@@ -72,7 +71,7 @@ class CLEFTARDataset(ReviewDataset):
 
     def files(self, text: bool = True, runs: Iterable[str] | None = None) -> list[Pin]:
         qids = self.qids()
-        files = [_named(self._edition, 'topic')[qid] for qid in qids]
+        files = [pins_by_name(self._edition, 'topic')[qid] for qid in qids]
         files += [self._qrels_pin(qid, level) for qid in qids for level in self.levels]
         files += [pin for qid in qids if text and (pin := self._text_pin(qid))]
         files += [pin for name in (self.result_variants() if runs is None else runs) for pin in self._run_pins(name)]
@@ -84,13 +83,13 @@ class CLEFTARDataset(ReviewDataset):
         return {pin.name: pin.split for pin in pins(self._edition, 'topic')}
 
     def _topic(self, qid: str) -> dict[str, str]:
-        topic = _topic_file(_named(self._edition, 'topic')[qid])
-        return {'query': topic.query, 'title': topic.title}
+        topic = _topic_file(pins_by_name(self._edition, 'topic')[qid])
+        return {'query': topic['query'], 'title': topic['title']}
 
     def _judgements(self, qid: str, level: str) -> Judgements:
         pin = self._qrels_pin(qid, level)
         if self.year == 2018:
-            return _listed_pool(_named(self._edition, 'topic')[qid], pin)
+            return _listed_pool(pins_by_name(self._edition, 'topic')[qid], pin)
         return _judged_pools(pin, level)[qid]
 
     def _qrels_pin(self, qid: str, level: str) -> Pin:
@@ -98,7 +97,7 @@ class CLEFTARDataset(ReviewDataset):
         return next(pin for pin in pins(self._edition, 'qrels') if pin.split == split and pin.name in ('', level))
 
     def _text_pin(self, qid: str) -> Pin | None:
-        return _named(self._edition, 'text').get(qid) or _named(self._edition, 'archive').get('')
+        return pins_by_name(self._edition, 'text').get(qid) or pins_by_name(self._edition, 'archive').get('')
 
     def _has_text(self, qid: str) -> bool:
         pin = self._text_pin(qid)
@@ -136,28 +135,19 @@ class CLEFTARDataset(ReviewDataset):
         raise ValueError(f'{self.name} has {fault} named {name!r}.{hint} result_variants() lists them all.')
 
 
-class TopicFile(NamedTuple):
-    title: str
-    query: str
-    pids: str
-
-
-@functools.cache
-def _named(edition: str, kind: str) -> dict[str, Pin]:
-    return {pin.name: pin for pin in pins(edition, kind)}
-
-
 @functools.cache
 def _runs(edition: str) -> dict[str, tuple[Pin, ...]]:
     runs: dict[str, tuple[Pin, ...]] = {EXTENSIONS.sub('', pin.name): (pin,) for pin in pins(edition, 'run')}
     if parts := tuple(pin for pin in pins(edition, 'run') if pin.name.endswith('_sheffield-baseline')):
-        runs['Sheffield/baseline'] = parts  # released as one file for each review type
+        runs['Sheffield/baseline'] = parts  # It was released as one file for each type of review.
     return dict(sorted(runs.items()))
 
 
 @functools.cache
-def _topic_file(pin: Pin) -> TopicFile:
-    return TopicFile(*map(str.strip, TOPIC_FILE.findall(fetch(pin).read_text('utf-8'))[0]))
+def _topic_file(pin: Pin) -> dict[str, str]:
+    """A topic's ``title``, its ``query``, and the PubMed ids of its pool as ``pids``."""
+    title, query, pids = map(str.strip, TOPIC_FILE.findall(fetch(pin).read_text('utf-8'))[0])
+    return {'title': title, 'query': query, 'pids': pids}
 
 
 @functools.cache
@@ -169,17 +159,14 @@ def _qrels(pin: Pin) -> pd.DataFrame:
 def _judged_pools(pin: Pin, level: str) -> dict[str, Judgements]:
     """Pools from qrels that list them whole. A 2017 file grades both levels; a 2019 file holds one."""
     qrels = _qrels(pin)
-    grades = qrels['label'].to_numpy()
-    pooled = grades <= 2
-    relevant = grades > 0 if pin.name == level else np.isin(grades, GRADES_2017[level][0])
-    return split_topics(
-        text_ids(qrels['qid'], 'qid')[pooled], text_ids(qrels['docno'], 'docno')[pooled], relevant[pooled]
-    )
+    qrels = qrels[qrels['label'] <= 2]  # The grades above mark records that the search never retrieved.
+    relevant = qrels['label'] > 0 if pin.name == level else qrels['label'].isin(GRADES_2017[level][0])
+    return split_topics(qrels['qid'], text_ids(qrels['docno'], 'docno'), relevant.to_numpy())
 
 
 @functools.cache
 def _listed_pool(topic: Pin, positives: Pin) -> Judgements:
     """A pool from the topic file, for qrels that list only relevant documents."""
-    qrels, docnos = _qrels(positives), _topic_file(topic).pids.split()
+    qrels, docnos = _qrels(positives), _topic_file(topic)['pids'].split()
     relevant = set(qrels['docno'][qrels['qid'] == topic.name])
     return Judgements(topic.name, np.array(docnos, dtype=object), np.array([docno in relevant for docno in docnos]))

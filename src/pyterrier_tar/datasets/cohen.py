@@ -11,7 +11,7 @@ from ..pools.judgements import Judgements
 from .base import ReviewDataset
 from .documents import document_frame
 from .fetcher import fetch, obtainable
-from .pins import Pin, pins
+from .pins import Pin, pins_by_name
 
 LABEL_COLUMNS = {'abstract': 'label_abstract_screening', 'content': 'label_included'}
 WORD_BOUNDARY = re.compile(r'(?<=[A-Za-z])(?=[A-Z][a-z])')
@@ -29,7 +29,7 @@ class CohenDataset(ReviewDataset):
 
     @functools.cached_property
     def _splits(self) -> Mapping[str, str]:
-        return {pin.name: '' for pin in pins('cohen2006')}
+        return dict.fromkeys(pins_by_name('cohen2006'), '')
 
     def _topic(self, qid: str) -> dict[str, str]:
         return dict.fromkeys(('query', 'title'), WORD_BOUNDARY.sub(' ', MISSPELT_NAMES.get(qid, qid)))
@@ -47,7 +47,7 @@ class CohenDataset(ReviewDataset):
 
 
 def _pin(qid: str) -> Pin:
-    return next(pin for pin in pins('cohen2006') if pin.name == qid)
+    return pins_by_name('cohen2006')[qid]
 
 
 def _read_records(qid: str) -> pd.DataFrame:

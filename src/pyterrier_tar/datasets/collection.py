@@ -1,18 +1,22 @@
-"""``read_collection``: a user's own records or dataset, as a dataset like ours."""
+"""Whatever a user calls a dataset, from a file of records to bare qrels, as a dataset like ours."""
 
 import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ..pools.columns import group_rows, quote_some
+from ..pools.completion import Unjudged, pool_of_run
+from ..pools.judgements import Coverage
 from ..pools.qrels import Qrels
+from ..pools.rankings import topic_docnos
 from .adapters import AdaptedDataset, SharedCorpus, TopicCorpora
 from .base import ReviewDataset
 from .provider import resolve
-from .records import RecordColumns, RecordTable
+from .record_table import RecordColumns, RecordTable, holds_records
 
 SUFFIXES = ('.csv', '.tsv', '.tab', '.txt', '.xlsx', '.xlsm', '.ris', '.bib')
 
@@ -80,7 +84,7 @@ def read_collection(
         if columns != RecordColumns():
             raise ValueError('The column and value arguments describe a file or a frame; leave them out for a dataset.')
         source = resolve(source)
-        if isinstance(source, ReviewDataset) and name is query is topics is qrels is None:
+        if isinstance(source, ReviewDataset) and all(given is None for given in (name, query, topics, qrels)):
             return source
         return AdaptedDataset(source, name, topics, judged, query)
     if isinstance(source, pd.DataFrame):
@@ -95,6 +99,26 @@ def read_collection(
     if topics is not None:
         raise ValueError('topics goes with qrels or a dataset. To give labelled records their queries, use query.')
     return _labelled_dataset(name, [table.labelled(qid) for qid, table in tables.items()], query)
+
+
+def open_dataset(source: Any, runs: Iterable[pd.DataFrame] = (), unjudged: Unjudged = 'auto') -> ReviewDataset:
+    """The dataset that an id, a file, a frame or an object stands for. Nothing is read from an object yet.
+
+    Bare qrels may not list their pools: they hold only relevant documents, or ``unjudged`` says that they are partial.
+    A topic's pool then also holds all that the ``runs`` rank.
+    """
+    if not isinstance(source, pd.DataFrame) or holds_records(source):
+        return read_collection(source)
+    qrels = Qrels.from_frame(source)
+    ranked: dict[str, set[str]] = {}
+    for run in runs:
+        for qid, _, docnos in topic_docnos(run, 'A run'):
+            ranked.setdefault(qid, set()).update(docnos)
+    for qid, pool in ranked.items():
+        judgements = qrels.judgements(qid)
+        if unjudged == 'irrelevant' or judgements.coverage is Coverage.RELEVANT_ONLY:
+            qrels.topics[qid] = pool_of_run(judgements.match(np.array(sorted(pool), dtype=object)))
+    return AdaptedDataset(TopicCorpora({}), 'qrels', qrels=qrels)
 
 
 def is_path(source: Any) -> bool:

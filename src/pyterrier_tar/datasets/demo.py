@@ -16,9 +16,7 @@ from .documents import document_frame
 
 SPLITS = {f'demo-{number:02}': 'train' if number % 2 else 'test' for number in range(1, 25)}
 RUN = 'synthetic-review'
-VOCABULARY, THEME, QUERY = 2000, 30, 4
-TITLE, LONGEST = 7, 70
-"""Counts of words: in the language, on a topic's theme, in its query, in a title and in a document."""
+VOCABULARY_WORDS, THEME_WORDS, QUERY_WORDS, TITLE_WORDS, MAX_WORDS = 2000, 30, 4, 7, 70
 
 
 class SyntheticReview(NamedTuple):
@@ -48,7 +46,7 @@ class DemoDataset(ReviewDataset):
         return SPLITS
 
     def _topic(self, qid: str) -> dict[str, str]:
-        query = ' '.join(_review(qid).theme[:QUERY])
+        query = ' '.join(_review(qid).theme[:QUERY_WORDS])
         return {'query': query, 'title': f'Synthetic review: {query}'}
 
     def _judgements(self, qid: str, level: str) -> Judgements:
@@ -56,14 +54,14 @@ class DemoDataset(ReviewDataset):
 
     def _documents(self, qid: str) -> pd.DataFrame:
         review, random = _review(qid), _random(qid, stream=1)
-        shape = len(review.closeness), LONGEST
-        common = _words()[(VOCABULARY ** random.random_sample(shape)).astype(int)]  # Zipf's law
-        themed = review.theme[random.randint(THEME, size=shape, dtype=np.int32)]
+        shape = len(review.closeness), MAX_WORDS
+        common = _words()[(VOCABULARY_WORDS ** random.random_sample(shape)).astype(int)]  # Zipf's law
+        themed = review.theme[random.randint(THEME_WORDS, size=shape, dtype=np.int32)]
         share = 0.5 / (1 + np.exp(2.5 - review.closeness))
         words = np.where(random.random_sample(shape) < share[:, None], themed, common).tolist()
-        lengths = random.randint(LONGEST // 2, LONGEST, size=len(words), dtype=np.int32)
+        lengths = random.randint(MAX_WORDS // 2, MAX_WORDS, size=len(words), dtype=np.int32)
         records = (
-            {'docno': docno, 'title': ' '.join(row[:TITLE]), 'text': ' '.join(row[:length])}
+            {'docno': docno, 'title': ' '.join(row[:TITLE_WORDS]), 'text': ' '.join(row[:length])}
             for docno, row, length in zip(review.levels['abstract'].docnos, words, lengths, strict=True)
         )
         return document_frame(records, qid)
@@ -96,7 +94,7 @@ def _review(qid: str) -> SyntheticReview:
     closeness = random.standard_normal(size) + relevant * random.uniform(2.2, 3.4)
     included = relevant & (random.random_sample(size) < 0.45)
     docnos = np.array([f'{qid}-{number:04}' for number in range(size)], dtype=object)
-    theme = random.choice(_words()[VOCABULARY:], THEME, replace=False)
+    theme = random.choice(_words()[VOCABULARY_WORDS:], THEME_WORDS, replace=False)
     order = docnos[np.argsort(random.normal(0, 0.4, size) - closeness)]
     levels = {'abstract': Judgements(qid, docnos, relevant), 'content': Judgements(qid, docnos, included)}
     return SyntheticReview(levels, closeness, theme, order)

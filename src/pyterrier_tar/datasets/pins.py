@@ -46,3 +46,9 @@ def pins(dataset: str, kind: str | None = None) -> tuple[Pin, ...]:
         return tuple(pin for pin in pins(dataset) if pin.kind == kind)
     lines = resources.files(__package__).joinpath('pins.csv').read_text('utf-8').splitlines()
     return tuple(Pin(**row) for row in csv.DictReader(lines) if row.pop('dataset') == dataset)
+
+
+@functools.cache
+def pins_by_name(dataset: str, kind: str | None = None) -> dict[str, Pin]:
+    """The same files, by the topic or run that each holds."""
+    return {pin.name: pin for pin in pins(dataset, kind)}

@@ -11,23 +11,15 @@ class Provider(pt.datasets.DatasetProvider):
     """Gives a new object each time, because ``pt.get_dataset`` alters what it is given."""
 
     def get_dataset(self, name: str) -> Any:
+        from . import clef, cohen, demo, synergy
+
         if name not in NAMES:
             raise KeyError(name)
-        if name == 'demo':
-            from .demo import DemoDataset
-
-            return DemoDataset()
-        if name == 'cohen2006':
-            from .cohen import CohenDataset
-
-            return CohenDataset()
+        if name.startswith('clef'):
+            return clef.CLEFTARDataset(int(name.removeprefix('clef')))
         if name.startswith('synergy'):
-            from .synergy import SynergyDataset
-
-            return SynergyDataset(plus=name == 'synergy-plus')
-        from .clef import CLEFTARDataset
-
-        return CLEFTARDataset(int(name.removeprefix('clef')))
+            return synergy.SynergyDataset(plus=name == 'synergy-plus')
+        return demo.DemoDataset() if name == 'demo' else cohen.CohenDataset()
 
     def list_dataset_names(self) -> list[str]:
         return list(NAMES)

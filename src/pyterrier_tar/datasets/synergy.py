@@ -20,17 +20,7 @@ from ..stats.arrays import Array, Bools
 from .base import ReviewDataset
 from .documents import document_frame
 from .pins import Pin
-from .synergy_files import (
-    LABELS,
-    PLUS_LISTING,
-    File,
-    Reviews,
-    available,
-    listed_reviews,
-    local_path,
-    local_reviews,
-    pinned_reviews,
-)
+from .synergy_files import LABELS, PLUS_LISTING, ReviewFile, Reviews, available, find_reviews, local_path
 
 LEVELS = {'content': 'label_included', 'abstract': 'label_abstract_included'}
 WORKS = 'works_*.zip'
@@ -66,7 +56,7 @@ class SynergyDataset(ReviewDataset):
 
     @functools.cached_property
     def _reviews(self) -> Reviews:
-        return local_reviews(self.path) if self.path else listed_reviews() if self.plus else pinned_reviews()
+        return find_reviews(self.path, self.plus)
 
     @functools.cached_property
     def _splits(self) -> Mapping[str, str]:
@@ -87,7 +77,7 @@ class SynergyDataset(ReviewDataset):
     def _judgements(self, qid: str, level: str) -> Judgements:
         return _read_labels(qid, self._reviews[qid][LABELS])[level]
 
-    def _works(self, qid: str) -> list[File]:
+    def _works(self, qid: str) -> list[ReviewFile]:
         return [self._reviews[qid][name] for name in fnmatch.filter(self._reviews[qid], WORKS)]
 
     def _has_text(self, qid: str) -> bool:
@@ -110,7 +100,7 @@ def _short_id(openalex_id: str) -> str:
 
 
 @functools.cache
-def _read_labels(qid: str, file: File) -> dict[str, Judgements]:
+def _read_labels(qid: str, file: ReviewFile) -> dict[str, Judgements]:
     """Each level at which the review was judged. A record listed twice is one document, relevant if either row is.
 
     An included record has passed abstract screening. Any other whose abstract label is blank has no label at that

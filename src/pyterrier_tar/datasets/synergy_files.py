@@ -21,8 +21,8 @@ class LocalFile:
     stamp: tuple[int, int]
 
 
-File: TypeAlias = Pin | LocalFile
-Reviews: TypeAlias = dict[str, dict[str, File]]
+ReviewFile: TypeAlias = Pin | LocalFile
+Reviews: TypeAlias = dict[str, dict[str, ReviewFile]]
 """Each review's files by name."""
 
 
@@ -47,27 +47,26 @@ PLUS_LISTING = Listing(
 )
 
 
-def local_path(file: File) -> Path:
+def local_path(file: ReviewFile) -> Path:
     """The file on disk, fetched if need be."""
     return file.path if isinstance(file, LocalFile) else fetch(file)
 
 
-def available(file: File) -> bool:
+def available(file: ReviewFile) -> bool:
     """Whether ``local_path`` has somewhere to get the file."""
     return isinstance(file, LocalFile) or obtainable(file)
 
 
-def pinned_reviews() -> Reviews:
-    """Release 1.0."""
+def find_reviews(folder: Path | None, plus: bool) -> Reviews:
+    """The reviews in the user's folder; or else those of SYNERGY+, as its listing gives them, or of release 1.0."""
+    if folder:
+        return _local(folder)
+    if plus:
+        return _listed(fetch(PLUS_LISTING))
     return _by_review((pin.name, PurePosixPath(pin.location).name, pin) for pin in pins('synergy'))
 
 
-def listed_reviews() -> Reviews:
-    """SYNERGY+, with the checksums that the listing gives."""
-    return _listed(fetch(PLUS_LISTING))
-
-
-def local_reviews(folder: Path) -> Reviews:
+def _local(folder: Path) -> Reviews:
     """A folder of reviews, or the folder of one."""
     if not folder.is_dir():
         raise FileNotFoundError(f'{folder} is not a folder. Give the one that holds the SYNERGY reviews.')
@@ -94,7 +93,7 @@ def _listed(path: Path) -> Reviews:
     return _by_review(files)
 
 
-def _by_review(files: Iterable[tuple[str, str, File]]) -> Reviews:
+def _by_review(files: Iterable[tuple[str, str, ReviewFile]]) -> Reviews:
     reviews: Reviews = {}
     for review, name, file in files:
         reviews.setdefault(review, {})[name] = file

@@ -5,8 +5,9 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from ..pools.columns import group_rows, quote_some, require_columns, text_ids
+from ..pools.columns import quote_some
 from ..pools.judgements import id_index
+from ..pools.rankings import topic_docnos
 from ..replay.stage import Stage
 
 
@@ -17,14 +18,12 @@ class TextLoader(Stage):
         self.documents, self.fields = documents, fields
 
     def transform(self, inp: pd.DataFrame) -> pd.DataFrame:
-        require_columns(inp, {'qid': '', 'docno': ''}, 'Loading text')
-        docnos = text_ids(inp['docno'], 'docno')
         loaded = {name: np.full(len(inp), '', dtype=object) for name in self.fields or ('title', 'text')}
-        for qid, rows in group_rows(inp['qid']).items():
+        for qid, rows, docnos in topic_docnos(inp, 'Loading text'):
             documents = self.documents(qid)
-            places = id_index(documents['docno'].to_numpy()).get_indexer(id_index(docnos[rows]))
+            places = id_index(documents['docno'].to_numpy()).get_indexer(id_index(docnos))
             if (places < 0).any():
-                raise ValueError(f'The pool of topic {qid!r} does not hold {quote_some(docnos[rows][places < 0])}.')
+                raise ValueError(f'The pool of topic {qid!r} does not hold {quote_some(docnos[places < 0])}.')
             for name in self.fields or documents.columns.drop('docno'):
                 if name not in documents:
                     raise ValueError(f'The documents have no field {name!r}; they have {list(documents)}.')

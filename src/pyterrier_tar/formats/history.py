@@ -9,18 +9,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..pools.columns import (
-    as_labels,
-    as_numbers,
-    as_whole_numbers,
-    group_rows,
-    require_columns,
-    require_distinct,
-    text_ids,
-)
-from ..pools.rankings import check_size
+from ..pools.columns import as_labels, as_numbers, as_whole_numbers, require_columns, require_distinct, text_ids
+from ..pools.rankings import check_size, topic_docnos
 from ..replay.parameters import SIZE, for_topic
-from ..replay.topic import TRAJECTORY, Topic, read_topics
+from ..replay.topic import TRAJECTORY, read_topics
 from .cells import as_numbers_or_nan
 from .files import check_file
 from .tables import column_key, read_table
@@ -31,11 +23,10 @@ EVENTS = TRAJECTORY | {
     'round': 'It numbers the batch in which the document was reviewed.',
 }
 SNAPSHOTS = {'qid': '', 'docno': '', 'index': 'It is how many documents had been reviewed by then.', 'score': ''}
-IDS = ('qid', 'docno')
 COUNTED_COLUMNS = ('rank', 'round', 'index', 'collection_size')
 CONTROLS = {'qid': '', 'docno': '', 'label': EVENTS['label']}
-READERS: dict[Any, Callable[[Any, str], Any]] = {
-    **dict.fromkeys(IDS, text_ids),
+CONVERTERS: dict[Any, Callable[[Any, str], Any]] = {
+    **dict.fromkeys(('qid', 'docno'), text_ids),
     **dict.fromkeys(COUNTED_COLUMNS, as_whole_numbers),
     'label': lambda values, name: as_labels(values, name).astype(np.int64),
     'score': as_numbers,
@@ -132,29 +123,26 @@ def import_review_history(
     require_columns(events, EVENTS, 'A review history')
     if not len(events):
         raise ValueError('The review history holds no reviewed documents.')
-    sizes, columns = SIZE.check('collection_size', collection_size), _typed(events)
-    trajectory = pd.DataFrame(columns)
-    topics = read_topics(trajectory, ['round'])
-    trajectory = trajectory.take(np.r_[tuple(topic.rows for topic in topics)]).reset_index(drop=True)
+    sizes, trajectory = SIZE.check('collection_size', collection_size), _typed(events)
+    topics = read_topics(trajectory, ())
+    trajectory = pd.concat([trajectory.iloc[topic.rows] for topic in topics], ignore_index=True)
     if sizes is not None:
         size_of = {
             one.qid: check_size(for_topic(sizes, one.qid, 'collection_size'), len(one), one.qid) for one in topics
         }
         trajectory['collection_size'] = trajectory['qid'].map(size_of)
-    snapshots = _side_table(score_snapshots, SNAPSHOTS, 'score_snapshots', topics)
-    controls = _side_table(control, CONTROLS, 'control', topics)
-    for qid, rows in group_rows(controls['qid']).items():
-        require_distinct(text_ids(controls['docno'], 'docno')[rows], qid, 'the controls')
-    return ReviewHistory(
-        trajectory, _rounds(topics), pd.DataFrame(snapshots), pd.DataFrame(controls), dict(metadata or {})
-    )
+    snapshots = _side_table(score_snapshots, SNAPSHOTS, 'score_snapshots', trajectory)
+    controls = _side_table(control, CONTROLS, 'control', trajectory)
+    for qid, _, docnos in topic_docnos(controls, 'control'):
+        require_distinct(docnos, qid, 'the controls')
+    return ReviewHistory(trajectory, _rounds(trajectory), snapshots, controls, dict(metadata or {}))
 
 
 def _read(path: str | os.PathLike[str], columns: dict[str, str]) -> pd.DataFrame:
     file = Path(path).expanduser()
     check_file(file)
     table = read_table(file, columns)
-    known = {column_key(name): name for name in (*columns, *READERS)}
+    known = {column_key(name): name for name in (*columns, *CONVERTERS)}
     frame = pd.DataFrame({known.get(column_key(name), name): table[name] for name in table.header if name})
     for name in frame.columns.intersection([*COUNTED_COLUMNS, 'score', 'label']):
         numbers = as_numbers_or_nan(frame[name].astype(object), whole=name in COUNTED_COLUMNS)
@@ -163,33 +151,29 @@ def _read(path: str | os.PathLike[str], columns: dict[str, str]) -> pd.DataFrame
     return frame.mask(frame == '').reset_index(drop=True)
 
 
-def _typed(frame: pd.DataFrame) -> dict[str, Any]:
-    """A frame's columns, with ids as text and the known ones as numbers."""
-    columns = {}
-    for name, values in frame.items():
-        read = READERS.get(name)
-        columns[name] = values.array if read is None else read(values, name)
-    return columns
+def _typed(frame: pd.DataFrame) -> pd.DataFrame:
+    """The frame with ids as text, and the other known columns as numbers."""
+    converted = {name: convert(frame[name], name) for name, convert in CONVERTERS.items() if name in frame}
+    return frame.reset_index(drop=True).assign(**converted)
 
 
-def _side_table(frame: pd.DataFrame | None, names: dict[str, str], name: str, topics: list[Topic]) -> dict[str, Any]:
+def _side_table(frame: pd.DataFrame | None, columns: dict[str, str], name: str, events: pd.DataFrame) -> pd.DataFrame:
+    """The scores or the controls, checked; or a frame without rows if there are none."""
     if frame is None:
-        return dict.fromkeys(names, np.zeros(0))
-    require_columns(frame, names, name)
-    columns = _typed(frame)
-    unknown = group_rows(columns['qid']).keys() - {topic.qid for topic in topics}
-    if unknown:
+        return pd.DataFrame(columns=list(columns), dtype=float)
+    require_columns(frame, columns, name)
+    frame = _typed(frame)
+    if unknown := set(frame['qid'].unique()) - set(events['qid'].unique()):
         raise ValueError(f'{name} names topic {min(unknown)!r}, which the review history does not hold.')
-    return columns
+    return frame
 
 
-def _rounds(topics: list[Topic]) -> pd.DataFrame:
-    parts = []
-    for topic in topics:
-        rounds = topic.columns['round']
-        if rounds[0] < 0 or (rounds[1:] < rounds[:-1]).any():
-            raise ValueError(f'The rounds of topic {topic.qid!r} must be 0 or more, and not fall as rank rises.')
-        edges = np.concatenate(([0], (rounds[1:] != rounds[:-1]).nonzero()[0] + 1, [len(topic)]))
-        parts.append((np.full(len(edges) - 1, topic.qid, object), rounds[edges[:-1]], edges[1:], np.diff(edges)))
-    columns = map(np.concatenate, zip(*parts, strict=True))
-    return pd.DataFrame(dict(zip(('qid', 'round', 'index', 'batch_size'), columns, strict=True)))
+def _rounds(trajectory: pd.DataFrame) -> pd.DataFrame:
+    """Each round's size, and the ``index`` at which it ends. The trajectory must be in review order."""
+    falls = trajectory['round'] < trajectory.groupby('qid')['round'].shift(fill_value=0)
+    if falls.any():
+        qid = trajectory['qid'][falls].iloc[0]
+        raise ValueError(f'The rounds of topic {qid!r} must be 0 or more, and not fall as rank rises.')
+    rounds = trajectory.groupby(['qid', 'round'], sort=False).size().reset_index(name='batch_size')
+    rounds.insert(2, 'index', rounds.groupby('qid')['batch_size'].cumsum())
+    return rounds

@@ -11,8 +11,8 @@ from ..replay.parameters import PROBABILITY, Number
 from ..stats.arrays import Array, Floats
 from ..stats.exact import NOISE
 from ..stats.intervals import wilson
+from .rates import key_names
 from .screened import controls_beyond_stop
-from .summaries import key_names
 
 STOPS = dict.fromkeys(('qid', 'stop', 'fired'), "Pass a rule's stop_report, or an experiment's per_topic table.")
 DECISIONS = {'qid': '', 'index': 'It counts the documents reviewed.', 'estimate': ''}

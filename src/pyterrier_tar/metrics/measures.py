@@ -9,11 +9,9 @@ import math
 from collections.abc import Iterator
 from typing import Any, NamedTuple, NoReturn
 
-import numpy as np
 import pandas as pd
 from ir_measures import Measure, Metric
 from ir_measures.measures import MeanAgg, ParamInfo
-from numpy.typing import ArrayLike
 
 from ..pools.columns import group_rows, text_ids
 from ..pools.judgements import Match
@@ -224,33 +222,6 @@ def neg_stopping_loss(target_recall: float, collection_size: Any = None, *, miss
     {'NegStoppingLoss@0.9': -1.5}
     """
     return NegStoppingLoss(target_recall=target_recall, collection_size=collection_size, miss_cost=miss_cost)
-
-
-def sign_test(first: ArrayLike, second: ArrayLike) -> tuple[int, float]:
-    """Compare two systems by the exact two-sided sign test, as in ``pt.Experiment(test=tar.sign_test)``.
-
-    Parameters
-    ----------
-    first : list of float
-        One system's value for each topic.
-    second : list of float
-        The other's, in the same order.
-
-    Returns
-    -------
-    tuple of int and float
-        The number of topics on which ``first`` is higher, and the p-value. It is 1 if no topic differs.
-
-    Examples
-    --------
-    >>> tar.sign_test([1, 1, 1, 1, 0], [0, 0, 0, 0, 0])
-    (4, 0.125)
-    """
-    from scipy.stats import binomtest
-
-    differences = np.asarray(first, dtype=float) - np.asarray(second, dtype=float)
-    wins, losses = int((differences > 0).sum()), int((differences < 0).sum())
-    return wins, float(binomtest(wins, wins + losses).pvalue) if wins + losses else 1.0
 
 
 def _outputs(qrels: pd.DataFrame, run: pd.DataFrame) -> Iterator[tuple[Any, RuleOutput]]:

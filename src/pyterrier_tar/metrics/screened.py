@@ -7,10 +7,11 @@ import pandas as pd
 
 from ..pools.columns import as_labels, as_whole_numbers, quote_some, require_columns, require_distinct, text_ids
 from ..pools.judgements import Coverage, Match
+from ..pools.rankings import topic_docnos
 from ..replay.sample import Sample
 from ..replay.topic import Topic
 from ..stats.arrays import Array, Bools, Ints
-from .topics import TRUE_LABEL, topic_docnos
+from .topics import TRUE_LABEL
 
 REPORT = dict.fromkeys(('qid', 'control_cost', 'control_overlap'), 'Pass rule.stop_report(ranked).')
 NO_DOCNOS = np.array([], dtype=object)

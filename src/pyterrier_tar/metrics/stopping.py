@@ -191,7 +191,7 @@ def score(screened: ScreenedDocuments, target: float, unit_costs: Sequence[float
     needed = math.nan if math.isnan(target) else math.ceil(target * total - NOISE)
     oracle = _depth_to_find(needed, topic.hits)
     # The second phase of a review reads on, past what was screened, until the target is reached.
-    lacking, unread_hits = max(needed - found, 0), topic.labels[~screened.is_screened].nonzero()[0] + 1
+    lacking, unread_hits = np.maximum(needed - found, 0), topic.labels[~screened.is_screened].nonzero()[0] + 1
     phases = found, cost - found, lacking, _depth_to_find(lacking, unread_hits) - lacking
     row = {
         'recall': recall,

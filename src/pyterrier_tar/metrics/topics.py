@@ -2,19 +2,18 @@
 
 import dataclasses
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ..pools.columns import Rows, as_labels, group_rows, quote_some, require_columns, text_ids
+from ..pools.columns import as_labels, quote_some, require_columns
 from ..pools.judgements import Coverage, Match
-from ..pools.qrels import IDS, Qrels
-from ..pools.rankings import column_size, is_whole, ranked_rows, require_whole, size_column
+from ..pools.qrels import Qrels
+from ..pools.rankings import IDS, column_size, is_whole, require_whole, size_column, topic_docnos
 from ..replay.parameters import SIZE, for_topic
 from ..replay.topic import Topic, read_topics
-from ..stats.arrays import Array
 
 TRUE_LABEL = 'true_label'
 """The column in which ``tar.NoisyReviewer`` keeps the truth. ``label`` is then what the reviewer said."""
@@ -61,14 +60,6 @@ def true_topic(topic: Topic) -> Topic:
     unranked = (topic.relevant_total or len(topic.hits)) - len(topic.hits)
     total = int(truth.sum()) + unranked
     return Topic(topic.qid, topic.labels & truth, collection_size=topic.collection_size, relevant_total=total)
-
-
-def topic_docnos(frame: pd.DataFrame, name: str, ordered: bool = False) -> Iterator[tuple[str, Rows, Array]]:
-    """Each qid with its rows and their ids. If ``ordered``, a ``rank`` column overrides the order of the rows."""
-    require_columns(frame, IDS, name)
-    docnos = text_ids(frame['docno'], 'docno')
-    for qid, rows in ranked_rows(frame) if ordered and 'rank' in frame else group_rows(frame['qid']).items():
-        yield qid, rows, docnos[rows]
 
 
 def matched_topics(ranked: pd.DataFrame, qrels: pd.DataFrame, collection_size: Any) -> list[tuple[Topic, Match]]:

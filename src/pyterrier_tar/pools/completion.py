@@ -67,11 +67,13 @@ class Completion:
             _check_dropped(topics, pools)
         sizes = np.array([len(topic.docnos) for topic in topics], dtype=np.int64)
         columns = ranked_columns([topic.qid for topic in topics], [topic.docnos for topic in topics])
+        # Each output row's place in ``ranking``, or -1 for one that is appended.
         rows = join_arrays((np.append(topic.rows, np.full(topic.appended, -1)) for topic in topics), np.int64)
         columns['collection_size'] = np.repeat(sizes, sizes)
         columns['appended'] = (rows < 0) | _marked_before(ranking, 'appended', rows)
         columns |= _score_columns(ranking, topics, rows, columns['rank'])
-        query_columns, first_rows = pt.model.query_columns(ranking), rows[np.arange(len(rows)) - columns['rank']]
+        # An appended row takes its query columns from its topic's first row, and has nothing in the other columns.
+        query_columns, first_rows = pt.model.query_columns(ranking), np.repeat(rows[columns['rank'] == 0], sizes)
         for name in ranking.columns:
             if name not in columns:
                 columns[name] = ranking[name].array.take(first_rows if name in query_columns else rows, allow_fill=True)

@@ -17,8 +17,8 @@ from .columns import (
     text_ids,
 )
 from .judgements import Coverage, Judgements, Lookup, id_index
+from .rankings import IDS, topic_docnos
 
-IDS = {'qid': '', 'docno': ''}
 IR_MEASURES_NAMES = {'qid': 'query_id', 'docno': 'doc_id', 'label': 'relevance'}
 
 
@@ -32,7 +32,8 @@ class Qrels:
     def from_frame(cls, qrels: pd.DataFrame) -> 'Qrels':
         """Read qrels under PyTerrier's or ir-measures' column names. A label above 0 is relevant."""
         qids, docnos, grades = qrels_columns(qrels)
-        relevant = as_labels(np.append(grades, 0))[:-1]  # The extra 0 admits graded qrels that list only positives.
+        # Graded qrels may list only 1 and 2, which as_labels refuses unless it also sees a 0. Matching checks them.
+        relevant = as_labels(np.append(grades, 0))[:-1]
         topics, coded_1_and_2 = split_topics(qids, docnos, relevant), is_coded_1_and_2(grades)
         for topic in topics.values():
             topic.coverage = Coverage.RELEVANT_ONLY if topic.relevant.all() else Coverage.PRESUMED
@@ -42,11 +43,10 @@ class Qrels:
     @classmethod
     def from_pool(cls, pool: pd.DataFrame) -> 'Qrels':
         """Read whole pools from ``qid`` and ``docno``. Any labels in the frame are ignored."""
-        require_columns(pool, IDS, 'A pool')
-        docnos, topics = text_ids(pool['docno'], 'docno').copy(), {}
-        for qid, rows in group_rows(pool['qid']).items():
-            require_distinct(docnos[rows], qid, 'the qrels or pool')
-            topics[qid] = Judgements(qid, docnos[rows], np.zeros(len(docnos[rows]), dtype=bool))
+        topics = {}
+        for qid, _, docnos in topic_docnos(pool, 'A pool'):
+            require_distinct(docnos, qid, 'the qrels or pool')
+            topics[qid] = Judgements(qid, docnos.copy(), np.zeros(len(docnos), dtype=bool))
         return cls(topics)
 
     def judgements(self, qid: str) -> Judgements:

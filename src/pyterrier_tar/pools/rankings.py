@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from ..stats.arrays import Array, Ints
-from .columns import Rows, as_numbers, as_whole_numbers, group_rows
+from .columns import Rows, as_numbers, as_whole_numbers, group_rows, require_columns, text_ids
 
+IDS = {'qid': '', 'docno': ''}
 RANKING = {
     'qid': 'It names the topic; a single review can use any constant.',
     'docno': '',
@@ -32,6 +33,14 @@ def ranked_rows(frame: pd.DataFrame) -> Iterator[tuple[str, Rows]]:
                 )
             rows = order + rows.start if isinstance(rows, slice) else rows[order]
         yield qid, rows
+
+
+def topic_docnos(frame: pd.DataFrame, name: str, ordered: bool = False) -> Iterator[tuple[str, Rows, Array]]:
+    """Each qid with its rows and their ids. If ``ordered``, a ``rank`` column overrides the order of the rows."""
+    require_columns(frame, IDS, name)
+    docnos = text_ids(frame['docno'], 'docno')
+    for qid, rows in ranked_rows(frame) if ordered and 'rank' in frame else group_rows(frame['qid']).items():
+        yield qid, rows, docnos[rows]
 
 
 def ranked_columns(qids: list[str], rankings: list[Array]) -> dict[str, Array]:

@@ -4,9 +4,9 @@ import numpy as np
 
 from ..stats.arrays import Floats
 
-LARGEST = 1e30
+MAX_SCORE = 1e30
 """Far inside single precision, which is what trec_eval compares."""
-NEGLIGIBLE = 0.01
+MAX_TIE_SHIFT = 0.01
 """The most that separating ties may move a score, as a share of the range of the topic's scores."""
 
 
@@ -24,19 +24,19 @@ def falling_scores(given: Floats, size: int) -> tuple[Floats, int]:
 
 
 def _strictly_falling(given: Floats) -> Floats | None:
-    if not np.abs(given).max() < LARGEST:
+    if not np.abs(given).max() < MAX_SCORE:
         return None
-    largest_step = (given[1:] - given[:-1]).max(initial=-1)
-    if largest_step:
-        return given if largest_step < 0 else None
+    largest_rise = np.diff(given).max(initial=-1)
+    if largest_rise != 0:
+        return given if largest_rise < 0 else None
     untied = _untie(given)
-    return untied if (given - untied).max() <= NEGLIGIBLE * (given[0] - given[-1]) else None
+    return untied if (given - untied).max() <= MAX_TIE_SHIFT * (given[0] - given[-1]) else None
 
 
 def _untie(scores: Floats) -> Floats:
     """Lower each tied score by the least that single precision can tell apart."""
     magnitudes = np.abs(scores).astype(np.float32).view(np.int32).astype(np.int64)
-    levels = np.where(scores < 0, -magnitudes, magnitudes)  # neighbouring floats are neighbouring integers
+    levels = np.where(scores < 0, -magnitudes, magnitudes)  # Neighbouring floats are neighbouring integers.
     offsets = np.arange(len(scores))
     lowered = np.minimum.accumulate(levels + offsets) - offsets
     return np.where(lowered == levels, scores, np.sign(lowered) * np.abs(lowered).astype(np.int32).view(np.float32))

@@ -6,8 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from ..datasets.records import holds_records
-from ..datasets.sources import open_dataset
+from ..datasets.collection import open_dataset
+from ..datasets.record_table import holds_records
 from ..pools.columns import quote_some
 from ..pools.completion import Completion, Tail, Unjudged
 from ..pools.judgements import Lookup
@@ -57,7 +57,7 @@ class Complete(Configurable):
     def _pools(self) -> Lookup:
         columns = set(self.dataset.columns) if isinstance(self.dataset, pd.DataFrame) else set()
         is_pool = {'qid', 'docno'} <= columns and columns.isdisjoint({'label', 'relevance'})
-        return Qrels.from_pool(self.dataset).judgements if is_pool else topic_lookup(self.dataset, None)
+        return Qrels.from_pool(self.dataset).judgements if is_pool else _lookup(self.dataset, None)
 
     def transform(self, inp: pd.DataFrame) -> pd.DataFrame:
         """Complete a ranking.
@@ -120,7 +120,7 @@ class Label(Configurable):
 
     @functools.cached_property
     def _judgements(self) -> Lookup:
-        return topic_lookup(self.dataset, self.variant)
+        return _lookup(self.dataset, self.variant)
 
     def transform(self, inp: pd.DataFrame) -> pd.DataFrame:
         """Label a ranking.
@@ -179,7 +179,7 @@ def complete_rankings(
     return frame.assign(appended=frame['rank'] >= frame['qid'].map({topic.qid: len(topic.rows) for topic in topics}))
 
 
-def topic_lookup(source: Any, variant: str | None) -> Lookup:
+def _lookup(source: Any, variant: str | None) -> Lookup:
     """The judgements of any dataset, of qrels, or of an object that has qrels and no corpus."""
     if hasattr(source, 'get_qrels') and not (hasattr(source, 'get_corpus_iter') and hasattr(source, 'get_topics')):
         source, variant = source.get_qrels() if variant is None else source.get_qrels(variant), None

@@ -16,7 +16,7 @@ from ..plots.outcomes import plot_diagnostic, plot_outcomes, plot_recall_effort
 from ..plots.panels import describe
 from ..plots.reliability import plot_reliability_cost
 from ..replay.parameters import COUNT, OneOf
-from .selection import drawable, one_topic, only, select_rows
+from .selection import drawable, one_topic, only_value, select_rows
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -117,7 +117,7 @@ def figure_stopping_diagnostic(
         Two panels. The rows must be those of one topic, one ranker and one rule.
     """
     rows, curve, title = one_topic(trajectory, results, qrels, select)
-    only(rows, 'rule')
+    only_value(rows, 'rule')
     return plot_diagnostic(rows, curve, width, title)
 
 

@@ -18,14 +18,10 @@ MAX_RANKERS_DRAWN = 6
 """Past this many, a figure for each ranker would swamp the page."""
 
 
-def opening_figure(results: pd.DataFrame) -> Section:
-    """The figure with which the page opens."""
-    return _drawn('Reliability against cost', figure_reliability_cost, results)
-
-
 def illustrations(results: pd.DataFrame) -> list[Section]:
-    """The figures with which the page ends."""
+    """The figure with which the page opens, and then those with which it ends."""
     figures: dict[str, Callable[..., Figure]] = {
+        'Reliability against cost': figure_reliability_cost,
         'Cost of each rule': figure_control_cost,
         'Missed targets': figure_target_misses,
     }

@@ -66,7 +66,7 @@ def to_markdown(sections: Sequence[Section]) -> str:
     """GitHub's Markdown."""
 
     def escape(text: str) -> str:
-        return MARKDOWN.sub(r'\\\g<0>', _line(text)).translate(ENTITIES)
+        return MARKDOWN.sub(r'\\\g<0>', _one_line(text)).translate(ENTITIES)
 
     blocks = [f'# {TITLE}']
     for section in sections:
@@ -80,7 +80,7 @@ def to_markdown(sections: Sequence[Section]) -> str:
 
 def escape_latex(text: str) -> str:
     """Text on one line, which LaTeX prints as it is."""
-    return _line(text).translate(LATEX)
+    return _one_line(text).translate(LATEX)
 
 
 def to_latex(sections: Sequence[Section]) -> str:
@@ -104,21 +104,19 @@ def to_text(sections: Sequence[Section]) -> str:
     """Aligned columns, for a terminal."""
     blocks = []
     for section in sections:
-        blocks.append('\n'.join(filter(None, [_line(section.title), textwrap.fill(_line(section.note), 100)])))
+        blocks.append('\n'.join(filter(None, [_one_line(section.title), textwrap.fill(_one_line(section.note), 100)])))
         if section.columns:
-            rows = section.rows(_line)
-            widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
-            fields = (
-                f'{{:{">" if right else "<"}{width}}}' for right, width in zip(section.numeric(), widths, strict=True)
-            )
-            layout = '  '.join(fields)
-            blocks.append('\n'.join(layout.format(*row).rstrip() for row in rows))
+            columns = []
+            for cells, is_numeric in zip(zip(*section.rows(_one_line), strict=True), section.numeric(), strict=True):
+                width = max(map(len, cells))
+                columns.append([cell.rjust(width) if is_numeric else cell.ljust(width) for cell in cells])
+            blocks.append('\n'.join('  '.join(row).rstrip() for row in zip(*columns, strict=True)))
     return _joined(blocks)
 
 
 def to_html(sections: Sequence[Section], page: bool = True) -> str:
     """A page that needs no other file, or with ``page`` off, only its content."""
-    values = {'title': TITLE, 'sections': sections, 'page': page, 'line': _line, 'base64': base64.b64encode}
+    values = {'title': TITLE, 'sections': sections, 'page': page, 'line': _one_line, 'base64': base64.b64encode}
     return render_template('reports/experiment.html', **values)
 
 
@@ -136,7 +134,7 @@ def to_csv(frame: pd.DataFrame) -> str:
     return frame.assign(**text).rename(columns=inert).to_csv(index=False, lineterminator='\r\n')
 
 
-def _line(text: str) -> str:
+def _one_line(text: str) -> str:
     """Text on one line, without the control characters that a terminal would obey."""
     return text if text.isprintable() else ''.join(char if char.isprintable() else ' ' for char in text)
 

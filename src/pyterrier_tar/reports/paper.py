@@ -2,15 +2,16 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ..metrics.summaries import SETTING, experiment_summary
-from .comparisons import TEST_NAMES, paired_comparisons
 from .markup import escape_latex
 from .sections import conditions
 from .selection import select_rows
+from .significance import TEST_NAMES, paired_comparisons
 
-LEVEL = 0.05
+SIGNIFICANCE_LEVEL = 0.05
 COLUMN_CHARACTERS = 58
 """About how many characters of the table's type fit in one column of a two-column page."""
 MEASURES = {'Reached': ('rate', 'reliable', 'max'), 'Cost': ('mean_review_fraction', 'review_fraction', 'min')}
@@ -85,11 +86,9 @@ def _cells(summary: pd.DataFrame, column: str, best: str, tests: pd.DataFrame) -
     is_best = competing == competing.groupby([summary['dataset'], summary['ranker'], summary['target']]).transform(best)
     cells = values.map('{:.1f}'.format)
     cells = cells.mask(is_best, r'\textbf{' + cells + '}')
-    significant = tests[tests['p_adjusted'] < LEVEL].set_index(SETTING)['difference']
+    significant = tests[tests['p_adjusted'] < SIGNIFICANCE_LEVEL].set_index(SETTING)['difference']
     differences = significant.reindex(pd.MultiIndex.from_frame(summary[SETTING])).to_numpy(float)
-    cells = cells.mask(differences > 0, cells + r'\rlap{$^\uparrow$}').mask(
-        differences < 0, cells + r'\rlap{$^\downarrow$}'
-    )
+    cells += np.select([differences > 0, differences < 0], [r'\rlap{$^\uparrow$}', r'\rlap{$^\downarrow$}'], '')
     return cells.mask(values.isna(), '--').mask(summary['errors'] > 0, 'failed')
 
 
@@ -102,7 +101,7 @@ def _caption(tasks: pd.DataFrame, summary: pd.DataFrame, baseline: str | None, t
     ]
     if summary['rule'].nunique() > 1 and baseline:
         sentences.append(
-            f'Arrows mark a difference from {baseline} at the {LEVEL:.0%} level, by a two-sided {TEST_NAMES[test]} '
+            f'Arrows mark a difference from {baseline} at the {SIGNIFICANCE_LEVEL:.0%} level, by a two-sided {TEST_NAMES[test]} '
             "with Holm's correction for each ranker, target and measure."
         )
     return ' '.join(sentences + conditions(tasks))

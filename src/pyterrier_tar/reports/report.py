@@ -7,7 +7,7 @@ import pandas as pd
 
 from ..metrics.summaries import experiment_summary
 from ..replay.parameters import NATURAL, OneOf
-from .illustrations import illustrations, opening_figure
+from .illustrations import illustrations
 from .markup import FORMATS, Section
 from .paper import paper_table
 from .sections import comparison_sections, failure_sections, shortfall_sections, stopping_sections
@@ -55,7 +55,8 @@ def full_report(
     sections += [*extras, *(comparison_sections(results, baseline) if baseline is not None else ())]
     sections += shortfall_sections(results, NATURAL.check('worst', worst)) + failure_sections(results)
     if format == 'html':
-        sections = [opening_figure(results), *sections, *illustrations(results)]
+        opening, *closing = illustrations(results)
+        sections = [opening, *sections, *closing]
     if format == 'latex':
         sections.insert(0, Section(latex=paper_table(results, baseline)))
     return FORMATS[format]([*scope, *sections])

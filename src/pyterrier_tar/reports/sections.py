@@ -7,33 +7,33 @@ import numpy as np
 import pandas as pd
 
 from ..metrics.summaries import SETTING, experiment_summary, on_front, worst_topics
-from .comparisons import paired_comparisons
 from .markup import Section
+from .significance import paired_comparisons
 
-READING = (
+READING_NOTE = (
     'Reached is the share of topics at or above the target recall, with a 95% Wilson interval. Reviewed is the mean '
     'share of the collection screened, controls included, with a 95% bootstrap interval. A rule that is repeated over '
     'seeds is averaged within each topic first. Front marks the rules that no other beats on both. The intervals '
     'describe these topics; they do not allow for picking the best rule, and promise nothing about another review.'
 )
-CERTIFICATES = (
+CERTIFICATES_NOTE = (
     "A certificate holds for each topic, over draws of its sample. Coverage is the share of a topic's draws whose "
     'reviewed prefix reached the target; Certified is the share of all draws on which the rule fired.'
 )
-FAILURES = 'A rule with a failed task gets no figures, since its other topics alone could flatter it.'
-QUALITY = (
+FAILURES_NOTE = 'A rule with a failed task gets no figures, since its other topics alone could flatter it.'
+QUALITY_NOTE = (
     'Means over topics. AP is average precision, WSS the work saved over a random order at a recall, and Last relevant '
     'the depth of the last relevant document.'
 )
-UNRANKED = (
+APPENDED_NOTE = (
     ' Appended is the share of the collection that the ranker left out. Those documents earn no credit here, '
     'and Last relevant counts only what was ranked.'
 )
-TESTS = (
+TESTS_NOTE = (
     'Each difference is the mean over topics, in percentage points, with a 95% bootstrap interval. p is from a '
     "two-sided permutation test, with Holm's correction within each ranker and target."
 )
-DECISIONS = 'Agreement is the share of topics whose decision at the stop is the one that all the evidence gives.'
+DECISIONS_NOTE = 'Agreement is the share of topics whose decision at the stop is the one that all the evidence gives.'
 
 
 def scope_sections(synthetic: Iterable[str], skipped: pd.DataFrame) -> list[Section]:
@@ -62,15 +62,13 @@ def stopping_sections(results: pd.DataFrame, summary: pd.DataFrame) -> list[Sect
             'Mean recall': _numbers(rows['mean_recall']),
             'Believed recall': _numbers(rows.get('mean_believed_recall', ())),
             'Lowest recall': _numbers(rows['minimum_recall']),
-            'Fired': ['' if row.errors else f'{row.fired} of {row.tasks}' for row in rows.itertuples()],
+            'Fired': np.where(rows['errors'], '', _out_of(rows['fired'], rows['tasks'])),
             'Ran out': [count or '' for count in rows['exhausted_histories']],
-            'Failed': [
-                f'{row.errors} of {row.tasks + row.zero_relevant}' * (row.errors > 0) for row in rows.itertuples()
-            ],
+            'Failed': np.where(rows['errors'], _out_of(rows['errors'], rows['tasks'] + rows['zero_relevant']), ''),
             'Front': rows['front'].map({True: 'yes', False: ''}),
         }
         sections += _table(f'{ranker} on {dataset}', ' '.join([_topics_note(tasks), *conditions(tasks)]), columns)
-    return [*sections, Section(note=READING), *_certificate_sections(results, summary)]
+    return [*sections, Section(note=READING_NOTE), *_certificate_sections(results, summary)]
 
 
 def _topics_note(tasks: pd.DataFrame) -> str:
@@ -124,7 +122,7 @@ def _certificate_sections(results: pd.DataFrame, summary: pd.DataFrame) -> list[
         'Lowest coverage': _numbers(rows['min']),
         'Certified': _numbers(rows['certification_rate']),
     }
-    return _table('Certificates', CERTIFICATES, columns)
+    return _table('Certificates', CERTIFICATES_NOTE, columns)
 
 
 def shortfall_sections(results: pd.DataFrame, count: int) -> list[Section]:
@@ -147,7 +145,7 @@ def failure_sections(results: pd.DataFrame) -> list[Section]:
     rules = results.dropna(subset='error').groupby(['dataset', 'ranker', 'rule'], sort=False, as_index=False)
     rows = rules.agg(tasks=('qid', 'size'), qid=('qid', 'first'), error=('error', 'first'))
     columns = _setting_columns(rows) | {'Tasks': rows['tasks'], 'First topic': rows['qid'], 'Error': rows['error']}
-    return _table('Failed tasks', FAILURES, columns)
+    return _table('Failed tasks', FAILURES_NOTE, columns)
 
 
 def ranking_sections(rows: pd.DataFrame) -> list[Section]:
@@ -162,7 +160,7 @@ def ranking_sections(rows: pd.DataFrame) -> list[Section]:
         'Recall at 10%': _numbers(rows['recall@10%']),
         'Last relevant': _numbers(rows['norm_last_rel']),
     }
-    return _table('Ranking quality', QUALITY + UNRANKED * padded, columns)
+    return _table('Ranking quality', QUALITY_NOTE + (APPENDED_NOTE if padded else ''), columns)
 
 
 def comparison_sections(results: pd.DataFrame, baseline: str) -> list[Section]:
@@ -176,7 +174,7 @@ def comparison_sections(results: pd.DataFrame, baseline: str) -> list[Section]:
             'Topics lower': rows['lower'],
             'p': _numbers(rows['p_adjusted'], '.2g'),
         }
-        sections += _table(f'{title}, against {baseline}', TESTS, columns)
+        sections += _table(f'{title}, against {baseline}', TESTS_NOTE, columns)
     return sections
 
 
@@ -189,7 +187,7 @@ def decision_sections(rows: pd.DataFrame) -> list[Section]:
         'Stopped appropriately': _numbers(rows['stopped_appropriately']),
         'Documents': _numbers(rows['mean_cost'], ',.0f'),
     }
-    return _table('Decisions', DECISIONS, columns)
+    return _table('Decisions', DECISIONS_NOTE, columns)
 
 
 def _table(title: str, note: str, columns: Mapping[str, Iterable[object]]) -> list[Section]:
@@ -211,6 +209,10 @@ def _setting_columns(rows: pd.DataFrame) -> dict[str, Iterable[object]]:
 
 def _numbers(values: Iterable[float], layout: str = '.1%') -> list[str]:
     return ['' if math.isnan(value) else format(value, layout) for value in values]
+
+
+def _out_of(counts: pd.Series, totals: pd.Series) -> pd.Series:
+    return counts.astype(str) + ' of ' + totals.astype(str)
 
 
 def _intervals(rows: pd.DataFrame, value: str, low: str, high: str) -> list[str]:

@@ -8,7 +8,7 @@ import pandas as pd
 from ..metrics.summaries import ADVICE
 from ..plots.canvas import gain_steps
 from ..plots.panels import KEYS, describe
-from ..pools.columns import quote_some, require_columns, text_id, text_ids
+from ..pools.columns import quote_some, require_columns, text_ids
 from ..pools.qrels import Qrels, label
 from ..replay.topic import read_topics
 from ..stats.arrays import Array
@@ -26,11 +26,11 @@ def select_rows(results: Any, select: dict[str, Any]) -> pd.DataFrame:
         if key not in known:
             raise ValueError(f'Rows are selected by {", ".join(known)}, not by {key!r}.')
         given = [wanted] if np.isscalar(wanted) else list(wanted)
-        chosen = rows[key].isin(
-            given if key in ('target', 'ranking_seed') else [text_id(value, key) for value in given]
-        )
+        is_number = key in ('target', 'ranking_seed')
+        chosen = rows[key].isin(given if is_number else text_ids(given, key))
         if not chosen.any():
-            raise ValueError(f'No result has {key} {quote_some(given)}; they have {quote_some(_values(rows, key))}.')
+            present = quote_some(rows[key].unique().tolist())
+            raise ValueError(f'No result has {key} {quote_some(given)}; they have {present}.')
         rows = rows[chosen]
     return rows
 
@@ -60,10 +60,10 @@ def one_topic(
         if key in ranking.columns:
             ids = text_ids(ranking[key], key)
             rows = select_rows(rows, {key: pd.unique(ids)})
-            ranking = ranking[ids == only(rows, key)]
-        only(rows, key)
+            ranking = ranking[ids == only_value(rows, key)]
+        only_value(rows, key)
     if 'ranking_seed' in rows and 'ranking_seed' in ranking and rows['ranking_seed'].notna().all():
-        ranking = ranking[ranking['ranking_seed'] == only(rows, 'ranking_seed')]
+        ranking = ranking[ranking['ranking_seed'] == only_value(rows, 'ranking_seed')]
     if 'true_label' in ranking:  # A relevant document that the reviewer rejected is lost.
         ranking = ranking.assign(label=np.minimum(ranking['label'], ranking['true_label']))
     rows, title = drawable(rows)
@@ -76,15 +76,11 @@ def one_topic(
     return rows, (100 * depths / size, 100 * found / total), title
 
 
-def only(rows: pd.DataFrame, key: str) -> Any:
+def only_value(rows: pd.DataFrame, key: str) -> Any:
     """The one value of ``key``."""
-    first, *others = values = _values(rows, key)
+    first, *others = values = rows[key].unique().tolist()
     if others:
         raise ValueError(
             f'This figure shows one {key}, but there are {quote_some(values)}. Choose one: {key}={first!r}.'
         )
     return first
-
-
-def _values(rows: pd.DataFrame, key: str) -> list[Any]:
-    return list(rows[key].unique().tolist())

@@ -8,10 +8,10 @@ import pandas as pd
 
 from ..pools.columns import as_whole_numbers, group_rows, quote_some, text_ids
 from ..pools.qrels import qrels_columns
+from ..pools.rankings import topic_docnos
 from ..replay.parameters import OneOf
 from ..stats.arrays import Array, Bools, Ints
 from .formulas import PERCENTS, cost_2018, found_by_percent, losses, order_quality, penalised_costs
-from .topics import topic_docnos
 
 ACTION_COSTS = {'NS': 0, 'NFN': 0, 'AF': 3, 'AFN': 3, 'DFN': 3, 'DFS': 3}
 TASK_1_SIZE = 5000
@@ -19,9 +19,10 @@ TASK_1_CUTS = (50, 100, 200, 300, 400, 500, 1000, 2000, 3000, 4000, 5000)
 SUMMED = ('num_docs', 'num_rels', 'num_shown', 'num_feedback', 'rels_found')
 POOLED = ('NCG@', 'recall@', 'recall_at_threshold')
 ROUNDED_FIRST = ('norm_area', 'norm_threshold', 'norm_last_rel')
+"""How the ``ALL`` row treats a measure: summed, pooled over documents, or rounded for each topic and then averaged."""
 
 
-class Lines(NamedTuple):
+class RunLines(NamedTuple):
     """The lines of one topic that the scripts keep. ``outside`` counts the judgements that are not 0, 1 or 2."""
 
     qid: str
@@ -63,10 +64,10 @@ def clef_metrics(
     0    q  0.75       4.0
     1  ALL  0.75       4.0
     """
-    first_year = OneOf((2017, 2018, 2019)).check('year', year) == 2017
-    if OneOf((1, 2)).check('task', task) == 1 and first_year:
+    is_2017 = OneOf((2017, 2018, 2019)).check('year', year) == 2017
+    if OneOf((1, 2)).check('task', task) == 1 and is_2017:
         raise ValueError('Task 1 began in 2018; pass year=2018.')
-    script = _2017 if first_year else _task_1 if task == 1 else _task_2
+    script = _script_2017 if is_2017 else _task_1 if task == 1 else _task_2
     rows = {lines.qid: script(lines, corrected) for lines in _topics(run, qrels)}
     if not rows:
         raise ValueError('No topic of the run has a relevant document in the qrels, so there is nothing to score.')
@@ -76,11 +77,11 @@ def clef_metrics(
     for name in topics[0]:
         values = [round(row[name], 3) if name in ROUNDED_FIRST and not corrected else row[name] for row in topics]
         values.append(_overall(name, values, totals))
-        columns[name] = values if corrected else [_printed(value, first_year) for value in values]
+        columns[name] = values if corrected else [_printed(value, is_2017) for value in values]
     return pd.DataFrame(columns)
 
 
-def _topics(run: pd.DataFrame, qrels: pd.DataFrame) -> Iterator[Lines]:
+def _topics(run: pd.DataFrame, qrels: pd.DataFrame) -> Iterator[RunLines]:
     qids, judged, grades = qrels_columns(qrels)
     pools = group_rows(qids)
     if 'appended' in getattr(run, 'columns', ()):  # The organisers scored runs as they were submitted.
@@ -93,15 +94,15 @@ def _topics(run: pd.DataFrame, qrels: pd.DataFrame) -> Iterator[Lines]:
         pool = dict(zip(judged[pools[qid]].tolist(), grades[pools[qid]].tolist(), strict=True))
         if pool.keys().isdisjoint(docnos) and 0 in pool.values():
             raise ValueError(f'Topic {qid!r} has no document in common with its qrels. Use the same docno in both.')
-        known = np.array(list(pool.values()))
-        size, total = (int(((known >= least) & (known <= 2)).sum()) for least in (0, 1))
+        judgements = np.array(list(pool.values()))
+        size, total = int(np.isin(judgements, (0, 1, 2)).sum()), int(np.isin(judgements, (1, 2)).sum())
         grade = np.array([pool.get(docno, 0) for docno in docnos.tolist()])
         kept = (grade <= 2) & ~pd.Index(docnos, dtype=object).duplicated()
         if total:
-            yield Lines(qid, grade[kept] > 0, actions[rows][kept], size, total, len(pool) - size)
+            yield RunLines(qid, grade[kept] > 0, actions[rows][kept], size, total, len(pool) - size)
 
 
-def _2017(lines: Lines, corrected: bool) -> dict[str, Any]:
+def _script_2017(lines: RunLines, corrected: bool) -> dict[str, Any]:
     _, relevant, actions, size, total, _ = lines
     shown = actions != 'NS'
     hits, count = _hits(relevant[shown]), int(shown.sum())
@@ -133,7 +134,7 @@ def _deciles(size: int, length: int, corrected: bool) -> Ints:
     return ends // 10 if corrected else np.minimum((ends - 1) // 10, length) // step * step
 
 
-def _task_2(lines: Lines, corrected: bool) -> dict[str, Any]:
+def _task_2(lines: RunLines, corrected: bool) -> dict[str, Any]:
     hits, length, size, total = _hits(lines.relevant), len(lines.relevant), lines.size, lines.total
     marks = _marks(lines)
     stop, found, row = _since_2018(lines, marks, size, corrected)
@@ -154,7 +155,7 @@ def _task_2(lines: Lines, corrected: bool) -> dict[str, Any]:
     }
 
 
-def _task_1(lines: Lines, corrected: bool) -> dict[str, Any]:
+def _task_1(lines: RunLines, corrected: bool) -> dict[str, Any]:
     if len(lines.relevant) > TASK_1_SIZE:
         raise ValueError(f'Task 1 allows {TASK_1_SIZE} documents, but topic {lines.qid!r} has {len(lines.relevant)}.')
     hits, total = _hits(lines.relevant), lines.total
@@ -168,7 +169,7 @@ def _task_1(lines: Lines, corrected: bool) -> dict[str, Any]:
     }
 
 
-def _since_2018(lines: Lines, marks: Ints, size: int, corrected: bool) -> tuple[int, int, dict[str, Any]]:
+def _since_2018(lines: RunLines, marks: Ints, size: int, corrected: bool) -> tuple[int, int, dict[str, Any]]:
     """The stop, the relevant documents within it, and the measures that the two tasks share."""
     hits, length, total = _hits(lines.relevant), len(lines.relevant), lines.total
     stop = int(marks[0]) if len(marks) else length
@@ -178,7 +179,7 @@ def _since_2018(lines: Lines, marks: Ints, size: int, corrected: bool) -> tuple[
     return stop, found, {**counts, **order_quality(hits, total, max(size, length)), 'total_cost': cost}
 
 
-def _marks(lines: Lines) -> Ints:
+def _marks(lines: RunLines) -> Ints:
     advice = "From 2018 a run's second field is 1 at the threshold and 0 elsewhere; for codes like AF, pass year=2017."
     return _hits(as_whole_numbers(lines.actions, 'action', advice) == 1)
 
@@ -193,6 +194,6 @@ def _overall(name: str, values: list[Any], totals: list[int]) -> Any:
     return sum(values) if name in SUMMED else sum(values) / len(values)
 
 
-def _printed(value: Any, first_year: bool) -> Any:
+def _printed(value: Any, is_2017: bool) -> Any:
     """A value as the script rounds it: to three decimals, but from 2018 to a whole number from 1 up."""
-    return round(value, 3) if first_year or value < 1 else round(value)
+    return round(value, 3) if is_2017 or value < 1 else round(value)

@@ -67,9 +67,8 @@ class RecordTable:
         cells = frame.drop(columns=list(vectors)).astype(object)
         rows = cells.where(cells.notna(), '').to_numpy().tolist()
         is_graded = 'label' in frame and pd.api.types.is_integer_dtype(frame['label']) and columns == RecordColumns()
-        return cls(
-            Table('The frame', list(map(str, cells)), rows, range(1, len(rows) + 1)), columns, vectors, is_graded
-        )
+        table = Table('The frame', list(map(str, cells)), rows, range(1, len(rows) + 1))
+        return cls(table, columns, vectors, is_graded)
 
     def labelled(self, default_qid: str) -> pd.DataFrame:
         """The documents with their ``qid``, ``query`` and ``label``."""

@@ -4,6 +4,7 @@ import itertools
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from ..metrics.summaries import SETTING, read_tasks
 from ..replay.parameters import COUNT, NATURAL, OneOf
@@ -80,6 +81,33 @@ def paired_comparisons(
     return frame.assign(p_adjusted=families.transform(_adjusted, correction))
 
 
+def sign_test(first: ArrayLike, second: ArrayLike) -> tuple[int, float]:
+    """Compare two systems by the exact two-sided sign test, as in ``pt.Experiment(test=tar.sign_test)``.
+
+    Parameters
+    ----------
+    first : list of float
+        One system's value for each topic.
+    second : list of float
+        The other's, in the same order.
+
+    Returns
+    -------
+    tuple of int and float
+        The number of topics on which ``first`` is higher, and the p-value. It is 1 if no topic differs.
+
+    Examples
+    --------
+    >>> tar.sign_test([1, 1, 1, 1, 0], [0, 0, 0, 0, 0])
+    (4, 0.125)
+    """
+    from scipy.stats import binomtest
+
+    differences = np.asarray(first, dtype=float) - np.asarray(second, dtype=float)
+    wins, losses = int((differences > 0).sum()), int((differences < 0).sum())
+    return wins, float(binomtest(wins, wins + losses).pvalue) if wins + losses else 1.0
+
+
 def _tested(differences: Floats, test: str, samples: int, seed: int) -> tuple[float, ...]:
     differences = np.where(np.abs(differences) < NOISE, 0, differences)
     counts = (differences > 0).sum(), (differences < 0).sum()
@@ -96,16 +124,13 @@ def _p_value(differences: Floats, test: str, samples: int, seed: int) -> float:
     if len(unequal) < 2:
         return 1.0
     if test == 'sign' or (test == 't' and np.ptp(differences) < NOISE):
-        return stats.binomtest(np.count_nonzero(unequal > 0), len(unequal)).pvalue
+        return sign_test(unequal, 0)[1]
     if test == 't':
         return stats.ttest_1samp(differences, 0).pvalue
     if test == 'wilcoxon':
         return stats.wilcoxon(unequal.round(12)).pvalue  # Rounding lets equal differences tie.
-    options = {'n_resamples': samples, 'batch': MAX_RESAMPLED_VALUES // len(unequal) + 1}
-    rng = np.random.default_rng(seed)
-    p_value = stats.permutation_test(
-        (unequal,), np.mean, permutation_type='samples', random_state=rng, **options
-    ).pvalue
+    options = {'n_resamples': samples, 'batch': MAX_RESAMPLED_VALUES // len(unequal) + 1, 'permutation_type': 'samples'}
+    p_value = stats.permutation_test((unequal,), np.mean, random_state=np.random.default_rng(seed), **options).pvalue
     # Sampling gives no less than 2 / samples. The exact p-value is never above this bound, which has no such floor.
     return min(p_value, 2 * np.exp(-(unequal.sum() ** 2) / (2 * (unequal**2).sum())))
 
@@ -113,7 +138,6 @@ def _p_value(differences: Floats, test: str, samples: int, seed: int) -> float:
 def _adjusted(p_values: pd.Series, correction: str | None) -> pd.Series:
     count = p_values.count()
     if correction == 'holm':
-        return (
-            (p_values.dropna().sort_values() * np.arange(count, 0, -1)).cummax().clip(upper=1).reindex(p_values.index)
-        )
+        scaled = p_values.dropna().sort_values() * np.arange(count, 0, -1)
+        return scaled.cummax().clip(upper=1).reindex(p_values.index)
     return (p_values * (count if correction else 1)).clip(upper=1)
