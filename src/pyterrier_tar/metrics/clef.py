@@ -1,0 +1,1 @@
+from .clef_scripts import clef_metrics as clef_metrics

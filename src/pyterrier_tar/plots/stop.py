@@ -1,0 +1,1 @@
+from .one_stop import plot_stop as plot_stop

@@ -1,0 +1,1 @@
+from .significance import paired_comparisons as paired_comparisons
