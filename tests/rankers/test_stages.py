@@ -214,3 +214,10 @@ def test_pooled_qrels_do_not_shrink_the_collection():
         labelled = (tar.Complete(qrels, unjudged='irrelevant') >> tar.Label(qrels))(run)
         assert labelled['label'].tolist() == NUMBERED['label'].tolist() and set(labelled['collection_size']) == {992}
     assert len(tar.Complete(pooled, unjudged='drop')(run)) == 40
+
+
+def test_one_repeat_is_found_among_very_many_documents():
+    pool = pd.DataFrame({'qid': 'q', 'docno': [*range(150_000), 77]})
+    assert len(tar.Complete(pool.head(150_000))(pool.head(1).assign(rank=0))) == 150_000
+    with pytest.raises(ValueError, match="'77' appears more than once"):
+        tar.Complete(pool)(pool.head(1).assign(rank=0))

@@ -14,8 +14,8 @@ from ..replay.stage import Stage
 class TextLoader(Stage):
     """Adds ``fields`` to each row, from the ``documents`` of its topic. ``None`` is every field."""
 
-    def __init__(self, documents: Callable[[str], pd.DataFrame], fields: list[str] | None):
-        self.documents, self.fields = documents, fields
+    documents: Callable[[str], pd.DataFrame]
+    fields: list[str] | None
 
     def transform(self, inp: pd.DataFrame) -> pd.DataFrame:
         loaded = {name: np.full(len(inp), '', dtype=object) for name in self.fields or ('title', 'text')}
@@ -32,6 +32,3 @@ class TextLoader(Stage):
 
     def __repr__(self) -> str:
         return f'TextLoader({self.fields or "*"!r})'
-
-    def _shown(self) -> dict[str, str]:
-        return {'fields': ', '.join(self.fields or '*')}

@@ -46,9 +46,8 @@ def as_times(column: pd.Series, day_first: bool | None) -> Floats:
             'Use the file as it was exported.'
         )
     if not unread[-1].any() and (readings[0].argsort(kind='stable') != readings[-1].argsort(kind='stable')).any():
-        raise AmbiguousDates(
-            f'{describe_cell(column, ~blank[codes])}, and the order depends on whether the day or the month comes first.'
-        )
+        cell = describe_cell(column, ~blank[codes])
+        raise AmbiguousDates(f'{cell}, and the order depends on whether the day or the month comes first.')
     return readings[0][codes]
 
 

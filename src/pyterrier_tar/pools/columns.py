@@ -13,6 +13,8 @@ from ..stats.arrays import Array, Bools, Ints
 Rows: TypeAlias = slice | Ints
 """Some rows of a frame, by position. A slice saves copying, where they are adjacent."""
 
+MAX_IDS_IN_SET = 100_000
+"""Past this many ids, sorting their hashes takes half the time of a set, which is most of a replay's time."""
 UNLABELLED = (
     'If these documents have not been screened yet, leave their rows out and give collection_size. '
     'If they are unjudged in the qrels of a finished review, attach the labels with tar.Label(qrels).'
@@ -125,6 +127,8 @@ def group_rows(column: Any) -> dict[str, Rows]:
 
 def require_distinct(docnos: Array, qid: str, where: str = 'the ranking') -> None:
     """Refuse a document that is listed twice for one topic."""
+    if len(docnos) > MAX_IDS_IN_SET and np.diff(np.sort(np.fromiter(map(hash, docnos), np.int64))).all():
+        return  # No two hashes are equal, so no two ids are.
     if len(set(docnos.tolist())) < len(docnos):
         repeated = str(docnos[pd.Index(docnos).duplicated()][0])
         raise ValueError(f'Document {repeated!r} appears more than once in {where} of topic {qid!r}; keep one row.')

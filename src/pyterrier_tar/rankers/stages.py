@@ -14,10 +14,10 @@ from ..pools.judgements import Lookup
 from ..pools.qrels import Qrels, label
 from ..pools.rankings import ranked_columns
 from ..replay.parameters import NATURAL, Natural
-from ..replay.stage import Configurable
+from ..replay.stage import Stage
 
 
-class Complete(Configurable):
+class Complete(Stage):
     """Extend each ranked topic to its whole pool, so that a rule sees everything that could be screened.
 
     The output is ranked from 0 and gains ``collection_size``. ``appended`` marks the rows that the ranker did not
@@ -93,7 +93,7 @@ class Complete(Configurable):
         return pd.DataFrame(counts, columns=['qid', 'kept', 'dropped', 'appended', 'collection_size'])
 
 
-class Label(Configurable):
+class Label(Stage):
     """Add ``label`` (1 or 0) to a ranking. Put it directly before the rule, so that no ranker sees the labels.
 
     An unjudged document is irrelevant. The stage also adds ``collection_size``, unless the ranking has one or the

@@ -101,8 +101,8 @@ def _caption(tasks: pd.DataFrame, summary: pd.DataFrame, baseline: str | None, t
     ]
     if summary['rule'].nunique() > 1 and baseline:
         sentences.append(
-            f'Arrows mark a difference from {baseline} at the {SIGNIFICANCE_LEVEL:.0%} level, by a two-sided {TEST_NAMES[test]} '
-            "with Holm's correction for each ranker, target and measure."
+            f'Arrows mark a difference from {baseline} at the {SIGNIFICANCE_LEVEL:.0%} level, by a two-sided '
+            f"{TEST_NAMES[test]} with Holm's correction for each ranker, target and measure."
         )
     return ' '.join(sentences + conditions(tasks))
 
