@@ -1,0 +1,1 @@
+"""The local page for reviewers: a thin layer over ``check`` and ``plan``."""
