@@ -9,10 +9,7 @@ import pandas as pd
 SYNTHETIC = {'100': (1, 100, 12), '10k': (1, 10_000, 250), '1M': (1, 1_000_000, 2500), '1000x100': (1000, 100, 12)}
 """Topics, documents a topic, and relevant documents a topic."""
 
-REAL = {
-    'Waterloo': ('tar:clef2017', 'Waterloo/B-rank-normal'),
-    'Amsterdam': ('tar:clef2019', 'Amsterdam/abs-hh-ratio-ilps@uva'),
-}
+REAL = {'Waterloo': ('tar:clef2017', 'Waterloo/B-rank-normal')}
 
 
 def labels(size, relevant, seed, order='good'):

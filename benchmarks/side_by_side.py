@@ -23,7 +23,6 @@ COLUMNS = {
     '1M': ('1M', False),
     '1000x100': ('1000x100', False),
     'Waterloo': ('Waterloo', True),
-    'Amsterdam': ('Amsterdam', True),
 }
 """Each column's workload, and whether it is passed one topic at a time."""
 
@@ -97,8 +96,9 @@ def markdown(rows):
     least = least.reindex(index=rows['call'].unique(), columns=rows['column'].unique()).fillna('')
     lines = [['Rule', *least], ['---'] * (len(least.columns) + 1), *([name, *row] for name, row in least.iterrows())]
     yield from (f'| {" | ".join(line)} |' for line in lines)
-    for row in rows[(rows[['call', 'view', 'column']] == RUN_TO_THE_END).all(axis=1)].itertuples():
-        yield f'{row.call} on {row.column}: {row.ours:.3f} s against {row.peer:.1f} s, {row.cell}x'
+    for row in rows.itertuples():
+        if (row.call, row.view, row.column) == RUN_TO_THE_END:
+            yield f'{row.call} on {row.column}: {row.ours:.3f} s against {row.peer:.1f} s, {row.cell}x'
     for row in rows[rows['ratio'] < 2].itertuples():
         yield f'Under 2x: {row.call} {row.view}, {row.column}: {row.cell}'
 
