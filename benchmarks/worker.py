@@ -23,9 +23,9 @@ def interrupt(deadline, *_):
 
 
 def least_time(call, limit):
-    """The least CPU time of up to 200 runs, within about 0.15 s after the first two, and the answer."""
+    """The least CPU time of up to 200 runs, within about 0.3 s after the first two, and the answer."""
     times = []
-    while len(times) < 200 and (sum(times) < 0.15 or (len(times) < 2 and times[0] < 2)):
+    while len(times) < 200 and (sum(times) < 0.3 or (len(times) < 2 and times[0] < 2)):
         signal.signal(signal.SIGALRM, functools.partial(interrupt, time.process_time() + limit))
         signal.setitimer(signal.ITIMER_REAL, limit, 0.1)
         start = time.process_time()
