@@ -15,7 +15,7 @@ import pyterrier as pt
 from scipy import sparse
 
 from ..datasets.base import ReviewDataset
-from ..datasets.sources import open_dataset
+from ..datasets.collection import open_dataset
 from ..extras import require
 from ..pools.columns import require_columns, text_ids
 from ..stats.arrays import Array, Ints
