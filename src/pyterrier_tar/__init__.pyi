@@ -142,6 +142,8 @@ from .rules.trajectory.tarexp import TARexpKnee as TARexpKnee
 from .screening.answer import Answer as Answer
 from .screening.checking import check as check
 from .screening.model import Screening as Screening
+from .screening.planning import Plan as Plan
+from .screening.planning import plan as plan
 from .screening.readers.exports import read_screening as read_screening
 from .screening.worklist import write_worklist as write_worklist
 from .verdicts.made_up import made_up_ms2 as made_up_ms2

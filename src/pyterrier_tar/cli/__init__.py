@@ -10,6 +10,8 @@ from ..version import __version__
 COMMANDS = {
     'evaluate': 'replay rankings through stopping rules and summarise the results (the default)',
     'check': 'say whether screening may stop, from an export or from counts',
+    'plan': 'estimate the work before screening begins, and draft a paragraph for the protocol',
+    'app': 'open a page in your browser for planning and checking a review',
     'rules': 'list the stopping rules and what each promises',
     'fetch': 'download datasets into a mirror folder for offline use',
 }
