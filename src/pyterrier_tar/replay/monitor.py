@@ -23,7 +23,6 @@ from .facts import MARKS
 from .parameters import COUNT, OrNone, for_topic
 from .priors import evidence, fill_in, placed_in_ranking
 from .procedure import Procedure
-from .result import last_figures, reason
 from .sample import Sample, merge_samples
 from .topic import Topic, read_topics
 from .walk import Outcome, Walk
@@ -73,8 +72,8 @@ class Monitor:
             columns['round'] = np.zeros(len(topic), dtype=np.int64)
         self._topic = Topic(topic.qid, np.zeros(len(topic), dtype=bool), topic.docnos, columns, topic.collection_size)
         self._known = np.zeros(len(topic), dtype=bool)
-        self._read = 0  # how much of the ranking is known without a gap
-        self._judged = -1  # the depth of the evidence up to which the looks have been judged
+        self._known_depth = 0  # This much of the ranking is known without a gap.
+        self._judged_depth = -1  # The looks have been judged up to this depth of the evidence.
         self._outcome: Outcome | None = None
         self._take_screened_controls()
         self.samples = bool(self._walk.pool.sample)
@@ -109,16 +108,16 @@ class Monitor:
             True once the rule has fired or nothing is left to screen. It then stays true.
         """
         labels = as_labels(np.ravel(list(label) if isinstance(label, Iterator) else label))
-        if len(labels) > len(self._topic) - self._read:
+        if len(labels) > len(self._topic) - self._known_depth:
             raise ValueError(f'The review has {len(self._topic):,} records, and these labels would go past its end.')
         marks = zip(MARKS, (prior, doubtful), strict=True)
         given = {name: as_labels(_one_each(mark, name, labels), name) for name, mark in marks if np.any(mark)}
         only_priors = 'prior' in given and given['prior'].all()
         if self.samples and len(labels) != 1 and not only_priors:
             raise ValueError(f'{self.rule!r} chooses each record from the labels so far, so give them one at a time.')
-        first = self._read if only_priors else self._next_row()
-        self._store(first + np.arange(len(labels)), labels, given | self._checked(columns, labels))
-        if not only_priors or self._read == len(self._topic):  # no rule stops on a prior
+        first = self._known_depth if only_priors else self._next_row()
+        self._store(first + np.arange(len(labels)), labels, given | self._checked_columns(columns, labels))
+        if not only_priors or self._known_depth == len(self._topic):  # no rule stops on a prior
             self._advance()
         return self.stopped
 
@@ -147,7 +146,7 @@ class Monitor:
     @property
     def figures(self) -> dict[str, Any]:
         """The rule's figures at the last checkpoint judged, as in a row of ``stop_trace``; none before the first."""
-        return last_figures(self._latest(), self.rule.target())
+        return self._latest().figures(self.rule.target())
 
     @property
     def statistic(self) -> tuple[float, float] | None:
@@ -166,7 +165,7 @@ class Monitor:
         latest = self._latest()
         if latest.look < 0 and not self.stopped:
             return 'no checkpoint has been judged yet'
-        return reason(latest, self.figures.get('reason'))
+        return latest.reason(self.figures.get('reason'))
 
     def __repr__(self) -> str:
         verdict = 'stop' if self.stopped else 'keep screening'
@@ -182,25 +181,26 @@ class Monitor:
         sample = placed_in_ranking(self._walk.pool.sample, self._walk.topic)
         return ControlQueue(sample or merge_samples([]), self._known)
 
-    def _depth(self) -> int:
+    def _evidence_depth(self) -> int:
         """How much of the evidence is known without a gap."""
         origin = self._walk.topic.origin
-        return self._read if origin is None else int(origin.to_evidence(np.array(self._read)))
+        return self._known_depth if origin is None else int(origin.to_evidence(np.array(self._known_depth)))
 
     def _next_row(self) -> int:
         if not self.samples or self.stopped:
-            return self._read
+            return self._known_depth
         row, due = self._controls.first()
-        return row if due <= self._depth() else self._read
+        return row if due <= self._evidence_depth() else self._known_depth
 
     def _take_screened_controls(self) -> None:
+        """Learn the labels of a sample that was screened before the review, so that none is asked for again."""
         for frame in _control_frames(self.rule) if self._topic.docnos is not None else ():
             controls = frame.iloc[group_rows(frame['qid']).get(self._topic.qid, slice(0))].dropna(subset='docno')
             positions = self._topic.positions(text_ids(controls['docno'], 'docno'))
             ranked = positions > 0
             self._learn(positions[ranked] - 1, as_labels(controls['label'])[ranked], {})
 
-    def _checked(self, columns: dict[str, ArrayLike], labels: Bools) -> dict[str, Array]:
+    def _checked_columns(self, columns: dict[str, ArrayLike], labels: Bools) -> dict[str, Array]:
         wanted = {name: declared for name, declared in self.rule.columns() if not declared.ahead}
         if unwanted := [name for name in columns if name not in wanted]:
             raise ValueError(f'{self.rule!r} reads no column {unwanted[0]!r} record by record.')
@@ -213,9 +213,9 @@ class Monitor:
         """Keep new labels. The walk starts afresh only if they change the evidence, the rounds or the sample."""
         self.screened += len(labels)
         self.found += int(labels.sum())
-        rearranged = self._counts_rounds or any(name in MARKS or name not in self._topic.columns for name in columns)
-        if rearranged:
-            self._topic = dataclasses.replace(self._topic)  # without what was derived from it
+        starts_afresh = self._counts_rounds or any(name in MARKS or name not in self._topic.columns for name in columns)
+        if starts_afresh:
+            self._topic = dataclasses.replace(self._topic)  # The copy has none of the cached values.
         for name, values in columns.items():
             if name not in self._topic.columns:
                 numeric = values.dtype.kind in 'biuf'
@@ -224,29 +224,32 @@ class Monitor:
         if self._counts_rounds and len(rows):
             self._topic.columns['round'][rows[-1] + 1 :] += 1
         self._learn(rows, labels, columns)
-        if rearranged or (self.samples and labels.any()):
+        if starts_afresh or (self.samples and labels.any()):
             for stale in ('_walk', '_controls'):
                 vars(self).pop(stale, None)
 
     def _learn(self, rows: Ints, labels: Bools, columns: dict[str, Array]) -> None:
+        """Write labels and columns into the topic, and mark their rows as known."""
         fill_in(self._topic, rows, labels, columns)
         self._known[rows] = True
-        while self._read < len(self._topic) and self._known[self._read]:
-            self._read += 1
+        while self._known_depth < len(self._topic) and self._known[self._known_depth]:
+            self._known_depth += 1
 
     def _advance(self) -> None:
         """Judge each look for which the ranking, and every control that is due, is now known."""
         if self.stopped:
             return
-        walk, depth = self._walk, int(min(self._depth(), self._controls.first()[1] - 1))
-        start, end = walk.stops.searchsorted([self._judged, depth], 'right').tolist()
+        walk, (_, next_due) = self._walk, self._controls.first()
+        depth = int(min(self._evidence_depth(), next_due - 1))
+        start, end = walk.stops.searchsorted([self._judged_depth, depth], 'right').tolist()
         [look] = walk.first_firing(start, end, np.array([self.rule.target()])) if start < end else [-1]
-        self._judged = max(self._judged, depth)
+        self._judged_depth = max(self._judged_depth, depth)
         if look >= 0 or depth >= self.rule.unfired_stop(walk.pool, walk.schedule):
             self._outcome = walk.outcome(look, end).in_ranking()
 
     def _latest(self) -> Outcome:
-        return self._outcome or self._walk.outcome(-1, int(self._walk.stops.searchsorted(self._judged, 'right')))
+        """The stop, or else the outcome that the looks so far would give if the review ended here."""
+        return self._outcome or self._walk.outcome(-1, int(self._walk.stops.searchsorted(self._judged_depth, 'right')))
 
 
 def live_topic(rule: Procedure, size: int | None, ranking: pd.DataFrame | Topic | None) -> Topic:

@@ -32,5 +32,5 @@ def plot_replay(rule: Procedure, topics: list[Topic], qid: object = None, width:
         trace = {'index': depths, 'relevant_seen': topic.found(depths)} | outcome.walk.explain(looks, target)
         statistic = names[0], depths, trace.get(names[0], depths * np.nan), trace.get(names[1], depths * np.nan)
     controls = (outcome.sample.positions, outcome.sample.labels) if outcome.sample else None
-    stop = topic.qid, len(topic), topic.hits, outcome.stop, outcome.fired
-    return plot_stop(repr(rule), *stop, controls, outcome.outside_controls, statistic, width)
+    stop, fired, outside = outcome.stop, outcome.fired, outcome.outside_controls
+    return plot_stop(repr(rule), topic.qid, len(topic), topic.hits, stop, fired, controls, outside, statistic, width)

@@ -78,14 +78,15 @@ class Replay:
         frame = self.rows(offsets)
         if not any(outcome.sample for outcome in chosen):
             return frame
-        numbers = np.arange(len(chosen)).repeat([len(places) for places in offsets])
-        frame['in_prefix'] = np.concatenate(offsets) < np.array([outcome.stop for outcome in chosen])[numbers]
+        topic_of_row = np.arange(len(chosen)).repeat([len(places) for places in offsets])
+        frame['in_prefix'] = np.concatenate(offsets) < np.array([outcome.stop for outcome in chosen])[topic_of_row]
+        # A control at position 0 is not in the ranking, so the input has no row for it.
         lacking = {number: one.sample for number, one in enumerate(chosen) if one.sample and 0 in one.sample.positions}
         if not lacking:
             return frame
         last_rows = self.rows([np.array([len(topic) - 1]) for topic in self.topics])
         added = [_unranked_controls(sample, last_rows.iloc[number], number) for number, sample in lacking.items()]
-        return pd.concat([frame.set_axis(numbers), *added]).sort_index(kind='stable').reset_index(drop=True)
+        return pd.concat([frame.set_axis(topic_of_row), *added]).sort_index(kind='stable').reset_index(drop=True)
 
     def for_target(self, target: float | None = None) -> list[Outcome]:
         """Pick the outcomes for one target.
@@ -151,8 +152,8 @@ class Replay:
         rows, reasons = [], []
         for topic, target, outcome in self:
             row = self._report_row(topic, target, outcome, relevant_seen=int(topic.found(outcome.stop)))
-            figures = last_figures(outcome, target)
-            reasons.append(reason(outcome, figures.pop('reason', None)))
+            figures = outcome.figures(target)
+            reasons.append(outcome.reason(figures.pop('reason', None)))
             rows.append(row | {name: value for name, value in figures.items() if name not in row})
         return self._table(rows, reason=reasons)
 
@@ -213,11 +214,13 @@ class Replay:
 
 
 def _as_array(values: list[Any]) -> Array:
+    """A column as an array. pandas would take longer to infer its type than a short replay takes."""
     numeric = set(map(type, values)) <= {bool, int, float}
     return np.array(values) if numeric else np.fromiter(values, dtype=object, count=len(values))
 
 
 def _screened_offsets(outcome: Outcome) -> Ints:
+    """The places, from 0, of the prefix and then of the ranked controls beyond it."""
     prefix = np.arange(outcome.stop)
     if outcome.sample is None:
         return prefix
@@ -235,21 +238,3 @@ def _unranked_controls(sample: Sample, last_row: pd.Series, index: int) -> pd.Da
     if 'score' in last_row:
         columns['score'] = last_row['score'] - steps
     return pd.DataFrame(columns, index=[index] * len(steps))
-
-
-def last_figures(outcome: Outcome, target: float) -> dict[str, Any]:
-    """The depth of the last checkpoint judged and the rule's figures there; nothing if none was judged."""
-    if outcome.look < 0:
-        return {}
-    look = np.array([outcome.look])
-    figures = {'evaluated_checkpoint': outcome.walk.checkpoints(look), **outcome.walk.judgement(look, target)}
-    return {name: np.asarray(values).item() for name, values in figures.items()}
-
-
-def reason(outcome: Outcome, stated: str | None) -> str:
-    """Why the review ended where it did. ``stated`` is the reason that the last judgement gave, if any."""
-    if outcome.fired:
-        return stated or outcome.walk.rule.facts.stops_when
-    if outcome.look < 0:
-        return 'the ranking ended before the first checkpoint'
-    return 'no checkpoint fired' + (f'; at the last one, {stated}' if stated else '')

@@ -35,6 +35,22 @@ class Outcome(NamedTuple):
         """The controls beyond the stop: the cost on top of the prefix."""
         return 0 if self.sample is None else int(np.count_nonzero(self.sample.outside(self.stop)))
 
+    def figures(self, target: float) -> dict[str, Any]:
+        """The depth of the last checkpoint judged and the rule's figures there; nothing if none was judged."""
+        if self.look < 0:
+            return {}
+        look = np.array([self.look])
+        figures = {'evaluated_checkpoint': self.walk.checkpoints(look), **self.walk.judgement(look, target)}
+        return {name: np.asarray(values).item() for name, values in figures.items()}
+
+    def reason(self, stated: str | None) -> str:
+        """Why the review ended where it did. ``stated`` is the reason that the last judgement gave, if any."""
+        if self.fired:
+            return stated or self.walk.rule.facts.stops_when
+        if self.look < 0:
+            return 'the ranking ended before the first checkpoint'
+        return 'no checkpoint fired' + (f'; at the last one, {stated}' if stated else '')
+
     def charged(self, controls: Sample) -> 'Outcome':
         """The same stop, charged also for controls that were screened whatever the rule."""
         return self._replace(sample=merge_samples([self.sample, controls]))
@@ -68,12 +84,15 @@ def outcomes(rule: Procedure, topic: Topic, targets: list[float], horizon: int |
 
 
 class Walk:
-    """One rule on one topic's evidence.
+    """One rule on one topic's evidence, which is the topic without its priors.
 
-    ``planned`` is all the rule's checkpoints, and ``schedule`` those within the ranking. A review cannot stop on a
-    prior, or between the looks that ``rule.every`` sets, so a checkpoint's verdict may have to wait; if a later
-    checkpoint comes first, it is never judged. The rest are the walk's looks: ``judged`` holds their places in
-    ``schedule``, and ``stops`` the depths at which their verdicts are read.
+    A *checkpoint* is a depth at which the rule asks to be judged. ``planned`` holds all of them, and ``schedule`` those
+    within the ranking.
+
+    A *look* is a checkpoint that is judged, numbered from 0. Usually every checkpoint is a look, and the review can
+    stop right there. But it cannot stop on a prior, or between the depths that ``rule.every`` allows. A verdict then
+    waits for the next allowed depth, and is dropped if a newer checkpoint comes first. For each look, ``judged`` holds
+    its place in ``schedule``, and ``stops`` the depth at which the review stops if it fires.
     """
 
     def __init__(self, rule: Procedure, topic: Topic, sample: Sample | None):
@@ -104,7 +123,10 @@ class Walk:
         return Outcome(stop, fired, firing if fired else count - 1, self, due_by(self.pool.sample, stop))
 
     def first_firing(self, start: int, end: int, targets: Floats) -> list[int]:
-        """For each target, the first look from ``start`` up to ``end`` that fires, or -1."""
+        """For each target, the first look from ``start`` up to ``end`` that fires, or -1.
+
+        Each look is a span of its own, except that a monotone rule's looks between two relevant documents are one span.
+        """
         first = last = np.arange(start, end)
         if self.rule.monotone and end - start > BRANCHES:
             found = self.topic.found(self.schedule[self.judged[start:end]])
@@ -134,15 +156,16 @@ class Walk:
         return np.isin(checked, self.stops[np.concatenate([looks[:0], *firings])])
 
     def _looks(self) -> tuple[Ints, Ints]:
-        prior = self.topic.flags('prior')
-        if not (self.topic.origin or self.rule.look_every or np.count_nonzero(prior)):
+        """``judged`` and ``stops``."""
+        has_priors = 'prior' in self.topic.columns and (self.topic.origin or self.topic.flags('prior').any())
+        if not (has_priors or self.rule.look_every):
             return np.arange(len(self.schedule)), self.schedule
         allowed = grid(len(self.topic), 1, self.rule.look_every or 1)
-        allowed = allowed[~prior[allowed - 1]]
-        turns = allowed.searchsorted(self.schedule)
-        newest = self.schedule[turns.searchsorted(turns, 'right') - 1]
-        judged = ((turns < len(allowed)) & (self.schedule == newest)).nonzero()[0]
-        return judged, allowed[turns[judged]]
+        allowed = allowed[~self.topic.flags('prior')[allowed - 1]]
+        waits_for = allowed.searchsorted(self.schedule)
+        newest_waiting = self.schedule[waits_for.searchsorted(waits_for, 'right') - 1]
+        judged = ((waits_for < len(allowed)) & (self.schedule == newest_waiting)).nonzero()[0]
+        return judged, allowed[waits_for[judged]]
 
     def _first_firing(self, first: Ints, last: Ints, targets: Floats) -> list[int]:
         """For each target, the first look that fires in the spans from ``first`` to ``last``, or -1.
@@ -161,6 +184,7 @@ class Walk:
         return looks
 
     def _within(self, low: int, high: int, target: float) -> int:
+        """The first look that fires in a span whose end did, found by cutting it into shorter spans."""
         if low == high:
             return int(low)
         step = (high - low) // BRANCHES + 1
@@ -172,6 +196,7 @@ class Walk:
         return (looks[start : start + size] for start in range(0, len(looks), size))
 
     def _fired(self, first: Ints, last: Ints, targets: Floats) -> Bools:
+        """Whether each span fires, with a row for each target."""
         fired = np.empty((len(targets), len(last)), dtype=bool)
         fired[:] = self._judge(first, last, targets, explaining=False)['fired']
         return fired
@@ -182,12 +207,22 @@ class Walk:
         With doubtful records, the rule must fire both if they are all relevant and if none is.
         """
         block = self.schedule, self.schedule[self.judged[last]], self.judged[first]
-        with np.errstate(all='ignore'):  # NaN is how a rule says "no estimate"
-            judged = self.rule.judge(Seen(self.pool, *block, explaining), targets[:, None])
-            if self._sceptical_pool is None:
-                return judged
-            holds = self.rule.judge(Seen(self._sceptical_pool, *block, False), targets[:, None])['fired']
+        judged = self._ask(Seen(self.pool, *block, explaining), targets)
+        if self._sceptical_pool is None:
+            return judged
+        holds = self._ask(Seen(self._sceptical_pool, *block, explaining=False), targets)['fired']
         return {**judged, 'fired_without_doubtful': holds, 'fired': np.logical_and(judged['fired'], holds)}
+
+    def _ask(self, seen: Seen, targets: Floats) -> Judgement:
+        with np.errstate(all='ignore'):  # NaN is how a rule says "no estimate".
+            judged = self.rule.judge(seen, targets[:, None])
+        fired = judged.get('fired') if hasattr(judged, 'get') else None
+        if np.asarray(fired).dtype.kind not in 'biu':  # As a truth value, NaN would stop the review.
+            raise ValueError(
+                f"{type(self.rule).__name__}.judge must return a dict in which 'fired' is true or false, "
+                "such as {'fired': seen.dry_run >= 50}."
+            )
+        return judged
 
 
 def stack(parts: list[dict[str, Array]]) -> dict[str, Array]:

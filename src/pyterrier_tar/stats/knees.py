@@ -18,9 +18,10 @@ def knees(hits: Ints, n: Ints, found: Ints, signed: bool) -> Ints:
         return n
     x, y = hits, np.arange(1, len(hits) + 1)
     if not signed:
-        corners = np.array((x, y)).repeat(2, axis=1)
-        corners[:, ::2] -= 1
-        x, y = corners[:, 1:] if hits[0] == 1 else corners
+        x, y = hits.repeat(2), np.arange(1, 2 * len(hits) + 1) // 2
+        x[::2] -= 1
+        if hits[0] == 1:  # The origin lies on every chord, and is no knee.
+            x, y = x[1:], y[1:]
     if len(n) * len(x) > MAX_PAIRS and x[0] <= n[0]:
         possible = _possible_knees(x, y, n, found)
         x, y = x[possible], y[possible]

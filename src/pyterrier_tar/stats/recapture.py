@@ -14,21 +14,20 @@ LEAST_UNSEEN = 0.01
 
 def chao_unseen(once: Ints, twice: Ints) -> Floats:
     """Chao's (1987) estimate of the documents never captured, from how many were captured once and twice."""
-    return np.where(twice > 0, once * (once / np.maximum(twice, 1)), once * (once - 1)) / 2
+    return once * np.where(twice, once / np.maximum(twice, 1), once - 1) / 2
 
 
 def chao(found: Ints, once: Ints, twice: Ints, confidence: float) -> tuple[Floats, Floats, Floats]:
     """Chao's estimate of the total, with the limits of its log-normal interval."""
-    f1, f2, unseen = once.astype(float), twice.astype(float), chao_unseen(once, twice)
-    ratio = f1 / np.maximum(f2, 1)
-    variance = np.where(
-        f2 > 0,
-        f2 * (ratio**4 / 4 + ratio**3 + ratio**2 / 2),
-        unseen + f1 * (2 * f1 - 1) ** 2 / 4 - f1**4 / (4 * np.maximum(found + unseen, 1)),
-    )
-    centre = np.where(variance > 0, np.maximum(unseen, LEAST_UNSEEN), 0)
-    factor = np.exp(ndtri((1 + confidence) / 2) * np.sqrt(np.log1p(variance / np.maximum(centre, LEAST_UNSEEN) ** 2)))
-    return found + unseen, found + centre / factor, found + centre * factor
+    unseen, ratio = chao_unseen(once, twice), once / np.maximum(twice, 1)
+    total, variance = found + unseen, twice * ratio**2 * (ratio**2 / 4 + ratio + 0.5)
+    if not twice.all():
+        f1 = once.astype(float)
+        variance = np.where(twice, variance, unseen + f1 * (2 * f1 - 1) ** 2 / 4 - f1**4 / (4 * np.maximum(total, 1)))
+    centre = np.maximum(unseen, LEAST_UNSEEN)
+    factor = np.exp(ndtri((1 + confidence) / 2) * np.sqrt(np.log1p(variance / centre**2)))
+    centre *= variance > 0
+    return total, found + centre / factor, found + centre * factor
 
 
 @functools.lru_cache(maxsize=4096)

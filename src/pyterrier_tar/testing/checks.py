@@ -103,11 +103,11 @@ def array_path(rule: StoppingRule, frame: pd.DataFrame) -> None:
             continue
         columns = pd.DataFrame(outcome.walk.explain(looks, target))
         firings = columns.index[columns['fired'].astype(bool)].tolist()
-        _expect(firings == [outcome.look] * outcome.fired, f'the stop of topic {topic.qid!r} is not its first firing')
+        failure = f'the stop of topic {topic.qid!r} is not its first firing, as it would be without block and monotone'
+        _expect(firings == [outcome.look] * outcome.fired, failure)
         for look in np.unique(np.linspace(0, outcome.look, 12).astype(int)):
-            fresh = Walk(
-                rule, outcome.walk.topic, outcome.walk.pool.sample
-            )  # so that nothing is remembered from the block
+            # A new walk remembers nothing from the block.
+            fresh = Walk(rule, outcome.walk.topic, outcome.walk.pool.sample)
             single = pd.DataFrame(fresh.explain(np.array([look]), target))
             _same(columns.iloc[[look]][single.columns], single)
 
@@ -148,6 +148,9 @@ def many_targets(rule: StoppingRule, frame: pd.DataFrame, targets: list[float]) 
     together = rule.replay(frame, targets).report()
     for target in targets:
         _same(together[together['target'] == target], rule.replay(frame, [target]).report())
+    if not rule.aims:
+        alike = together.groupby('qid')['stop'].nunique().le(1).all()
+        _expect(alike, 'its stop depends on the target, so declare target_recall: tar.Target')
     if 'target_recall' in rule.parameters() and not isinstance(rule, pt.Estimator):
         changed = rule.clone(target_recall=targets[0]).stop_report(frame)
         _same(together[together['target'] == targets[0]].drop(columns='target'), changed)

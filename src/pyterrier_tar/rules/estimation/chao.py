@@ -1,6 +1,6 @@
 """Bron et al.'s capture-recapture rule, for a committee whose members pick documents apart from one another."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 
 import numpy as np
 
@@ -14,6 +14,13 @@ from ..records import ROUND, RecordRule, by_round, is_by_round
 RANKER = "The 'cal-committee' ranker, tar.CommitteeCAL, records it."
 COMMITTEE_SIZE = Number(3, 100, whole=True)
 NEVER = np.iinfo(np.int64).max
+
+
+class Captures(NamedTuple):
+    """For each document: one count, a count for each of the rounds with these ``ends``, or its depths of capture."""
+
+    rows: Array
+    ends: Ints | None = None
 
 
 class Chao(RecordRule):
@@ -83,79 +90,73 @@ class Chao(RecordRule):
         return ARRAY_BLOCK if self.estimator == 'chao' else 1
 
     def checkpoints(self, pool: Pool) -> Ints:
-        ends, _ = self._record(pool)
+        ends = pool.once('captures', lambda: self._read_captures(pool)).ends
         return super().checkpoints(pool) if ends is None else ends[ends >= self.initial_documents]
 
     def judge(self, seen: Seen, target: Floats) -> Judgement:
-        frequencies = self._frequencies(seen)
-        by_rounds = self._record(seen.pool)[0] is not None
-        evidence = seen.found - frequencies[0] if by_rounds else seen.found
+        captures = seen.pool.once('captures', lambda: self._read_captures(seen.pool))
+        frequencies = self._frequencies(seen, captures)
+        once, twice = frequencies[0], frequencies[1]
         if self.estimator == 'chao' and self.estimate == 'point' and not seen.explaining:
-            total: Floats = seen.found + chao_unseen(*frequencies)
+            total: Floats = seen.found + chao_unseen(once, twice)
             lower = upper = total
         elif self.estimator == 'chao':
-            total, lower, upper = chao(seen.found, frequencies[0], frequencies[1], self.confidence)
+            total, lower, upper = chao(seen.found, once, twice, self.confidence)
         else:
             total, lower, upper = np.array(rivest(tuple(frequencies[:, 0].tolist()), self.confidence))[:, None]
         required = target * (total if self.estimate == 'point' else upper)
+        has_evidence = seen.found > (0 if captures.ends is None else once)
         return {
-            'singletons': frequencies[0],
-            'doubletons': frequencies[1],
+            'singletons': once,
+            'doubletons': twice,
             'estimated_unseen': total - seen.found,
             'estimated_total_lower': lower,
             'estimated_total_upper': upper,
             'required_relevant': required,
-            'fired': (evidence > 0) & at_least(seen.found, required),
+            'fired': has_evidence & at_least(seen.found, required),
         }
 
-    def _frequencies(self, seen: Seen) -> Ints:
+    def _frequencies(self, seen: Seen, captures: Captures) -> Ints:
         """For k from 1, how many relevant documents had been captured exactly k times at each checkpoint."""
         members = 2 if self.estimator == 'chao' else self._members(seen.pool)
-        depths = (np.sort(self._capture_depths(seen, k)) for k in range(2, members + 2))
-        at_least_k = [reached.searchsorted(seen.n, 'right') for reached in depths]
+        k, rows = np.arange(2, members + 2)[:, None], captures.rows[seen.hits - 1]
+        # Each row of ``depths`` holds the depth from which each relevant document has k captures.
+        if captures.ends is not None:
+            depths = np.append(captures.ends, NEVER)[(rows < k[..., None]).sum(axis=2)]
+        elif self.capture_history_column is not None:
+            depths = rows.T.take(k[:, 0] - 1, axis=0, mode='clip')
+        else:
+            depths = NEVER * (rows < k)
+        depths = np.maximum(depths, seen.hits)
+        depths.sort()
+        at_least_k = np.array([seen.found, *(reached.searchsorted(seen.n, 'right') for reached in depths)])
         if self.estimator == 'rivest' and at_least_k[-1].any():
             raise ValueError(f'A document of topic {seen.pool.qid!r} has more captures than committee_size, {members}.')
-        return np.subtract([seen.found, *at_least_k[:-1]], at_least_k)
+        return at_least_k[:-1] - at_least_k[1:]
 
-    def _capture_depths(self, seen: Seen, k: int) -> Ints:
-        """The depth from which each relevant document has ``k`` captures."""
-        ends, record = self._record(seen.pool)
-        captures = record[seen.hits - 1]
-        if ends is not None:
-            depths = np.append(ends, NEVER)[(captures < k).sum(axis=1)]
-        elif self.capture_history_column is not None:
-            depths = captures[:, k - 1] if k <= captures.shape[1] else NEVER
-        else:
-            depths = np.where(captures >= k, 0, NEVER)
-        return np.maximum(depths, seen.hits)
-
-    def _record(self, pool: Pool) -> tuple[Ints | None, Array]:
-        """The ends of the rounds, if captures are counted by round, and each document's counts or capture depths."""
-        return pool.once('captures', lambda: self._read_record(pool))
-
-    def _read_record(self, pool: Pool) -> tuple[Ints | None, Array]:
+    def _read_captures(self, pool: Pool) -> Captures:
         if self.capture_history_column is not None:
-            return None, _histories(pool.column('history'), self.capture_history_column)
+            return Captures(_histories(pool.column('history'), self.capture_history_column))
         name = self.capture_column
         if is_by_round(pool, 'count'):
             ends, counts = by_round(pool, 'count')
             if not (counts[:, 1:] >= counts[:, :-1]).all():
                 raise ValueError(f'{name} counts the captures so far, so it cannot fall from round to round.')
-            return ends, counts
+            return Captures(counts, ends)
         counts = as_whole_numbers(pool.column('count'), name)
         if counts.min() < 1:
             raise ValueError(f'{name} must be at least 1, as a reviewed document was picked, not {counts.min()}.')
-        return None, counts
+        return Captures(counts)
 
     def _members(self, pool: Pool) -> int:
         return self.committee_size or COMMITTEE_SIZE.check('committee_size', pool.column('committee_size').item(0))
 
 
 def _histories(column: Array, name: str) -> Ints:
-    """Each row's capture depths in rising order, padded with ``NEVER``."""
+    """Each row's capture depths in rising order, and then at least one ``NEVER``."""
     lengths = np.array([len(row) if isinstance(row, list | tuple | np.ndarray) else 0 for row in column])
     if not 1 <= lengths.min() <= lengths.max() <= COMMITTEE_SIZE.high:
         raise ValueError(f'{name} must hold in every row a list of the depths of its captures, from 1 to 100 of them.')
-    depths = np.full((len(lengths), lengths.max()), NEVER)
-    depths[np.arange(lengths.max()) < lengths[:, None]] = as_whole_numbers(np.concatenate(list(column)), name)
+    depths = np.full((len(lengths), lengths.max() + 1), NEVER)
+    depths[np.arange(lengths.max() + 1) < lengths[:, None]] = as_whole_numbers(np.concatenate(list(column)), name)
     return np.sort(depths, axis=1)

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from ...replay import Array, Count, Facts, Floats, Ints, Judgement, Pool, Seen, Size, StoppingRule, closed_grid
+from ...replay import Array, Bools, Count, Facts, Floats, Ints, Judgement, Pool, Seen, Size, StoppingRule, closed_grid
 from ...replay.schedules import growing_batches
 from ...stats.exact import at_least
 from ...stats.knees import knees
@@ -114,6 +114,9 @@ class Budget(StoppingRule):
         return closed_grid(pool, super().checkpoints(pool))
 
     def judge(self, seen: Seen, target: Floats) -> Judgement:
+        spent, deep_enough = budget_gates(seen, seen.n, seen.found)
+        if not (seen.explaining or np.count_nonzero(deep_enough & ~spent)):
+            return {'fired': spent}  # The knee is the costly part, and could change no verdict here.
         ratio = knee_columns(seen, self.knee_distance)['knee_slope_ratio']
         return budget_columns(seen, seen.n, seen.found, ratio)
 
@@ -137,11 +140,15 @@ def knee_threshold(found: Ints) -> Ints:
     return 156 - np.minimum(found, 150)
 
 
+def budget_gates(seen: Seen, depth: Ints, found: Ints) -> tuple[Bools, Bools]:
+    """Whether three quarters are reviewed, and whether ``depth`` is enough for the number ``found``."""
+    return seen.n >= 0.75 * seen.pool.size, depth * found >= 10 * seen.pool.size
+
+
 def budget_columns(seen: Seen, depth: Ints, found: Ints, ratio: Floats) -> Judgement:
     """The budget method's two ways to stop. ``depth`` and ``found`` are those that its adaptive test counts."""
-    size = seen.pool.size
-    spent = 4 * seen.n >= 3 * size
-    adaptive = (depth * found >= 10 * size) & at_least(ratio, 6)
+    size, (spent, deep_enough) = seen.pool.size, budget_gates(seen, depth, found)
+    adaptive = deep_enough & at_least(ratio, 6)
     return {
         'budget_review_depth': 0.75 * size,
         'budget_gate': spent,
