@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from ..extras import require
-from ..formats.tarexp import import_tarexp
+from ..formats.tarexp_ledgers import import_tarexp
 from ..replay import Array, StoppingRule
 from .live_rule import live_rule
 

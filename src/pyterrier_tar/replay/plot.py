@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..plots.canvas import PAGE_WIDTH
-from ..plots.stop import plot_stop
+from ..plots.one_stop import plot_stop
 from ..pools.columns import quote_some, text_id
 from .procedure import Procedure
 from .result import Replay
