@@ -145,14 +145,15 @@ class Experiment:
 
     def _table(self, rows: list[Row], datasets: list[ReplayDataset]) -> pd.DataFrame:
         """The rows by dataset, topic, rule, target and seed, with how much of each ranking was appended."""
-        stops = pd.DataFrame(sorted(rows, key=lambda row: 'error' in row))  # A whole row sets the order of columns.
+        rows = sorted(rows, key=lambda row: 'error' in row)  # A whole row then sets the order of the columns.
+        stops = pd.DataFrame([{'error': None} | row for row in rows])
         topics = pd.concat(map(_appended, datasets), ignore_index=True)
         table = topics.reset_index(names='place').merge(stops)
         given = {'rule': list(self.rules), 'target': self.targets, 'seed': self.seeds}
         order = [pd.Index(values).get_indexer(table[name]) for name, values in reversed(given.items())]
         table = table.take(np.lexsort([*order, table.pop('place')])).reset_index(drop=True)
         usual_promise = table.groupby('rule')['promise'].transform('first').fillna('unknown')  # A factory may fail.
-        table = table.assign(promise=table['promise'].fillna(usual_promise), error=table.get('error'))
+        table['promise'] = table['promise'].fillna(usual_promise)
         nullable = [name for name in FLAGS if name in table and (name == 'reliable' or table[name].isna().any())]
         columns = dict.fromkeys([*FIRST, *(name for name in stops if name not in LAST), *LAST])
         return table.astype(dict.fromkeys(nullable, 'boolean'))[[name for name in columns if name in table]]
