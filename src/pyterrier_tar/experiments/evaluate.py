@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from ..datasets.base import ReviewDataset
-from ..datasets.sources import open_dataset
+from ..datasets.collection import open_dataset
 from ..pools.completion import Completion, Tail, Unjudged
 from ..pools.rankings import ranked_rows
 from ..rankers.reviewer import NoisyReviewer

@@ -17,10 +17,10 @@ from ..metrics.ranking import topic_ranking_metrics
 from ..metrics.summaries import ADVICE, SETTING, experiment_summary, pareto_front
 from ..pools.columns import require_columns
 from ..replay.parameters import OneOf
-from ..reports.comparisons import paired_comparisons
 from ..reports.markup import REPORT, Section, to_csv, to_html, to_text
 from ..reports.report import full_report, short_sections
 from ..reports.sections import decision_sections, ranking_sections, scope_sections
+from ..reports.significance import paired_comparisons
 from .data import ReplayDataset, identity, listed_datasets
 from .store import REPORTS, Store, open_store, read_result
 
