@@ -199,3 +199,55 @@ def test_check_rule_tries_only_targets_that_the_rule_accepts():
             return {'fired': seen.n >= 10 * target}
 
     tar.testing.check_rule(HighTargets(0.9))
+
+
+@pytest.mark.parametrize('judgement', [True, None, {'stop': True}, {'fired': np.nan}, {'fired': 'no'}], ids=repr)
+def test_a_judgement_without_a_true_or_false_verdict_is_refused(judgement):
+    class Muddled(tar.StoppingRule):
+        def judge(self, seen, target):
+            return judgement
+
+    with pytest.raises(ValueError, match=r"Muddled\.judge must return a dict in which 'fired' is true or false"):
+        Muddled().stop_report(trajectory([1, 0]))
+
+
+def test_check_rule_catches_a_target_that_is_read_but_not_declared():
+    class Undeclared(tar.StoppingRule):
+        def judge(self, seen, target):
+            return {'fired': seen.found >= 20 * target}
+
+    with pytest.raises(AssertionError, match='declare target_recall'):
+        tar.testing.check_rule(Undeclared())
+
+
+def test_an_optional_parameter_is_checked_when_it_is_given():
+    class Capped(EmptyBatch):
+        cap: tar.Count | None = None
+
+    assert (Capped().cap, Capped(cap=3.0).cap) == (None, 3)
+    with pytest.raises(ValueError, match='cap must be a whole number'):
+        Capped(cap=0)
+
+
+@pytest.mark.parametrize(
+    ('annotation', 'accepted', 'refused'),
+    [
+        (tar.Target, [0.1, 1], [0, 2]),
+        (tar.Probability, [0.5], [0, 1]),
+        (tar.Share, [0, 1], [-1, 2]),
+        (tar.Positive, [0.1], [0, np.inf]),
+        (tar.NonNegative, [0], [-1]),
+        (tar.Count, [1], [0, 2.5, True]),
+        (tar.Natural, [0], [-1, 2.5]),
+        (tar.Size, [None, 1, {'q': 1}], [0, 2.5, {'q': 0}]),
+        (bool, [True], [2]),
+    ],
+)
+def test_each_annotation_holds_its_range(annotation, accepted, refused):
+    class Ranged(tar.StoppingRule):
+        setting: annotation
+
+    assert [Ranged(value).setting for value in accepted] == accepted
+    for value in (*refused, np.nan, 'many'):
+        with pytest.raises(ValueError, match='setting'):
+            Ranged(value)

@@ -149,3 +149,14 @@ def test_check_rule_catches_a_rule_that_would_stop_elsewhere_live():
 
     with pytest.raises(AssertionError, match='fails the live check'):
         tar.testing.check_rule(Remembers())
+
+
+def test_labels_in_a_frame_that_is_no_sample_are_not_taken_as_screened():
+    snapshots = REVIEW.assign(index=0)  # Cut from a labelled run, so it still has the label column.
+    key_papers = REVIEW[LABELS > 0].head(3)
+    for rule in (tar.Quant(0.9, score_snapshots=snapshots), tar.SAFE(estimated_relevant=9, key_papers=key_papers)):
+        monitor, asked = tar.AnyOf(rule).monitor(ranking=REVIEW), []
+        while not monitor.stopped:
+            asked.append(monitor.next_record)
+            monitor.update(LABELS[len(asked) - 1])
+        assert asked == rule.transform(REVIEW)['docno'].tolist()

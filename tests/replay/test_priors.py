@@ -177,3 +177,21 @@ def test_a_fitted_rule_learns_from_the_evidence_alone():
             return topics[0].hits[-1]
 
     assert LastHit().fit(review(([1, 0], True), ([0], False), ([0] * 9, True), ([1, 0], False))).model == 2
+
+
+@pytest.mark.parametrize('as_frame', [True, False])
+def test_quant_takes_each_model_over_the_documents_that_are_evidence(as_frame):
+    frame = review(([1, 1, 0], True), ([1, 0, 1], False), ([0, 0], True), ([0, 1, 0, 0], False))
+    frame = frame.assign(round=np.arange(12) // 3, collection_size=12)
+    scores = np.random.default_rng(0).random((12, 4))
+    if as_frame:
+        models = [frame.assign(index=3 * model + 3, score=scores[:, model]) for model in range(4)]
+        rule = tar.Quant(1, min_documents=1, score_snapshots=pd.concat(models).sample(frac=1, random_state=0))
+    else:
+        rule, frame = tar.Quant(1, min_documents=1), frame.assign(round_scores=list(scores))
+    trace = rule.calculation_trace(frame)
+    assert trace['index'].tolist() == [6, 9]
+    expected = [
+        scores[read, model].sum() / scores[3:, model].sum() for model, read in ((1, [3, 4, 5]), (2, [3, 4, 5, 8]))
+    ]
+    assert trace['estimated_recall'].tolist() == pytest.approx(expected)

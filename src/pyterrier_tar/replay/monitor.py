@@ -194,8 +194,8 @@ class Monitor:
 
     def _take_screened_controls(self) -> None:
         """Learn the labels of a sample that was screened before the review, so that none is asked for again."""
-        for frame in _control_frames(self.rule) if self._topic.docnos is not None else ():
-            controls = frame.iloc[group_rows(frame['qid']).get(self._topic.qid, slice(0))].dropna(subset='docno')
+        for frame in self.rule.screened_controls() if self._topic.docnos is not None else ():
+            controls = frame.iloc[group_rows(frame['qid']).get(self._topic.qid, slice(0))]
             positions = self._topic.positions(text_ids(controls['docno'], 'docno'))
             ranked = positions > 0
             self._learn(positions[ranked] - 1, as_labels(controls['label'])[ranked], {})
@@ -283,13 +283,3 @@ def _one_each(values: ArrayLike, name: str, labels: Bools) -> Array:
     if np.shape(values) not in ((), labels.shape):
         raise ValueError(f'Give {name} one value, or one for each of the {len(labels)} labels.')
     return np.broadcast_to(values, labels.shape)
-
-
-def _control_frames(rule: Procedure) -> Iterator[pd.DataFrame]:
-    """The screened samples that a rule, or any of its members, was given."""
-    for value in rule.parameters().values():
-        if isinstance(value, pd.DataFrame) and {'qid', 'docno', 'label'} <= set(value):
-            yield value
-        for member in value if isinstance(value, tuple) else ():
-            if isinstance(member, Procedure):
-                yield from _control_frames(member)

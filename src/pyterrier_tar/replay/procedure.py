@@ -7,6 +7,8 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any, ClassVar, cast
 
+import pandas as pd
+
 from ..stats.arrays import Floats, Ints
 from .docstrings import completed_docstring
 from .facts import GUARDS, MARKS, Facts, Input
@@ -98,6 +100,16 @@ class Procedure(Stage):
             The documents screened, which are charged as review cost.
         """
         return None
+
+    def screened_controls(self) -> list[pd.DataFrame]:
+        """List the samples that were screened before the review, so that a monitor asks for none of them again.
+
+        Returns
+        -------
+        list of DataFrame
+            Each has ``qid``, ``docno`` and ``label``. The default is none.
+        """
+        return []
 
     def unfired_stop(self, pool: Pool, schedule: Ints) -> int:
         """Say where the review ends if no checkpoint fires. The default is the end of the ranking.

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator
 from typing import ClassVar, cast
 
 import numpy as np
+import pandas as pd
 from typing_extensions import Self
 
 from ..replay import ARRAY_BLOCK, Facts, Floats, Input, Ints, Judgement, Pool, Sample, Seen, StoppingRule, Topic
@@ -59,6 +60,9 @@ class Combination(StoppingRule):
     def sample(self, topic: Topic, target: float) -> JointSample:
         parts = tuple(rule.sample(topic, rule.target(target)) for rule in self.rules)
         return JointSample(**vars(merge_samples(parts)), parts=parts)
+
+    def screened_controls(self) -> list[pd.DataFrame]:
+        return [frame for rule in self.rules for frame in rule.screened_controls()]
 
     def checkpoints(self, pool: Pool) -> Ints:
         walks = self._walks(pool)

@@ -58,6 +58,9 @@ class ControlRule(StoppingRule):
             )
         return screened_sample(self, topic, self._controls)
 
+    def screened_controls(self) -> list[pd.DataFrame]:
+        return [] if self.draws else [getattr(self, self.frame_parameter)]
+
     def control_cost(self, qid: str | int | None = None) -> int:
         """How many controls were screened.
 
