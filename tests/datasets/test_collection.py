@@ -204,3 +204,16 @@ def test_an_ir_datasets_collection_is_read_and_split_into_words_once(tmp_path, m
         assert dataset.shared_corpus().equals(expected.shared_corpus())
         assert dataset.get_topics()['query'].tolist() == [f'theme{topic}' for topic in range(5)]
     assert tar.evaluate(made, 'bm25', tar.Oracle, targets=1, progress=False).per_topic['stop'].tolist() == [10] * 5
+
+
+@pytest.mark.parametrize(
+    ('title', 'encoding'),
+    [('Лечение гипертонии', 'cp1251'), ('高血压的治疗', 'gb18030'), ('ランダム化比較試験', 'cp932')],
+)
+def test_text_in_another_code_page_is_refused_and_not_ranked_garbled(tmp_path, title, encoding):
+    path, text = tmp_path / 'mine.csv', f'title,label\n{title},1\nAção e coração em São João,0\n'
+    path.write_text(f'title,label\n{title},1\nTax law,0\n', encoding)
+    with pytest.raises(ValueError, match=r'garbled.*CSV UTF-8'):
+        tar.read_collection(path)
+    path.write_text(text, 'utf-8')
+    assert labels_by_text(tar.read_collection(path)) == {title: 1, 'Ação e coração em São João': 0}

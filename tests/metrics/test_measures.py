@@ -9,10 +9,12 @@ import numpy as np
 import pandas as pd
 import pyterrier as pt
 import pytest
+from ir_measures.measures import ParamInfo
 from reviews import quick_start, trajectory
 from scipy import stats
 
 import pyterrier_tar as tar
+from pyterrier_tar.metrics.measures import StoppingMeasure
 
 RANKED = pd.concat([trajectory(np.arange(40) < 3 * k, str(k), score=-np.arange(40.0)) for k in range(1, 7)])
 QRELS = RANKED[['qid', 'docno', 'label']]
@@ -139,3 +141,30 @@ def test_measures_parse_by_name():
     code = f'import pyterrier_tar, ir_measures; print(*map(ir_measures.parse_measure, {NAMES}))'
     assert subprocess.run([sys.executable, '-c', code], capture_output=True, text=True).stdout.split() == NAMES
     assert [ir_measures.parse_measure(name) for name in NAMES] == MEASURES
+
+
+def test_pooled_qrels_are_no_collection_though_they_judge_all_that_was_returned():
+    pooled = QRELS[RANKED['rank'] < 20]
+    with pytest.warns(UserWarning, match='not in the qrels'):
+        returned = (SOURCE >> tar.Label(pooled) >> tar.FixedDepth(10))(TOPICS)
+    with pytest.raises(ValueError, match='needs collection_size'):
+        evaluate(tar.review_fraction(), returned, pooled)
+    assert evaluate(tar.review_fraction(40), returned, pooled) == 0.25
+    relabelled = tar.Label(QRELS)(returned)
+    assert evaluate(tar.review_fraction(), relabelled) == 0.25
+
+
+def test_a_noisy_review_is_sent_to_the_functions_that_can_score_it():
+    with pytest.raises(ValueError, match=r'tar\.evaluate\(reviewer='):
+        pt.Experiment([SOURCE >> tar.NoisyReviewer(miss=0.5) >> tar.FixedDepth(10)], TOPICS, QRELS, MEASURES)
+
+
+def test_a_new_measure_may_have_a_parameter_of_its_own():
+    class MissedAtMost(StoppingMeasure):
+        SUPPORTED_PARAMS = {'allowed': ParamInfo(default=0)}  # noqa: RUF012
+
+        def value(self, output):
+            return float(output.match.missed <= self['allowed'])
+
+    table = pt.Evaluate(RANKED.query('rank < 10'), QRELS, [MissedAtMost(), MissedAtMost(allowed=2)])
+    assert table == {'MissedAtMost': 3 / 6, 'MissedAtMost(allowed=2)': 4 / 6}

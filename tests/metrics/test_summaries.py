@@ -69,3 +69,11 @@ def test_coverage_reads_the_prefix_within_each_topic_and_target():
         tar.coverage_summary(both, 0.5)
     with pytest.raises(ValueError, match='from 0 to 1'):
         tar.coverage_summary(pd.DataFrame({'recall': [95]}), 0.9)
+
+
+def test_a_topic_is_not_counted_once_for_each_target():
+    metrics = pd.DataFrame({'qid': list('aabb'), 'target': [0.8, 0.9] * 2, 'recall': [0.85, 0.85, 1, 1], 'rule': 'r'})
+    metrics['reliable'] = metrics['recall'] >= metrics['target']
+    summary = tar.reliability_summary(metrics)
+    assert summary[['target', 'topics', 'reliability']].to_numpy().tolist() == [[0.8, 2, 1], [0.9, 2, 0.5]]
+    assert tar.reliability_summary(metrics, by=[])['topics'].tolist() == [4]

@@ -161,6 +161,8 @@ def test_the_gain_curve_is_that_of_one_ranking_seed_and_of_what_the_reviewer_kep
     relevant = result.trajectory.query('ranking_seed == 1 and true_label > 0')
     assert line(axes, 'The ranking')[-1, 1] == pytest.approx(100 * relevant['label'].mean())
     assert relevant['label'].mean() < 0.9
+    [again] = tar.figure_recall_effort(result, qrels=relevant.assign(label=1), ranking_seed=1).axes
+    assert (line(again, 'The ranking') == line(axes, 'The ranking')).all()
 
 
 def test_qrels_label_a_bare_ranking(results):

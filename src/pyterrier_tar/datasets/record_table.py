@@ -2,6 +2,7 @@
 
 import dataclasses
 import hashlib
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -19,6 +20,8 @@ from .documents import VECTORS, joined_text
 
 ASREVIEW_NOTE = r'ASReview_(relevant|irrelevant|not_seen)'
 """How ASReview writes a label in the notes of a RIS record."""
+GARBLED = re.compile('(?:[\x80-\xff‚ƒ].?){5,}')
+"""A run of accented letters and symbols, which is what Russian or Japanese becomes when it is read as Western text."""
 
 
 @dataclasses.dataclass
@@ -95,6 +98,12 @@ class RecordTable:
         ]
         if not any(texts) and not self.vectors:
             raise self._no_column('any text', "title' or 'abstract", 'text_columns')
+        sample = ' '.join(texts[:1000])
+        if sum(map(len, GARBLED.findall(sample))) > len(sample) / 10:
+            raise ValueError(
+                f'The text of {self.table.name} is garbled, as in {GARBLED.findall(sample)[0][:20]!r}, so no ranker '
+                'could use it. It was probably saved in an older encoding; save the original as CSV UTF-8 or xlsx.'
+            )
         return pd.DataFrame({'title': titles, 'text': texts, **self.vectors}, index=titles.index)
 
     def _labels(self) -> Bools:

@@ -15,7 +15,7 @@ from ir_measures.measures import MeanAgg, ParamInfo
 
 from ..pools.columns import group_rows, text_ids
 from ..pools.judgements import Match
-from ..pools.qrels import Qrels
+from ..pools.qrels import PARTIAL_QRELS, Qrels
 from ..pools.rankings import column_size, size_column
 from ..replay.parameters import SIZE, TARGET, Number, for_topic
 from ..stats.exact import at_least
@@ -238,7 +238,7 @@ def _outputs(qrels: pd.DataFrame, run: pd.DataFrame) -> Iterator[tuple[Any, Rule
         elif qrels_sizes is not None:
             size = column_size(qrels_sizes[judged_rows[qid]], qid)
         else:
-            size = match.known_size
+            size = None if PARTIAL_QRELS in run else match.known_size
         yield qrels['query_id'].array[judged_rows[qid]][0], RuleOutput(qid, match, size)
 
 

@@ -26,14 +26,17 @@ def reliability_summary(
         A promised share. ``covers_nominal`` then says whether it is inside the interval, and ``below_nominal`` whether
         the whole interval falls short of it.
     by : str or list of str, optional
-        The columns to group by.
+        The columns to group by. The default is whichever of ``ranker``, ``rule`` and ``target`` vary, so that a topic
+        does not count several times in one interval.
 
     Returns
     -------
     DataFrame
         A row for each group. Topics with nothing relevant are only counted, in ``zero_relevant_topics``.
     """
-    keys = key_names(by)
+    present = getattr(metrics, 'columns', ())
+    varying = [name for name in ('ranker', 'rule', 'target') if name in present and metrics[name].nunique() > 1]
+    keys = key_names(varying if by is None else by)
     require_columns(metrics, dict.fromkeys(('reliable', 'recall'), METRICS_ADVICE) | dict.fromkeys(keys, ''), 'metrics')
     reached = _shares(metrics, 'reliable')
     recall = _shares(metrics, 'recall').where(reached.notna())

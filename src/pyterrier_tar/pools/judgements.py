@@ -134,7 +134,8 @@ class Match:
                 f'The label column and the qrels of topic {self.judgements.qid!r} disagree on {differs.sum():,} of '
                 f'its documents, such as {self.docnos[differs.argmax()]!r}, so it is unclear what the review found. '
                 'Attach the labels with tar.Label(qrels), or drop the column to score against these qrels alone. For '
-                "a reviewer who errs, keep the truth in a 'true_label' column and use tar.stopping_metrics."
+                "a reviewer who errs, keep the truth in a 'true_label' column and use tar.stopping_metrics or "
+                'tar.evaluate(reviewer=...); pt.Experiment cannot score such a review.'
             )
 
 

@@ -19,6 +19,8 @@ from .columns import (
 from .judgements import Coverage, Judgements, Lookup, id_index
 from .rankings import IDS, topic_docnos
 
+PARTIAL_QRELS = 'partial_qrels'
+"""The column that marks a ranking with unjudged documents, so that the part a rule returns still shows it."""
 IR_MEASURES_NAMES = {'qid': 'query_id', 'docno': 'doc_id', 'label': 'relevance'}
 
 
@@ -104,4 +106,6 @@ def label(ranking: pd.DataFrame, judgements: Lookup) -> pd.DataFrame:
             'labelled irrelevant.',
             stacklevel=3,
         )
-    return ranking.assign(label=labels, collection_size=sizes) if sizes.all() else ranking.assign(label=labels)
+    if sizes.all():
+        return ranking.assign(label=labels, collection_size=sizes)
+    return ranking.assign(label=labels, **({PARTIAL_QRELS: True} if unjudged else {}))

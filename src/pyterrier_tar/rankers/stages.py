@@ -97,7 +97,8 @@ class Label(Stage):
     """Add ``label`` (1 or 0) to a ranking. Put it directly before the rule, so that no ranker sees the labels.
 
     An unjudged document is irrelevant. The stage also adds ``collection_size``, unless the ranking has one or the
-    qrels cannot be whole pools: they list only relevant documents, or lack some ranked ones.
+    qrels cannot be whole pools: they list only relevant documents, or lack some ranked ones. In that last case
+    it adds ``partial_qrels``, which keeps ``tar.review_fraction`` from taking the qrels for the collection.
 
     Parameters
     ----------

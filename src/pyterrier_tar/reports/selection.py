@@ -66,8 +66,10 @@ def one_topic(
         ranking = ranking[ranking['ranking_seed'] == only_value(rows, 'ranking_seed')]
     if 'true_label' in ranking:  # A relevant document that the reviewer rejected is lost.
         ranking = ranking.assign(label=np.minimum(ranking['label'], ranking['true_label']))
+    elif qrels is not None:
+        ranking = label(ranking, Qrels.from_frame(qrels).judgements)
     rows, title = drawable(rows)
-    [topic] = read_topics(ranking if qrels is None else label(ranking, Qrels.from_frame(qrels).judgements), ())
+    [topic] = read_topics(ranking, ())
     size, total = rows[['collection_size', 'n_relevant']].iloc[0]
     stops = (rows['stop'] * size / 100).round().to_numpy()
     if not np.allclose(100 * topic.found(stops) / total, rows['prefix_recall']):
