@@ -20,7 +20,8 @@ from .documents import VECTORS, joined_text
 
 ASREVIEW_NOTE = r'ASReview_(relevant|irrelevant|not_seen)'
 """How ASReview writes a label in the notes of a RIS record."""
-GARBLED = re.compile('(?:[\x80-\xff‚ƒ].?){5,}')
+WINDOWS_SYMBOLS = bytes(range(0x80, 0xA0)).decode('cp1252', 'ignore')
+GARBLED = re.compile(f'(?:[\x80-\xff{WINDOWS_SYMBOLS}].?){{5,}}')
 """A run of accented letters and symbols, which is what Russian or Japanese becomes when it is read as Western text."""
 
 
