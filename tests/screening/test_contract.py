@@ -42,7 +42,7 @@ def as_asreview(table):
     return pd.DataFrame({'asreview_group_id': table['id'], 'asreview_label': labels, 'asreview_time': table['time']})
 
 
-def as_rayyan(table, folder, form='%Y-%m-%dT%H:%M:%S.%fZ'):
+def as_rayyan(table, folder):
     words = table['decision'].map({'yes': 'Included', 'no': 'Excluded'})
     notes = ('RAYYAN-INCLUSION: {"A"=>"' + words + '"}').fillna('')
     table.assign(key='rayyan-' + table['id'].astype(str), notes=notes).drop(columns=['decision', 'time']).to_csv(
@@ -50,7 +50,7 @@ def as_rayyan(table, folder, form='%Y-%m-%dT%H:%M:%S.%fZ'):
     )
     cast = table[table['decision'] != '']
     log = {
-        'created_at': pd.to_datetime(cast['time'], format='ISO8601').dt.strftime(form),
+        'created_at': pd.to_datetime(cast['time'], format='ISO8601'),
         'user_id': 1,
         'article_id': cast['id'],
     }
@@ -96,6 +96,70 @@ def test_times_under_any_name_show_a_bulk_action(review, check):
     assert (answer.verdict, answer.screening.set_aside) == ('continue', {'bulk': 550})
 
 
+def test_a_prefilled_decision_column_is_not_a_finished_review(review, check):
+    table = review[['title']].assign(include=(review['decision'] == 'yes') & (review.index < 60))
+    assert asked(check(table, total=TOTAL)) == ['in_order']
+
+
+@pytest.mark.parametrize('order', ['time', 'rank'])
+def test_skipped_records_void_an_order_from_a_column_too(review, check, order):
+    table = review.assign(rank=range(TOTAL))[['title', 'decision', order]]
+    table.loc[[200, 400], 'decision'] = ''
+    answer = check(table, total=TOTAL, order_column=order)
+    assert (answer.basis, 'Row 202' in ' '.join(answer.notes)) == ('totals', True)
+
+
+def test_numbers_that_begin_again_give_no_order(review, check):
+    table = review.drop(columns='time').assign(order=[*range(600), *range(400)])
+    assert check(table, total=TOTAL, in_order=True).basis == 'totals'
+    assert check(table.assign(order=review.index // 50), total=TOTAL, in_order=True).can_stop
+
+
+def test_one_screeners_run_says_nothing_of_anothers_share(review, check):
+    table = review.assign(screener=np.where(review.index < 700, 'Ann', 'Bob'))
+    assert check(table, total=TOTAL, in_order=True).basis == 'totals'
+
+
+def test_records_that_were_imported_later_are_not_covered(review, tmp_path):
+    review.loc[700:, 'id'] += 5000
+    answer = tar.check(as_rayyan(review, tmp_path), 0.9, total=TOTAL, in_order=True)
+    assert (answer.verdict, list(answer.screening.set_aside)) == ('continue', ['update'])
+
+
+@pytest.mark.parametrize('words', [('ja', 'nein'), ('x', ''), ('Include - RCT', 'Exclude - design')])
+def test_a_second_screener_in_any_words_is_noticed(review, check, words):
+    second = review['decision'].mask(review.index == 699, 'yes').map(dict(zip(('yes', 'no'), words, strict=True)))
+    assert asked(check(review.assign(Anna=second), total=TOTAL, in_order=True)) == ['label_column']
+
+
+def test_a_column_added_to_a_tools_export_is_not_ignored(review, check):
+    with pytest.raises(ValueError, match='Reviewer 2'):
+        check(as_asreview(review).assign(**{'Reviewer 2': review['decision'].mask(review.index == 699, 'yes')}))
+
+
+def test_two_asreview_exports_joined_are_refused(review, check):
+    with pytest.raises(ValueError, match='two projects'):
+        check(pd.concat([as_asreview(review), as_asreview(review.assign(decision='', time=''))]))
+
+
+def test_a_tools_unmerged_duplicates_are_credited_once(review, tmp_path):
+    review.loc[LABELS.nonzero()[0][20:], 'title'] = review['title'][LABELS.nonzero()[0][:20]].to_numpy()
+    answer = tar.check(as_rayyan(review, tmp_path), 0.9, total=TOTAL - 20, in_order=True)
+    assert (answer.total, answer.relevant, answer.screening.doubtful) == (TOTAL, 40, 20)
+    assert '20 likely duplicates' in answer.methods
+
+
+@pytest.mark.parametrize('columns', [{'Study ID': range(TOTAL)}, {'key': range(TOTAL)}, {'position': 'professor'}])
+def test_a_reviewers_own_columns_do_not_stand_in_the_way(review, check, columns):
+    assert check(review[['title', 'decision']].assign(**columns), total=TOTAL, in_order=True).can_stop
+
+
+def test_a_later_stage_is_no_second_screener(review, check):
+    table = review.rename(columns={'decision': 'TiAb decision'}).assign(Included=review['decision'].map({'yes': 'no'}))
+    answer = check(table, total=TOTAL, in_order=True)
+    assert (answer.screening.team, answer.screening.conflicts, asked(answer)) == (None, 0, ['label_column'])
+
+
 def test_keep_screening_asks_for_nothing(review, check):
     answer = check(review.assign(decision=review['decision'].where(review.index < 150, '')))
     assert (answer.verdict, asked(answer)) == ('continue', [])
@@ -109,13 +173,13 @@ def test_an_asreview_export_needs_its_priors(review, check):
         check(as_asreview(review), priors=701)
 
 
-def test_a_rayyan_export_needs_its_size(review, tmp_path):
-    assert asked(tar.check(as_rayyan(review, tmp_path), 0.9)) == ['total']
-    assert tar.check(tmp_path, 0.9, total=TOTAL).can_stop
+def test_a_rayyan_export_shows_neither_its_size_nor_how_its_list_was_sorted(review, tmp_path):
+    assert asked(tar.check(as_rayyan(review, tmp_path), 0.9)) == ['total', 'in_order']
+    assert tar.check(tmp_path, 0.9, total=TOTAL, in_order=True).can_stop
 
 
-def test_times_without_seconds_could_hide_bulk_actions(review, tmp_path):
-    assert asked(tar.check(as_rayyan(review, tmp_path, '%Y-%m-%d %H:%M'), 0.9, total=TOTAL)) == ['in_order']
+def test_times_without_seconds_could_hide_bulk_actions(review, check):
+    assert asked(check(as_asreview(review.assign(time=review['time'].str[:16])), priors=2)) == ['in_order']
 
 
 @pytest.mark.parametrize(

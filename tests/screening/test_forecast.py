@@ -78,6 +78,15 @@ def test_it_says_why_it_cannot_judge(given, reason):
     assert re.search(f'TrackRecord cannot.*{reason}', ' '.join(answer.notes))
 
 
+def test_known_studies_on_top_of_a_random_order_do_not_pass_for_a_ranking(tmp_path):
+    labels = [1] * 8 + [0] * 500 + [1] + [0] * 900 + [1] + [0] * 900 + [1] + [0] * 1300
+    more = tar.check(trajectory(labels), total=5000, rule='TrackRecord').more
+    labels += [0] * more
+    pd.DataFrame({'label': labels}).to_csv(tmp_path / 'a.csv')
+    assert tar.check(trajectory(labels), total=5000, rule='TrackRecord').can_stop
+    assert not tar.check(tmp_path / 'a.csv', total=5000, in_order=True, rule='TrackRecord').can_stop
+
+
 def test_refusals(tmp_path):
     for given, cause in (
         ({'rule': 'Kneedle'}, 'must be the name'),

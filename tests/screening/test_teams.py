@@ -51,6 +51,7 @@ LAYOUTS = {
     'a column each': [RECORDS.assign(**{'Decision': FIRST, 'Decision 2': SECOND})],
     'reviewer columns': [RECORDS.assign(**{'Reviewer 1': FIRST, 'Reviewer 2': SECOND})],
     'metagear, dual': [RECORDS.assign(REVIEWERS_A='Ann', INCLUDE_A=FIRST, REVIEWERS_B='Bob', INCLUDE_B=SECOND)],
+    "a tool's ids": [RECORDS.assign(**{'key': 'rayyan-' + RECORDS['title'], 'Rater A': FIRST, 'Rater B': SECOND})],
     'a row each': [stacked(RECORDS)],
     'a row each, interleaved': [stacked(RECORDS).sort_index(kind='stable')],
     'a row each, without ids': [stacked(RECORDS[['title']])],

@@ -115,6 +115,11 @@ def test_a_worklist_from_a_guessed_size_needs_the_total(tmp_path, when):
         tar.check(path, 0.8, total=500)
 
 
+def test_notes_that_were_filled_down_are_refused(blank, answer):
+    with pytest.raises(ValueError, match='row 3'):
+        answer(blank.assign(notes=blank['notes'][0]))
+
+
 def test_a_second_screener_of_a_worklist_is_read(blank, answer):
     second = answer(blank.assign(**{'decision 2': ['yes'] * 5 + [''] * 95}), ['no'] * NEEDED)
     assert (second.can_stop, second.screening.conflicts) == (False, 5)

@@ -153,23 +153,24 @@ class Answer(Verdict):
         return [one._replace(advice=spell(one.advice, self.spellings))._asdict() for one in self.confirmations]
 
     def __repr__(self) -> str:
-        asked = [_wrapped(f'{one["guess"]} {one["advice"]}', '  - ') for one in self._confirmations()]
+        asked = [wrapped(f'{one["guess"]} {one["advice"]}', '  - ') for one in self._confirmations()]
         forecast = [f'  {name:<26}{value}' for name, value in wording.forecast_rows(self)]
         others = ['  {:<44}{:<9}{:<18}{:>4}'.format(*row).rstrip() for row in wording.comparison_rows(self)]
         sections = (
-            [_wrapped(' '.join(wording.headline(self)), ''), *asked],
+            [wrapped(' '.join(wording.headline(self)), ''), *asked],
             [f'  {name:<26}{value}' for name, value in wording.figures(self)],
             forecast and [wording.ESTIMATE, *forecast],
-            [f'Read as: {self.screening.source}', *(_wrapped(note, '  - ') for note in self.notes)],
-            others and [wording.LESSER, *others, _wrapped(wording.comparison_key(self))],
-            ['Methods paragraph', _wrapped(self.methods)],
+            [f'Read as: {self.screening.source}', *(wrapped(note, '  - ') for note in self.notes)],
+            others and [wording.LESSER, *others, wrapped(wording.comparison_key(self))],
+            ['Methods paragraph', wrapped(self.methods)],
             ['Counts for a PRISMA 2020 flow diagram', *(f'  {value:>9}  {name}' for name, value in prisma_rows(self))],
             [self._checked()],
         )
         return '\n\n'.join('\n'.join(lines) for lines in sections if lines)
 
 
-def _wrapped(paragraph: str, first: str = '  ') -> str:
+def wrapped(paragraph: str, first: str = '  ') -> str:
+    """A paragraph in lines, the first of which begins with ``first``."""
     indent = ' ' * len(first)
     return textwrap.fill(
         paragraph,

@@ -10,10 +10,11 @@ import pandas as pd
 from ..replay.parameters import PROBABILITY, TARGET
 from ..rules.learned.library import why_uncalibrated
 from .answer import Answer
-from .facts import GIVE_TOTAL
 from .inputs import from_batch_counts, from_counts, from_trajectory, with_dry_run
 from .model import Screening
-from .readers.exports import Paths, one_total, read_screening
+from .origins import GIVE_TOTAL
+from .readers.exports import one_total, read_screening
+from .readers.finding import Paths
 from .settings import SettingError
 from .verdict import judge
 

@@ -52,13 +52,8 @@ def closing_run(labels: Bools) -> int:
 
 
 def unscreened(screening: Screening) -> int:
-    """How many records may be unscreened.
-
-    A total that is more than the file lists may count a record and its likely duplicate as one. Each repeat then
-    hides one more unscreened record.
-    """
-    total, records = screening.total or 0, screening.records
-    return total - (screening.screened or 0) + (int(records['repeat'].sum()) if total > len(records) else 0)
+    """How many records may be unscreened."""
+    return (screening.total or 0) - (screening.screened or 0) + screening.hidden
 
 
 def counted(decided: pd.DataFrame, left: int, sequenced: bool = True) -> Counted:

@@ -2,9 +2,12 @@
 
 import bisect
 
+import numpy as np
+
 from ..rules.learned.library import model_for
 from ..rules.learned.outlook import Forecast, Outlook
 from .evidence import Bounds, Counted, order_bounds, within_totals
+from .model import Screening
 
 
 def outlook(review: Counted, target: float, confidence: float, name: str, further: int = 0) -> Outlook:
@@ -25,11 +28,20 @@ def forecast(review: Counted, view: Outlook) -> Forecast | None:
     return Forecast(recall, missed, at_least, at_most, wait and min(wait, review.left))
 
 
-def track_record_bounds(review: Counted, target: float, confidence: float, name: str) -> Bounds:
-    """TrackRecord's verdict as of the last decision, beside the bounds that are proved."""
+def track_record_bounds(review: Counted, target: float, confidence: float, screening: Screening) -> Bounds:
+    """TrackRecord's verdict as of the last decision, beside the bounds that are proved.
+
+    Known studies at the top of a list make any order look like a good ranking. So where the file does not mark its
+    priors, the rule must also fire with the opening run of relevant records taken as priors.
+    """
+    seeds = int(np.logical_and.accumulate(review.labels).sum()) if screening.facts.priors.origin == 'guessed' else 0
+    readings = [review._replace(labels=review.labels[start:], pool=review.pool - start) for start in {0, seeds}]
 
     def fires(further: int) -> bool:
-        return review.has_order and outlook(review, target, confidence, name, further).can_stop
+        return review.has_order and all(
+            len(one.labels) + further and outlook(one, target, confidence, screening.name, further).can_stop
+            for one in readings
+        )
 
     met = fires(0)
     more = 0 if met else bisect.bisect_left(range(review.left), True, key=fires)

@@ -11,8 +11,8 @@ from ..formats.cells import IRRELEVANT, MAYBE
 from ..formats.files import check_records
 from ..replay.parameters import COUNT, NATURAL
 from ..replay.topic import read_topics
-from .facts import GIVEN, Facts
 from .model import SET_ASIDE, Screening
+from .origins import GIVEN, Grounds
 from .readers.assembly import assemble
 from .readers.batches import from_batches
 from .settings import SettingError
@@ -84,5 +84,5 @@ def from_trajectory(frame: pd.DataFrame) -> Screening:
     reasons, models = (pd.Series(topic.columns.get(name, ''), rows.index).fillna('') for name in TEXT_COLUMNS)
     reasons = reasons.where(reasons.isin(SET_ASIDE), 'prior').where(topic.flags('prior'), '')
     rows = rows.assign(step=places.astype(float), set_aside=reasons, model=models.astype(str))
-    screening = assemble('trajectory', rows, size=GIVEN, facts=Facts(*[GIVEN] * len(Facts._fields)))
+    screening = assemble('trajectory', rows, size=GIVEN, facts=Grounds(*[GIVEN] * len(Grounds._fields)))
     return dataclasses.replace(screening, total=topic.collection_size, name=topic.qid)

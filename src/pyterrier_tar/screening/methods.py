@@ -20,8 +20,8 @@ ANYTIME_RECALL = (
     f'to be relevant as one picked at random from those unscreened. {UNREVIEWED}'
 )
 TRACK_RECORD = (
-    f'Stopping was assessed with the TrackRecord rule of {SOFTWARE}, a model of how recall grew in past reviews. In '
-    'replays of active learning, it {}. That is a track record and not a proof: it assumes that this '
+    f'Stopping was assessed with the TrackRecord rule of {SOFTWARE}, a model of how recall grew in past reviews. With '
+    'active learning, it {}. That is a track record and not a proof: it assumes that this '
     'review and its ranking resemble those, and it has not been peer reviewed.'
 )
 DECISIONS = 'Screening decisions are taken as correct, and recall refers to the records that the search retrieved.'
@@ -33,6 +33,8 @@ def paragraph(verdict: Verdict) -> str:
     """The setting, the screeners, the counts, the rule with its assumption, and the result."""
     screening = verdict.screening
     sentences = [_setting(screening), _counts(verdict), _screeners(screening)]
+    if repeats := int(screening.records['repeat'].sum()):
+        sentences.append(f'The records include {count(repeats, "likely duplicate")}.')
     if verdict.can_stop and verdict.screened == verdict.total:
         if bulk := screening.set_aside.get('bulk'):
             sentences.append(f'Of the decisions, {bulk:,} were made in bulk. [Say on what grounds.]')
@@ -57,9 +59,9 @@ def _setting(screening: Screening) -> str:
         dates = f'on {first}' if first == last else f'from {first} to {last}'
     used = models[models != ''].value_counts(sort=False)
     chosen = [f'{model} ({count(number, "record")})' for model, number in used.items()]
-    model = listed(chosen) if 0 < len(chosen) <= MAX_MODELS else '[name the ranking model, or say that it was random]'
+    order = f'in an order set by {listed(chosen)}' if 0 < len(chosen) <= MAX_MODELS else 'in [say which] order'
     tool = screening.tool or '[name the tool]'
-    return f'Titles and abstracts were screened in {tool} {dates}, in an order set by {model}.'
+    return f'Titles and abstracts were screened in {tool} {dates}, {order}.'
 
 
 def _counts(verdict: Verdict) -> str:
@@ -109,7 +111,8 @@ def _sample_rule(verdict: Verdict) -> list[str]:
     hits = int((verdict.screening.records['vote'].iloc[: verdict.sampled] > IRRELEVANT).sum())
     return [
         f'After {count(draw.screened, "record")}, the rest were put in a random order, drawn once (seed {draw.seed}).',
-        f'We screened the first {verdict.sampled:,} of them, and kept {hits:,}.' * bool(verdict.sampled),
+        f'We screened the first {verdict.sampled:,} of them, and judged {hits or "none"} relevant or doubtful.'
+        * bool(verdict.sampled),
         f'Stopping was assessed on this sample with the FiniteTarget certificate of {SOFTWARE}, which stays valid '
         'however often it is checked, and assumes nothing about the order of the earlier screening. Sampling the '
         f'unscreened records follows {CALLAGHAN}; for sequential tests on such samples, see {BETTING}.',
@@ -130,5 +133,9 @@ def _result(verdict: Verdict) -> str:
         result = f'The criterion {"was met" if verdict.met else "has NOT been met so far"}, with {left}'
         if verdict.forecast is None:
             return f'{result}.'
-        return f'{result}; the model estimated recall at {rounded_down(verdict.forecast.recall)}.'
+        recall, bound = (
+            'over 99%' if share > 0.99 else rounded_down(share)
+            for share in (verdict.forecast.recall, verdict.forecast.recall_at_least)
+        )
+        return f'{result}; the model estimated recall at {recall} ({percent(verdict.confidence)} lower bound: {bound}).'
     return f'The criterion was met: {bounds}' if verdict.met else f'The criterion has NOT been met so far: {bounds}'

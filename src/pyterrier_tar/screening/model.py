@@ -13,7 +13,7 @@ import pandas as pd
 from ..formats.cells import IRRELEVANT
 from ..formats.files import check_records
 from ..replay.parameters import COUNT, NATURAL
-from .facts import GIVE_TOTAL, GIVEN, Facts
+from .origins import GIVE_TOTAL, GIVEN, Grounds
 from .settings import SettingError
 from .team import Team
 
@@ -28,6 +28,7 @@ SET_ASIDE = {
     'title': 'screened in the order of the titles',
     'authors': 'screened in the order of the authors',
     'import': 'screened in the order of import',
+    'update': 'screened without reaching any of the last records imported, as after a search update',
     'unordered': '',
 }
 """Why a decision's place may be no evidence, each with the words that complete "3 records were ..."."""
@@ -83,7 +84,7 @@ class Screening:
         The relevant records that a verdict does not credit as found: Maybe, in conflict, or a likely duplicate.
     maybe, conflicts : int
         The records with a Maybe vote, and the others on which the votes differ.
-    facts : Facts
+    facts : Grounds
         Whether the ``size``, ``identity``, ``decisions``, ``order``, ``priors`` and ``bulk`` exclusions were read,
         given or guessed.
     unordered : str
@@ -98,6 +99,8 @@ class Screening:
         The screening tool, if the file shows it.
     team : Team or None
         The ``screeners``, the records screened ``once`` and ``twice``, and their ``agreement`` and ``kappa``.
+    hidden : int
+        How many more records may be unscreened, since the total may count a likely duplicate and its twin as one.
     duplicates : int
         The rows that were merged into another record, or marked as duplicates.
     full_text : FullText or None
@@ -120,13 +123,14 @@ class Screening:
     doubtful: int = 0
     maybe: int = 0
     conflicts: int = 0
-    facts: Facts = dataclasses.field(default_factory=Facts)
+    facts: Grounds = dataclasses.field(default_factory=Grounds)
     unordered: str = ''
     batched: bool = False
     notes: tuple[str, ...] = ()
     name: str = 'review'
     tool: str = ''
     team: Team | None = None
+    hidden: int = 0
     duplicates: int = 0
     full_text: FullText | None = None
     details: Callable[[], pd.DataFrame] | None = None
@@ -204,19 +208,25 @@ class Screening:
 
     def _sized(self, total: int) -> Screening:
         check_records(total, 'The review')
-        shown = self.total or len(self.records)
+        listed, repeats, notes = len(self.records), self.records['repeat'], self.notes
+        hidden = int((repeats & self.records['vote'].notna()).sum()) if total > listed else 0
+        if listed - repeats.sum() <= total < listed:
+            notes = (*notes, f'The total of {total:,} leaves out the likely duplicates, so they were added to it.')
+            total += int(repeats.sum())
+        shown = self.total or listed
         if total < shown or (self.draw and total > shown):
             hint = 'Delete any duplicates, and any notes under the table.' if self.source == 'spreadsheet' else ''
             raise SettingError(
                 f'The total is given as {total:,}, but there are {shown:,} records ({self.source}). '
                 f'Correct `total`. {hint}'.strip()
             )
-        notes = self.notes
         if total > shown and self.details:
             notes = (*notes, f'The file lists {shown:,} of the {total:,} records. The others count as unscreened.')
         screened = len(self.decided) if self.screened is None and total == shown else self.screened
         facts = self.facts._replace(size=GIVEN)
-        return dataclasses.replace(self, total=total, screened=screened, facts=facts, notes=notes)
+        return dataclasses.replace(
+            self, total=total, screened=screened, hidden=hidden, facts=facts, notes=tuple(dict.fromkeys(notes))
+        )
 
     def _with_priors(self, priors: int) -> Screening:
         if priors > (screened := len(self.decided)) and not self.draw:

@@ -11,12 +11,14 @@ from ..stats.arrays import Array, Bools, Floats
 DAY, MINUTE, SECOND = 86_400, 60, 1
 
 TOO_FAST = {
-    0: ((3, 1.0),),
-    SECOND: ((3, 0.0), (5, 1.0), (20, 8.0)),
-    MINUTE: ((60, 0.0),),
+    0: ((3, 1.0), (60, 65.0)),
+    SECOND: ((3, 0.0), (5, 1.0), (20, 8.0), (60, 65.0)),
+    MINUTE: ((40, 0.0),),
     DAY: ((5000, 0.0),),
 }
 """For times rounded to each unit: so many decisions by one screener, within so many seconds, were not read."""
+
+LONGEST_GAP = 3.0
 
 ONE_WAY = ((12, 0), (24, 3))
 """A value is sorted where so many of its changes in a row go the same way, with so many exceptions. In a random order
@@ -47,6 +49,9 @@ def in_bulk(times: Floats, screeners: Array) -> Bools:
         first, last = slice(max(len(times) - count + 1, 0)), slice(count - 1, None)
         fast = (sorted_times[last] - sorted_times[first] <= seconds) & (who[last] == who[first])
         bulk[order] |= _covered(fast, count, len(times))
+    # A long window also takes in the decisions just before and after a bulk action, which have no close neighbour.
+    close = (np.diff(sorted_times) <= LONGEST_GAP) & (who[1:] == who[:-1])
+    bulk[order] &= _covered(close, 2, len(times))
     return bulk
 
 
@@ -91,6 +96,13 @@ def in_grouped_stretch(values: Array, shares: Floats) -> Bools:
         evidence = np.log(ratios).clip(max=2 * GROUP_EVIDENCE / length)
         flagged |= _covered(_window_sums(evidence, length) >= GROUP_EVIDENCE, length + 1, len(values))
     return flagged
+
+
+def never_offered(screened: Bools) -> int:
+    """How many records close this list with none of them screened, if that is far more than chance would leave."""
+    block = int(np.logical_and.accumulate(~screened[::-1]).sum())
+    surprise = -block * np.log1p(-screened.mean()) if block else 0
+    return block if block >= GROUP_WINDOWS[0] and surprise >= GROUP_EVIDENCE else 0
 
 
 def _window_sums(values: Array, length: int) -> Array:

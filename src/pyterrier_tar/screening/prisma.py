@@ -45,7 +45,7 @@ def prisma_rows(verdict: Verdict) -> list[tuple[str, str]]:
     """The boxes in order, with the reasons for exclusion at full text."""
     rows, full_text = [], verdict.screening.full_text
     for name, number in prisma_counts(verdict).items():
-        if number or name not in ('duplicates', 'unresolved'):
+        if number or name not in ('duplicates', 'not_screened', 'unresolved'):
             rows.append((LABELS[name], f'{number:,}'))
         if name == 'reports_excluded' and full_text:
             rows += [(f'Reports excluded: {reason}', f'{times:,}') for reason, times in full_text.reasons.items()]

@@ -20,7 +20,7 @@ NOT_READ_IN_TURN = ('prior', 'bulk', 'untimed', 'repeat', 'unordered')
 class Confirmation(NamedTuple):
     """A guess that a stop would rest on.
 
-    ``fact`` names a field of ``Facts``, such as ``'size'`` or ``'order'``. ``guess`` says what was assumed,
+    ``fact`` names a field of ``Grounds``, such as ``'size'`` or ``'order'``. ``guess`` says what was assumed,
     ``setting`` is the keyword of ``check`` that settles it, and ``advice`` says how.
     """
 
@@ -83,7 +83,7 @@ def judge(screening: Screening, target: float, confidence: float, rule: str = 'A
     """Judge a review whose size is known or guessed, as of its last decision. A worklist has a rule of its own."""
     test = functools.partial(order_bounds, target=target, confidence=confidence)
     if rule == 'TrackRecord':
-        test = functools.partial(track_record_bounds, target=target, confidence=confidence, name=screening.name)
+        test = functools.partial(track_record_bounds, target=target, confidence=confidence, screening=screening)
     if screening.draw:
         bounds, sampled, last_draw = sample_bounds(screening, target, confidence)
         rule = 'FiniteTarget'
@@ -92,7 +92,7 @@ def judge(screening: Screening, target: float, confidence: float, rule: str = 'A
         review = counted(screening.decided, unscreened(screening), screening.sequenced)
         bounds, figures = test(review), _order_figures(screening, review, target, confidence)
     confirmations = _guesses_behind_a_stop(screening, target, test) if bounds.met else ()
-    if bounds.met and not confirmations and 'guessed' in (screening.facts.order.origin, screening.facts.priors.origin):
+    if bounds.met and not confirmations and (screening.facts.order.setting or screening.facts.priors.setting):
         bounds = total_bounds(screening, target)  # The totals allow this stop, so the bounds must rest on them too.
     return Verdict(screening, target, confidence, rule, **bounds._asdict(), confirmations=confirmations, **figures)
 

@@ -5,14 +5,20 @@ import datetime
 from ..rules.learned.library import library_record
 from ..stats.exact import floor
 from .evidence import total_bounds
-from .facts import READ
 from .model import SET_ASIDE, Screening
+from .origins import READ
 from .progress import weekly_progress
 from .verdict import NOT_READ_IN_TURN, Verdict
 
 LESSER = 'Rules of thumb, which promise less and do not decide'
 ESTIMATE = 'Forecast: an estimate from past reviews, which proves nothing'
 SAMPLE_THE_REST = 'To stop on a random sample of the unscreened records, draw one with `write_worklist`.'
+RANKED = (
+    'The verdict assumes that all unscreened records were in the running, and were offered by relevance or at random.'
+)
+LEARNING = (
+    'TrackRecord assumes a tool that kept learning as you screened. On one fixed ranking it stops short more often.'
+)
 GIVE_RUN = 'If you know how many irrelevant records you have just read in a row, give `dry_run`.'
 
 
@@ -60,9 +66,10 @@ def track_record(verdict: Verdict) -> str:
     """TrackRecord's record at this target, as words that can follow "It"."""
     record = library_record(verdict.target, verdict.confidence)
     assert record is not None
+    reached = rounded_down(record.reached['TrackRecord'])
     return (
-        f'reached {percent(record.target)} recall on {rounded_down(record.reached["TrackRecord"])} of {record.reviews} '
-        'public reviews, each left out of its fit'
+        f'reached {percent(record.target)} recall in {reached} of the replays of {record.reviews} public reviews, each '
+        'left out of its fit'
     )
 
 
@@ -232,7 +239,9 @@ def _order_notes(verdict: Verdict) -> list[str]:
         return [screening.unordered, '' if verdict.met else advice]
     reasons = [f'{were(number)} {SET_ASIDE[reason]}' for reason, number in screening.set_aside.items()]
     sorted_stretch = screening.set_aside.keys() - set(NOT_READ_IN_TURN) and not verdict.met
+    assumed = LEARNING if verdict.rule == 'TrackRecord' else RANKED
     return [
+        assumed if verdict.met and not total_bounds(screening, verdict.target).met else '',
         screening.unordered,
         f'{listed(reasons)}. Such decisions count as screened, but are no evidence about the rest.' if reasons else '',
         f'Go on in an order by relevance, or a random one. {SAMPLE_THE_REST}' if sorted_stretch else '',

@@ -11,8 +11,9 @@ import numpy as np
 from ..formats.saving import check_destination
 from ..replay.parameters import NATURAL
 from .model import Draw, Screening, unread_exclusions
-from .readers.exports import Paths, one_total, read_screening
-from .readers.worklists import SUFFIXES, WORKLIST, write_records
+from .readers.exports import one_total, read_screening
+from .readers.finding import Paths
+from .readers.worklist_files import SUFFIXES, WORKLIST, write_records
 from .settings import SettingError
 
 

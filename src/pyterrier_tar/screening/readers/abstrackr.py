@@ -5,9 +5,10 @@ import pandas as pd
 
 from ...formats.cells import IRRELEVANT, MAYBE, RELEVANT, UNSCREENED, as_votes
 from ...formats.tables import Table, column_key
-from ..facts import guessed_size
 from ..model import Screening
-from .assembly import assemble, has_both_kinds, read_times
+from ..origins import LEAST_FAVOURABLE, Grounds, guessed_size
+from ..settings import Settings
+from .assembly import assemble, lists_unscreened_and_excluded, read_times
 from .descriptions import table_clues, table_details
 
 COLUMNS = ('(internal) id', '(source) id', 'consensus', 'labeled_at')
@@ -19,7 +20,7 @@ def is_abstrackr(table: Table) -> bool:
     return '(internal) id' in table and 'labeled_at' in table
 
 
-def read_abstrackr(table: Table, day_first: bool | None) -> Screening:
+def read_abstrackr(table: Table, settings: Settings) -> Screening:
     """Read every screener's votes. The consensus counts as one more vote, where it is not just a letter."""
     ids = table['(internal) id']
     listed = pd.DataFrame({'docno': [id_ or f'row {row}' for row, id_ in ids.items()]})
@@ -29,14 +30,15 @@ def read_abstrackr(table: Table, day_first: bool | None) -> Screening:
         if column_key(name) == 'consensus':
             name, cells = '', cells.mask(cells.str.isalpha(), '')
         votes = as_votes(cells, MEANINGS, 'Abstrackr writes 1, 0 or -1.')
-        times = read_times(table.at(place).where(~np.isnan(votes), ''), day_first)
+        times = read_times(table.at(place).where(~np.isnan(votes), ''), settings.day_first)
         parts.append(listed.assign(vote=votes, step=times, time=times, screener=name))
     rows = pd.concat(parts)
-    whole = has_both_kinds(rows.groupby('docno')['vote'].min().to_numpy())
+    whole = lists_unscreened_and_excluded(rows.groupby('docno')['vote'].min().to_numpy())
     return assemble(
         'Abstrackr export',
         rows,
         size=guessed_size('an export may leave unscreened records out') if whole else None,
+        facts=Grounds(priors=LEAST_FAVOURABLE),
         clues=table_clues(table).assign(**{'import': ids.to_numpy()}),
         tool='Abstrackr',
         details=table_details(table),

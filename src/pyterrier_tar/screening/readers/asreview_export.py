@@ -8,9 +8,11 @@ import pandas as pd
 from ...formats.cells import IRRELEVANT, RELEVANT, UNSCREENED, VOTES, as_numbers_or_nan, as_votes
 from ...formats.tables import Table
 from ...stats.arrays import Bools, Floats
-from ..facts import READ, Fact, Facts, guessed_size
 from ..model import Screening
+from ..origins import READ, Fact, Grounds, guessed_size
+from ..settings import Settings
 from .assembly import assemble, read_times
+from .decisions import refuse_added_decisions
 from .descriptions import table_clues, table_details
 
 V1_COLUMNS = ('asreview_ranking', 'asreview_prior')
@@ -53,14 +55,15 @@ def asreview_votes(table: Table) -> Floats:
     return as_votes(table['included' if _is_v1(table) else 'asreview_label'], VOTES | {'-1': UNSCREENED})
 
 
-def read_asreview(table: Table, day_first: bool | None) -> Screening:
+def read_asreview(table: Table, settings: Settings) -> Screening:
     """Read an export of any version."""
     votes = asreview_votes(table)
+    refuse_added_decisions(table, votes)
     if _is_v1(table) or ('asreview_prior' in table and 'asreview_time' not in table):
         return _read_v1(table, votes)
     ids, groups = _row_ids(table), as_numbers_or_nan(table.first('asreview_group_id'))
     docnos = _docnos(groups if not np.isnan(groups).all() else ids, table)
-    times = read_times(table.first('asreview_time').where(~np.isnan(votes), ''), day_first)
+    times = read_times(table.first('asreview_time').where(~np.isnan(votes), ''), settings.day_first)
     prior = _opening(votes, times)
     size = _size(votes, times, prior, groups if ids is None else ids)
     if not size and not (votes == RELEVANT).any():
@@ -69,11 +72,17 @@ def read_asreview(table: Table, day_first: bool | None) -> Screening:
         screener=table.first('asreview_user_name', 'asreview_user_email').to_numpy(),
         set_aside=np.where(prior, 'prior', ''),
     )
+    decisions_in_groups = rows.drop_duplicates(['docno', 'vote', 'time'])['docno']
+    if not decisions_in_groups.is_unique or not pd.Series(ids, dtype=float).dropna().is_unique:
+        raise ValueError(
+            f'{table.name} gives different records the same number, as when the exports of two projects are joined. '
+            'Check each project on its own.'
+        )
     return assemble(
         'ASReview export',
         rows,
         size=size,
-        facts=Facts(priors=GUESSED_PRIORS if prior.any() else READ),
+        facts=Grounds(priors=GUESSED_PRIORS if prior.any() else READ),
         clues=table_clues(table).assign(**{'import': ['' if ' ' in docno else docno for docno in docnos]}),
         unordered='' if size or (votes == IRRELEVANT).any() else NO_IRRELEVANT,
         duplicates=len(docnos) - len(set(docnos)),

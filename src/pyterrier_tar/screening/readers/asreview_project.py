@@ -15,12 +15,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ...formats.cells import as_times
 from ...formats.files import MAX_RECORDS, check_records, open_archive, read_json
 from ...formats.ris import read_records
+from ...formats.times import as_times
 from ...stats.arrays import Floats
-from ..facts import READ
 from ..model import Screening
+from ..origins import READ
 from .assembly import assemble
 from .descriptions import DETAILS, table_details
 

@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...formats.cells import IRRELEVANT, MAYBE, RELEVANT, AmbiguousDates, as_times
+from ...formats.cells import IRRELEVANT, MAYBE, RELEVANT
+from ...formats.times import AmbiguousDates, as_times
 from ...stats.arrays import Array, Bools, Floats
-from ..facts import READ, Fact, Facts, guessed_bulk, guessed_order
 from ..identity import value_codes
 from ..model import Screening, unread_exclusions
-from ..order import MINUTE, in_bulk, in_grouped_stretch, in_sorted_stretch, time_unit
+from ..order import MINUTE, in_bulk, in_grouped_stretch, in_sorted_stretch, never_offered, time_unit
+from ..origins import READ, Fact, Grounds, guessed_bulk, guessed_order
 from ..settings import SettingError
 from ..team import count_team, screener_names
 
@@ -38,8 +39,8 @@ def read_times(column: pd.Series, day_first: bool | None) -> Floats:
         raise SettingError(f'{error} Say which with `day_first`.') from None
 
 
-def has_both_kinds(votes: Floats) -> bool:
-    """Whether there are unscreened and irrelevant records, the two kinds that a filtered export usually lacks."""
+def lists_unscreened_and_excluded(votes: Floats) -> bool:
+    """Whether the votes show both of the kinds of record that a filtered export usually lacks."""
     return bool(np.isnan(votes).any() and (votes == IRRELEVANT).any())
 
 
@@ -48,7 +49,7 @@ def assemble(
     votes: pd.DataFrame,
     *,
     size: Fact | None,
-    facts: Facts | None = None,
+    facts: Grounds | None = None,
     clues: pd.DataFrame | None = None,
     unordered: str = '',
     one_at_a_time: bool = False,
@@ -67,8 +68,8 @@ def assemble(
         are one record. The index points into ``clues`` and ``details()``. ``step`` orders the votes, and may have ties
         and gaps. ``time`` (in seconds), ``screener``, ``model``, ``set_aside`` and ``superseded`` are optional too.
     size : Fact or None
-        How it is known that the file lists every record, or ``None`` if it may well not.
-    facts : Facts, optional
+        How it is known that the file lists every record. With ``None`` it may well not, and the total is unknown.
+    facts : Grounds, optional
         The origin of the other facts, if they were not all read.
     clues : DataFrame, optional
         The result of ``table_clues``, with a column ``import`` if the tool numbers records as it imports them.
@@ -81,7 +82,7 @@ def assemble(
     """
     if votes.empty:
         raise ValueError(f'There are no records to read ({source}).')
-    facts = (facts or Facts())._replace(size=size or READ)
+    facts = (facts or Grounds())._replace(size=size or READ)
     votes = votes.assign(**{name: value for name, value in OPTIONAL_COLUMNS.items() if name not in votes})
     votes = votes.assign(record=pd.factorize(votes['docno'])[0], screener=screener_names(votes['screener']))
     cast = votes[votes['vote'].notna()].reset_index(drop=True)
@@ -97,9 +98,12 @@ def assemble(
         _set_aside(records, decided & records['step'].isna(), 'untimed')
     if clues is not None:
         clues = clues.reindex(records.index, fill_value='')
-        notes = (*notes, *_report_duplicates(records, clues, cautious=facts.identity.origin == 'guessed'))
+        notes = (*notes, *_report_duplicates(records, clues))
         if not unordered:
             _set_aside_sorted_stretches(records, clues)
+            if 'import' in clues and size != READ:  # Where the size is read, the tool cannot add records to a review.
+                by_import = _sort_keys(clues['import'], 'import').argsort(kind='stable')
+                _set_aside(records, decided & bool(never_offered(decided.to_numpy()[by_import])), 'update')
     if facts.bulk == READ and not unordered:
         facts = facts._replace(bulk=guessed_bulk(int(unread_exclusions(records).sum())))
     review = Screening(
@@ -152,25 +156,23 @@ def _set_aside(records: pd.DataFrame, chosen: 'pd.Series | Bools', reason: str) 
         records['set_aside'] = records['set_aside'].mask(chosen & (records['set_aside'] == ''), reason)
 
 
-def _report_duplicates(records: pd.DataFrame, clues: pd.DataFrame, cautious: bool) -> list[str]:
+def _report_duplicates(records: pd.DataFrame, clues: pd.DataFrame) -> list[str]:
     """Find the records that share a title or DOI, or have no title and share an id.
 
-    Where no tool has said that these are different records, the reading is ``cautious``: a repeat is no evidence, and
-    a relevant record is credited only once, and only if its copies agree.
+    A repeat is no evidence, and a relevant record is credited only once, and only if its copies agree.
     """
     repeats = np.zeros(len(records), dtype=bool)
     for name in clues.columns.intersection(['title', 'doi', 'untitled id']):
         codes = value_codes(clues[name], loosely=name != 'untitled id')
         repeat = pd.Series(codes).duplicated().to_numpy() & (codes >= 0)
         repeats |= repeat
-        if cautious and repeat.any():
+        if repeat.any():
             disputed = (records['vote'].groupby(codes).transform('min') < RELEVANT) & (codes >= 0)
             records['doubtful'] |= (repeat | disputed) & (records['vote'] > IRRELEVANT)
     if not repeats.any():
         return []
-    if cautious:
-        records['repeat'] = repeats & records['vote'].notna()
-        _set_aside(records, records['repeat'], 'repeat')
+    records['repeat'] = repeats
+    _set_aside(records, repeats & records['vote'].notna(), 'repeat')
     examples = ', '.join(records['docno'][repeats][:3])
     return [
         f'Likely duplicates, with the title, DOI or id of another record, that were not merged: {repeats.sum():,} '

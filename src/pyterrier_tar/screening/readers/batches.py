@@ -8,8 +8,8 @@ import pandas as pd
 from ...formats.cells import IRRELEVANT, RELEVANT
 from ...formats.files import check_records
 from ...stats.arrays import Ints
-from ..facts import READ, Fact, Facts
 from ..model import Screening
+from ..origins import READ, Fact, Grounds
 from .assembly import assemble
 
 
@@ -29,7 +29,7 @@ def from_batches(source: str, sizes: Ints, relevant: Ints, opening: str = '', or
         source,
         pd.DataFrame({'docno': places, 'vote': votes, 'step': places.astype(float), 'set_aside': set_aside}),
         size=None,
-        facts=Facts(*[origin] * len(Facts._fields)),
+        facts=Grounds(*[origin] * len(Grounds._fields)),
         unordered='Only counts are known, so the relevant records are taken to be as late as the counts allow.',
         batched=True,
     )

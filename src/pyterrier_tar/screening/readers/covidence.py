@@ -12,9 +12,11 @@ from ...formats.cells import IRRELEVANT, RELEVANT, UNSCREENED
 from ...formats.files import File, redact
 from ...formats.ris import read_records
 from ...formats.tables import Table
-from ..facts import READ, guessed_size
 from ..model import FullText, Screening
+from ..origins import READ, guessed_size
+from ..settings import SettingError, Settings
 from .assembly import assemble
+from .decisions import has_own_decisions
 from .descriptions import table_clues, table_details
 
 COLUMNS = ('Covidence #', 'Title', 'Abstract')
@@ -31,6 +33,19 @@ MAX_SPREAD = pd.Timedelta(hours=2)
 
 _EXPORTED = re.compile(r'_(\d{14})(?!\d)')
 _REASON = re.compile(r'Exclusion reason: *([^;]+)')
+
+
+def is_covidence(table: Table) -> bool:
+    """Whether a table is a stage file. One with Covidence's numbers and its own decisions is a reviewer's sheet."""
+    return 'Covidence #' in table and not has_own_decisions(table)
+
+
+def refuse_renamed_file(table: Table, settings: Settings) -> Screening:
+    """A stage file says nothing once it has lost its name."""
+    raise SettingError(
+        f'{table.name} holds no screening decisions. From Covidence, give the folder of stage files under their '
+        'exported names. If you have added a decision column, name it with `label_column`.'
+    )
 
 
 def read_covidence(files: Sequence[File]) -> Screening:

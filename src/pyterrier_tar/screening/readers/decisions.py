@@ -11,8 +11,8 @@ from ...formats.cells import IRRELEVANT, MAYBE, RELEVANT, UNSCREENED, VOTES, as_
 from ...formats.headings import LABELS
 from ...formats.tables import Table, column_key
 from ...stats.arrays import Bools, Floats
-from ..facts import GIVEN, READ, Fact
 from ..model import FullText
+from ..origins import GIVEN, READ, Fact
 from ..settings import SettingError, Settings
 
 DUPLICATE = -1.0
@@ -22,6 +22,9 @@ BARE_WORDS = frozenset(['1', '0', 'yes', 'no', 'y', 'n', 'true', 'false', '?', '
 
 MAX_WORDS = 30
 """A column with more distinct values than this holds no decisions."""
+
+FEWEST_SIGNS = 5
+"""A pattern in fewer rows than this says nothing about what a column holds."""
 
 _SCREENERS_OWN = re.compile(r'decision|vote|screener|reviewer|rater|consensus')
 _DECISION = re.compile(rf'{_SCREENERS_OWN.pattern}|label|include(?!s)|relevan|response|screening')
@@ -38,6 +41,21 @@ class Decisions(NamedTuple):
     fact: Fact
     notes: tuple[str, ...]
     full_text: FullText | None
+
+
+def has_usual_label(table: Table) -> bool:
+    """Whether a table has a decision column under one of the usual names."""
+    return any(name in table for name in LABELS)
+
+
+def has_own_decisions(table: Table) -> bool:
+    """Whether a table has a column that is named for decisions, or for a screener and filled with decisions."""
+    return has_usual_label(table) or bool(_screeners_columns(table))
+
+
+def _screeners_columns(table: Table) -> list[pd.Series]:
+    columns = (table.first(heading) for heading in table.header if _SCREENERS_OWN.search(column_key(heading)))
+    return [column for column in columns if _is_named_for_votes(column) and _decision_words(column, WORDS)]
 
 
 def is_joint(heading: str) -> bool:
@@ -72,14 +90,25 @@ def read_decisions(table: Table, settings: Settings, explained: Iterable[str] = 
     siblings = [heading for heading in headings if _stem(heading) in stems and _stem(heading)]
     chosen = list(dict.fromkeys([*main, *siblings, *([] if settings.label_columns else evident)]))
     votes = {heading: _column_votes(table[heading], words) for heading in chosen}
-    cells = np.array(list(votes.values()))
+    next_stage = [] if settings.label_columns else _filled_only_for_the_kept(votes)
+    votes = {heading: column for heading, column in votes.items() if heading not in next_stage}
+    chosen, cells = list(votes), np.array(list(votes.values()))
     duplicate = (cells == DUPLICATE).any(axis=0) & ~(cells > IRRELEVANT).any(axis=0)
     votes = {heading: np.where(column == DUPLICATE, UNSCREENED, column) for heading, column in votes.items()}
     notes = [f'The decisions are those in {_listed(chosen)}.'] if len(chosen) > 1 else []
-    if left_out := [heading for heading in evident if heading not in chosen]:
+    if settings.label_columns and (left_out := [heading for heading in evident if heading not in chosen]):
         notes.append(f'Decisions that were not read, since other columns were named: {_listed(left_out)}.')
-    unread = [heading for heading in headings if heading not in spoken and _is_named_for_votes(table.first(heading))]
-    unsure = [heading for heading in (*spoken, *unread) if heading not in (*chosen, *later)]
+    highest = np.fmax.reduce(cells)
+    unsure = [
+        heading
+        for heading in headings
+        if heading not in chosen
+        and (
+            (heading in spoken and heading not in later)
+            or _is_named_for_votes(table.first(heading))
+            or _keeps_an_excluded_record(table.first(heading), highest)
+        )
+    ]
     fact = GIVEN if settings.label_columns else _guess(unsure, chosen) if unsure else READ
     stage = [heading for heading in later if _DECISION.search(column_key(heading)) or spoken[heading] - BARE_WORDS]
     full_text = _full_text(table[stage[0]], words) if len(stage) == 1 and stage[0] not in chosen else None
@@ -109,6 +138,40 @@ def _decision_words(column: pd.Series, words: dict[str, float]) -> set[str]:
     if counts[known].sum() <= counts[votes == np.inf].sum():
         return set()
     return set(map(spelling, counts.index[known]))
+
+
+def refuse_added_decisions(table: Table, votes: Floats) -> None:
+    """Refuse an export with an added column of decisions, if that keeps a record which the tool's ``votes`` exclude."""
+    for column in _screeners_columns(table):
+        added = column.map({cell: WORDS.get(spelling(cell), UNSCREENED) for cell in column.unique()})
+        if ((added > IRRELEVANT) & (votes == IRRELEVANT)).any():
+            raise ValueError(
+                f"{table.name} has the tool's decisions, and others under {column.name!r} that differ from them. "
+                'Enter those in the tool and export again, or delete that column.'
+            )
+
+
+def _filled_only_for_the_kept(votes: dict[str, Floats]) -> list[str]:
+    """The columns that pass over all of the fullest one's exclusions, as the decisions of a later stage do."""
+    fullest = max(votes, key=lambda heading: np.isfinite(votes[heading]).sum())
+    excluded = votes[fullest] == IRRELEVANT
+    return [
+        heading
+        for heading, column in votes.items()
+        if _stem(heading) != _stem(fullest) and excluded.sum() >= FEWEST_SIGNS and np.isnan(column[excluded]).all()
+    ]
+
+
+def _keeps_an_excluded_record(column: pd.Series, votes: Floats) -> bool:
+    """Whether, in any language, some first word marks mostly relevant records, but an excluded one too."""
+    cells, texts = pd.factorize(column)
+    if len(texts) > MAX_WORDS**2:
+        return False
+    words = np.array([next(iter(re.findall(r'\w+|\S', text.casefold())), '') for text in texts], dtype=object)[cells]
+    marked = (words != '') & ~np.isnan(votes)
+    counts = pd.Series(votes[marked] > IRRELEVANT).groupby(words[marked]).agg(['sum', 'mean'])
+    common = max(0.5, 1.5 * (votes > IRRELEVANT).sum() / max(np.isfinite(votes).sum(), 1))
+    return bool(((counts['sum'] >= FEWEST_SIGNS) & (counts['mean'] >= common) & (counts['mean'] < 1)).any())
 
 
 def _is_named_for_votes(column: pd.Series) -> bool:

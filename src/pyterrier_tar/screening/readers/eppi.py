@@ -11,9 +11,10 @@ from ...formats.cells import IRRELEVANT, RELEVANT, UNSCREENED, as_counts
 from ...formats.files import File, check_records, read_json
 from ...formats.tables import Table
 from ...stats.arrays import Floats
-from ..facts import guessed_size
 from ..model import FullText, Screening
-from .assembly import assemble, has_both_kinds
+from ..origins import guessed_size
+from ..settings import Settings
+from .assembly import assemble, lists_unscreened_and_excluded
 from .batches import from_batches
 from .descriptions import table_clues, table_details
 
@@ -21,6 +22,11 @@ PROGRESS_COLUMNS = ('Included', 'Excluded', 'Total')
 COLUMNS = (*PROGRESS_COLUMNS, 'ShortTitle')
 CODE_TYPES = {'include': RELEVANT, 'exclude': IRRELEVANT}
 FIELDS = ['Title', 'Abstract', 'Authors', 'Year', 'DOI']
+
+
+def is_eppi(table: Table) -> bool:
+    """Whether a table is the progress table, or a list of items, whose Included is no screening decision."""
+    return any(all(name in table for name in names) for names in (PROGRESS_COLUMNS, ('ShortTitle', 'ID', 'Included')))
 
 
 def read_coding_report(file: File) -> Screening:
@@ -48,7 +54,9 @@ def read_coding_report(file: File) -> Screening:
     return assemble(
         'EPPI-Reviewer coding report',
         pd.DataFrame({'docno': docnos, 'vote': votes}),
-        size=guessed_size('a coding report holds only the items that were listed') if has_both_kinds(votes) else None,
+        size=guessed_size('a coding report holds only the items that were listed')
+        if lists_unscreened_and_excluded(votes)
+        else None,
         clues=table_clues(table),
         notes=tuple(notes),
         unordered='Its codes carry no times. The table on the priority-screening page gives batch counts.',
@@ -58,8 +66,10 @@ def read_coding_report(file: File) -> Screening:
     )
 
 
-def read_progress(table: Table) -> Screening:
+def read_table(table: Table, settings: Settings) -> Screening:
     """Read running counts. The first round trained the model, so it counts as priors."""
+    if 'Total' not in table or 'Excluded' not in table:
+        raise ValueError(f'{table.name} holds no screening decisions. From EPPI-Reviewer, give the JSON coding report.')
     included, excluded, total = (as_counts(table[name]) for name in PROGRESS_COLUMNS)
     if (included + excluded != total).any():
         row = table.numbers[int((included + excluded != total).argmax())]

@@ -5,33 +5,28 @@ from __future__ import annotations
 import contextlib
 import dataclasses
 import os
-import zipfile
-from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path, PurePath
-from typing import Any, NamedTuple, TypeAlias
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import pandas as pd
 
-from ...formats.files import File, check_file, open_archive, redact
-from ...formats.headings import LABELS
+from ...formats.files import File, redact
 from ...formats.ris import TAGS, read_records
-from ...formats.tables import WORKBOOKS, Table
-from ..facts import Facts
+from ...formats.tables import Table
 from ..model import Screening
+from ..origins import Grounds
 from ..settings import FILE_SETTINGS, SettingError, Settings
-from . import abstrackr, asreview_export, covidence, eppi, rayyan, sheets, spreadsheet, worklists
+from . import asreview_export, covidence, eppi, rayyan, sheets, worklist_files
 from .asreview_project import read_project
-from .decisions import MAX_WORDS, read_decisions
-from .descriptions import DETAILS
-from .ledger import read_ledger
+from .decisions import MAX_WORDS
+from .finding import PACKED_SUFFIXES, Paths, distinct_paths, is_table, opened_files, suffix
+from .ledger import is_ledger, read_ledger
+from .spreadsheet import read_spreadsheet
+from .tools import TOOLS, tool_behind
 
-Paths: TypeAlias = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
-
-TABLE_READERS = (abstrackr, asreview_export, covidence, eppi, rayyan, sheets, worklists)
-KNOWN_COLUMNS = [name for reader in TABLE_READERS for name in reader.COLUMNS]
-TABLE_SUFFIXES = ('.csv', '.tsv', '.tab', '.ris', '.bib', *WORKBOOKS)
-PACKED_SUFFIXES = ('.asreview', '.zip', '.pgz')
-MAX_FILES, MAX_SCREENERS = 10_000, 50
+KNOWN_COLUMNS = (*(name for tool in TOOLS for name in tool.columns), *sheets.COLUMNS, *worklist_files.COLUMNS)
+MAX_SCREENERS = 50
 
 
 class Column(NamedTuple):
@@ -78,11 +73,11 @@ def read_screening(path: Paths, collection_size: int | None = None, **settings: 
         raise ValueError(f'There is no setting {unknown[0]!r}. The settings are {", ".join(FILE_SETTINGS)}.')
     settings['total'] = one_total(settings.get('total'), collection_size)
     chosen = Settings(**settings)
-    paths = _paths(path)
+    paths = distinct_paths(path)
     with _redacted_errors():
         screening = _read_paths(paths, chosen)
     name = paths[0].resolve().name if paths[0].is_dir() else paths[0].stem
-    facts = Facts(*(fact._replace(statement=redact(fact.statement)) for fact in screening.facts))
+    facts = Grounds(*(fact._replace(statement=redact(fact.statement)) for fact in screening.facts))
     notes = tuple(map(redact, screening.notes))
     screening = dataclasses.replace(screening, name=redact(name), notes=notes, facts=facts, paths=tuple(paths))
     return screening.confirmed(chosen.total, chosen.in_order, chosen.priors, chosen.bulk_checked)
@@ -107,8 +102,8 @@ def read_finished(source: str | os.PathLike[str] | Screening) -> pd.DataFrame:
 
 def list_columns(path: Paths) -> list[Column]:
     """The columns of each table among these files, for a user to choose from."""
-    with _redacted_errors(), _files(_paths(path)) as files:
-        tables = [_table(file, Settings()) for file in files if _suffix(file) in (*TABLE_SUFFIXES, '.txt')]
+    with _redacted_errors(), opened_files(distinct_paths(path)) as files:
+        tables = [_load_table(file, Settings()) for file in files if is_table(file)]
     columns = []
     for table in tables:
         for place, name in enumerate(table.header):
@@ -127,168 +122,73 @@ def _redacted_errors() -> Iterator[None]:
         raise
 
 
-def _paths(path: Paths) -> list[Path]:
-    paths = [Path(one).expanduser() for one in ([path] if isinstance(path, str | os.PathLike) else path)]
-    if not paths:
-        raise ValueError('No file was given.')
-    return list({path.resolve(): path for path in paths}.values())
-
-
-def _suffix(file: File) -> str:
-    return PurePath(file.name).suffix.lower()
-
-
 def _read_paths(paths: list[Path], settings: Settings) -> Screening:
-    path = paths[0]
-    if len(paths) == 1 and (
-        _suffix(path) == '.pgz' or any(path.glob('*ledger.pgz')) or any(path.glob('it_*/*ledger.pgz'))
-    ):
-        return read_ledger(path)
-    with _files(paths) as files:
-        packed = len(files) == 1 and _suffix(files[0]) in PACKED_SUFFIXES
-        if packed and files == paths:
-            return read_project(path)
-        if packed and isinstance(files[0], Path):
-            return _read_paths([files[0]], settings)
-        return _read_files(files, path.name, settings)
+    """Read a ledger or a project, which are opened whole, or else the files that the paths hold."""
+    if len(paths) == 1 and is_ledger(paths[0]):
+        return read_ledger(paths[0])
+    with opened_files(paths) as files:
+        only = files[0]
+        if len(files) > 1 or suffix(only) not in PACKED_SUFFIXES:
+            return _read_together(files, settings)
+        if not isinstance(only, Path):
+            raise ValueError(f'{only.name} lies inside an archive. Unpack that, and give {only.name} itself.')
+        # Of the archives that are given by name, only a project is left unopened. One in a folder may be anything.
+        return read_project(only) if only in paths else _read_paths([only], settings)
 
 
-@contextlib.contextmanager
-def _files(paths: list[Path]) -> Iterator[list[File]]:
-    """The files that were given, with each folder and archive opened. An ASReview project stays one file."""
-    files: list[File] = []
-    with contextlib.ExitStack() as archives:
-        for path in paths:
-            if path.is_dir():
-                files += _exports(((file.relative_to(path), file) for file in path.rglob('*')), path.name)
-                continue
-            check_file(path)
-            archive = _suffix(path) in ('.zip', '.asreview') and archives.enter_context(open_archive(path, path.name))
-            if archive and 'project.json' not in (members := archive.namelist()):
-                files += _exports(((PurePath(name), zipfile.Path(archive, name)) for name in members), path.name)
-            else:
-                files.append(path)
-        for file in files:
-            if isinstance(file, Path):
-                check_file(file)
-        yield files
+def _read_together(files: list[File], settings: Settings) -> Screening:
+    """Read the files of one export: Covidence's stages, Rayyan's articles and log, a sheet a screener, or one file."""
 
-
-def _exports(entries: Iterable[tuple[PurePath, File]], name: str) -> list[File]:
-    """The files that could be exports, without those that a system or an open spreadsheet leaves about."""
-    files = []
-    for count, (place, file) in enumerate(entries, 1):
-        if count > MAX_FILES:
-            raise ValueError(f'{name} holds more than {MAX_FILES:,} files. Give the export itself.')
-        hidden = any(part.startswith(('.', '~$')) for part in place.parts)
-        if place.suffix.lower() in (*TABLE_SUFFIXES, *PACKED_SUFFIXES, '.json') and not hidden:
-            files.append(file)
-    if not files:
-        raise ValueError(f'{name} holds no export. Give the file to read.')
-    return sorted(files, key=str)
-
-
-def _read_files(files: list[File], name: str, settings: Settings) -> Screening:
     def named(part: str) -> list[File]:
         return [file for file in files if part in file.name.lower()]
 
     stages = [file for file in files if covidence.STAGE_FILE.search(file.name)]
     if stages and not (len(files) == 1 and settings.label_column):
         return covidence.read_covidence(stages)
-    if len(logs := named('customizations') or named('log.')) == 1 and len(files) > 1:
-        articles = named('articles') or [file for file in files if file is not logs[0]]
-        if len(articles) == 1:
-            return _read_table(_table(articles[0], settings), settings, log=_table(logs[0], settings))
-    files = (named('metadata.json') and named('labels.csv')) or files
+    logs = named('customizations') or named('log.')
+    articles = named('articles') or [file for file in files if file not in logs]
+    if len(logs) == len(articles) == 1 and logs != articles:
+        return _read_table(_load_table(articles[0], settings), settings, _load_table(logs[0], settings))
+    files = (named('metadata.json') and named('labels.csv')) or files  # These two make up a review of SYNERGY.
     if len(files) == 1:
-        return _read_file(files[0], settings)
-    if len(files) <= MAX_SCREENERS and all(_suffix(file) in (*TABLE_SUFFIXES, '.txt') for file in files):
-        tables = [_table(file, settings) for file in files]
-        if not any(_tool(table) or _is_ris(table) or worklists.is_worklist(table) for table in tables):
-            return spreadsheet.read_spreadsheet(tables, settings)
+        is_report = suffix(files[0]) == '.json'
+        return (
+            eppi.read_coding_report(files[0]) if is_report else _read_table(_load_table(files[0], settings), settings)
+        )
+    if len(files) <= MAX_SCREENERS and all(map(is_table, files)):
+        tables = [_load_table(file, settings) for file in files]
+        if not any(
+            tool_behind(table) or _is_references(table) or worklist_files.is_worklist(table) for table in tables
+        ):
+            return read_spreadsheet(tables, settings)
     raise ValueError(
-        f'{name} holds several files ({", ".join(file.name for file in files[:5])}). '
+        f'There are several files ({", ".join(file.name for file in files[:5])}). '
         'Give the one to read, or only a spreadsheet for each screener.'
     )
 
 
-def _read_file(file: File, settings: Settings) -> Screening:
-    if _suffix(file) in PACKED_SUFFIXES:
-        raise ValueError(f'{file.name} lies inside an archive. Unpack that, and give {file.name} itself.')
-    if _suffix(file) in ('.xls', '.ods', '.numbers'):
+def _read_table(table: Table, settings: Settings, rayyan_log: Table | None = None) -> Screening:
+    """Read a worklist, a tool's export, or a reviewer's own sheet. Naming a decision column makes any table a sheet."""
+    references = _is_references(table)
+    table = asreview_export.notes_as_columns(table) if references else table
+    if worklist_files.is_worklist(table):
+        return worklist_files.read_worklist(table, settings)
+    tool = tool_behind(table)
+    if settings.label_column or not (tool or references or rayyan_log):
+        return read_spreadsheet([table], settings, sorted_by=tool.name if tool else '')
+    if rayyan_log:
+        return rayyan.read_rayyan(table, rayyan_log, settings.day_first)
+    if tool is None:
+        raise ValueError(f'{table.name} holds no screening decisions. Export it again, with the decisions.')
+    return tool.read(table, settings)
+
+
+def _load_table(file: File, settings: Settings) -> Table:
+    if suffix(file) in ('.xls', '.ods', '.numbers'):
         raise ValueError(f'Save {file.name} as xlsx or CSV, and give that file.')
-    if _suffix(file) == '.json':
-        return eppi.read_coding_report(file)
-    return _read_table(_table(file, settings), settings)
-
-
-def _table(file: File, settings: Settings) -> Table:
     return read_records(file, [*KNOWN_COLUMNS, *settings.named_columns])
 
 
-def _is_ris(table: Table) -> bool:
+def _is_references(table: Table) -> bool:
+    """Whether a table came from a RIS or BibTeX file."""
     return table.header == list(TAGS)
-
-
-def _read_table(table: Table, settings: Settings, log: Table | None = None) -> Screening:
-    ris = _is_ris(table)
-    table = asreview_export.notes_as_columns(table) if ris else table
-    tool = _tool(table)
-    if worklists.is_worklist(table):
-        return _read_worklist(table, tool, settings)
-    if settings.label_column or not (tool or ris or log):
-        return spreadsheet.read_spreadsheet([table], settings, sorted_by=tool)
-    if tool == 'Rayyan' and any(name in table for name in LABELS):
-        raise SettingError(
-            f"{table.name} has both Rayyan's decisions and a decision column of its own. Remove one of them. "
-            'To read only the column, name it with `label_column`.'
-        )
-    if tool == 'Rayyan' or log:
-        articles, log = (None, table) if rayyan.is_log(table) else (table, log)
-        return rayyan.read_rayyan(articles, log, settings.day_first)
-    if tool == 'ASReview':
-        return asreview_export.read_asreview(table, settings.day_first)
-    if tool == 'Abstrackr':
-        return abstrackr.read_abstrackr(table, settings.day_first)
-    if all(name in table for name in eppi.PROGRESS_COLUMNS):
-        return eppi.read_progress(table)
-    raise ValueError(
-        f'{table.name} holds no screening decisions. From Covidence, give the folder of stage files under their '
-        'exported names. From EPPI-Reviewer, give the JSON coding report.'
-    )
-
-
-def _tool(table: Table) -> str:
-    """The tool that wrote a table, or nothing. A sheet with a tool's ids and its own decisions is no export."""
-    has_label = any(name in table for name in LABELS)
-    if asreview_export.is_asreview(table):
-        return 'ASReview'
-    if rayyan.is_log(table) or rayyan.has_decisions(table) or (rayyan.has_keys(table) and not has_label):
-        return 'Rayyan'
-    if abstrackr.is_abstrackr(table):
-        return 'Abstrackr'
-    if any(all(name in table for name in names) for names in (('ShortTitle', 'ID', 'Included'), eppi.PROGRESS_COLUMNS)):
-        return 'EPPI-Reviewer'
-    return 'Covidence' if 'Covidence #' in table and not has_label else ''
-
-
-def _read_worklist(table: Table, tool: str, settings: Settings) -> Screening:
-    """A worklist's decisions are those that were typed into it, and those of any tool that it was screened in."""
-    votes = {}
-    if tool == 'ASReview':
-        votes[tool] = asreview_export.asreview_votes(table)
-    if tool == 'Rayyan':
-        votes[tool] = rayyan.rayyan_votes(table)
-    if 'decision' in table or settings.label_column:
-        typed = (
-            table
-            if not tool
-            else Table(table.name, ['decision'], [[cell] for cell in table.first('decision')], table.numbers)
-        )
-    else:
-        typed = worklists.noted_decisions(table)
-    decisions = read_decisions(typed, settings, explained=('draw', 'id', 'notes', *DETAILS))
-    # A duplicate of a record that was screened already adds nothing new, so it is a draw like any irrelevant one.
-    typed_votes = pd.DataFrame(decisions.votes)
-    typed_votes.loc[decisions.duplicate] = 0.0
-    return worklists.read_worklist(table, typed_votes.assign(**votes), decisions.fact)

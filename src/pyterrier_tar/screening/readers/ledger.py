@@ -6,10 +6,15 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ...formats.tarexp import read_tarexp
-from ..facts import READ
+from ...formats.tarexp_ledgers import read_tarexp
 from ..model import Screening
+from ..origins import READ
 from .assembly import assemble
+
+
+def is_ledger(path: Path) -> bool:
+    """Whether a path is a ledger, a checkpoint's folder, or a folder of checkpoints."""
+    return path.suffix.lower() == '.pgz' or any(path.glob('*ledger.pgz')) or any(path.glob('it_*/*ledger.pgz'))
 
 
 def read_ledger(path: Path) -> Screening:

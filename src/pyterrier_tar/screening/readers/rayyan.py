@@ -8,20 +8,25 @@ import pandas as pd
 from ...formats.cells import IRRELEVANT, MAYBE, RELEVANT, VOTES, as_votes, spelling
 from ...formats.tables import Table
 from ...stats.arrays import Floats
-from ..facts import guessed_size
 from ..model import Screening
-from .assembly import assemble, has_both_kinds, read_times
+from ..origins import LEAST_FAVOURABLE, READ, Grounds, guessed_order, guessed_size
+from ..settings import SettingError, Settings
+from .assembly import assemble, lists_unscreened_and_excluded, read_times
+from .decisions import has_own_decisions, has_usual_label, refuse_added_decisions
 from .descriptions import table_clues, table_details
 
 COLUMNS = ('created_at', 'article_id', 'key', 'value', 'notes')
-READING = (
-    "The order is that of each record's first vote, and each screener's latest vote counts. "
-    'The log does not say how the list was sorted: the verdict needs an order by relevance, or a random one.'
-)
+READING = "The order is that of each record's first vote, and each screener's latest vote counts."
+SORTING = guessed_order('The log does not say how the list was sorted, so it is taken to be by relevance or at random.')
 NO_LOG = 'Only customizations_log.csv has the times. Give the folder or zip that holds it and the articles.'
 
 _INCLUSION = re.compile(r'RAYYAN-INCLUSION:\s*\\?\{([^}]*)', re.IGNORECASE)
 _VOTE = re.compile(r'"([^"]*)"\s*(?:=>|:)\s*"([^"]*)"')
+
+
+def is_rayyan(table: Table) -> bool:
+    """Whether Rayyan wrote a table. One with Rayyan's keys and its own decisions is a reviewer's sheet."""
+    return is_log(table) or has_decisions(table) or (has_keys(table) and not has_own_decisions(table))
 
 
 def is_log(table: Table) -> bool:
@@ -44,9 +49,22 @@ def rayyan_votes(articles: Table) -> Floats:
     return _noted(articles).groupby(level=0)['vote'].mean().to_numpy()
 
 
+def read_one_file(table: Table, settings: Settings) -> Screening:
+    """Read the articles or the log on its own."""
+    articles, log = (None, table) if is_log(table) else (table, None)
+    return read_rayyan(articles, log, settings.day_first)
+
+
 def read_rayyan(articles: Table | None, log: Table | None, day_first: bool | None) -> Screening:
     """Read the articles, the log or both."""
     votes, notes, strays = _noted(articles) if articles else None, [READING] if log else [], 0
+    if articles and votes is not None:
+        if has_usual_label(articles):
+            raise SettingError(
+                f"{articles.name} has both Rayyan's decisions and a decision column of its own. Remove one of them. "
+                'To read only the column, name it with `label_column`.'
+            )
+        refuse_added_decisions(articles, votes.groupby(level=0)['vote'].mean().to_numpy())
     if log is not None:
         logged = _logged(log, day_first)
         if articles and votes is not None:
@@ -65,11 +83,12 @@ def read_rayyan(articles: Table | None, log: Table | None, day_first: bool | Non
     records = votes.drop_duplicates('docno')
     clues = (table_clues(articles) if articles else pd.DataFrame()).reindex(records.index, fill_value='')
     lowest = votes.groupby('docno', sort=False)['vote'].min().to_numpy()
-    whole = articles and not strays and (has_both_kinds(lowest) or np.isnan(lowest).all())
+    whole = articles and not strays and (lists_unscreened_and_excluded(lowest) or np.isnan(lowest).all())
     return assemble(
         'Rayyan export' if articles else 'Rayyan log',
         votes,
         size=guessed_size('a Rayyan export holds only what its filter showed') if whole else None,
+        facts=Grounds(order=SORTING if log else READ, priors=LEAST_FAVOURABLE),
         clues=clues.assign(**{'import': records['docno']}),
         unordered='' if log else NO_LOG,
         notes=tuple(notes),

@@ -1,11 +1,12 @@
 """Whether spreadsheets show the order of screening, and how that is known."""
 
+import numpy as np
 import pandas as pd
 
 from ...formats.cells import IRRELEVANT, RELEVANT
-from ..facts import GIVEN, Fact, guessed_order
 from ..model import Screening
 from ..order import sorted_by_decision
+from ..origins import GIVEN, Fact, guessed_order
 from ..settings import Settings
 from .sheets import RANKS, Sheet
 
@@ -33,20 +34,35 @@ def ordered_votes(sheets: list[Sheet], votes: pd.DataFrame) -> tuple[pd.DataFram
 
     Files without times have one order only if one of them holds every screened record.
     """
-    if all(sheet.timed for sheet in sheets):
-        return votes, ''
-    cast = votes[votes['vote'].notna()]
-    fullest = int(votes.groupby('sheet')['vote'].count().idxmax())
-    if len(sheets) > 1 and not cast['docno'].isin(cast['docno'][cast['sheet'] == fullest]).all():
-        return votes, f'The files do not show in which order the screeners took their turns. {ADD_ORDER}'
-    sheet, votes = sheets[fullest], votes.assign(step=votes['step'].where(votes['sheet'] == fullest))
-    if not sheet.order_name:
-        records = votes[votes['sheet'] == fullest].sort_index(kind='stable').drop_duplicates('docno')
-        decided = records['docno'].isin(cast['docno']).to_numpy()
-        if (decided[1:] > decided[:-1]).any():
-            row = sheet.table.numbers[int(records['step'].iloc[int(decided.argmin())])]
-            return votes, f'Row {row} is unscreened but later rows are not, so the rows may be sorted. {ADD_ORDER}'
+    screened = votes['docno'].isin(votes['docno'][votes['vote'].notna()])
+    if _work_was_split(votes, screened):
+        return votes, "The screeners have their own shares of the records, so one's run says nothing of another's."
+    if not all(sheet.timed for sheet in sheets):
+        fullest = int(votes.groupby('sheet')['vote'].count().idxmax())
+        in_fullest = votes['sheet'] == fullest
+        if not votes['docno'][screened].isin(votes['docno'][in_fullest & votes['vote'].notna()]).all():
+            return votes, f'The files do not show in which order the screeners took their turns. {ADD_ORDER}'
+        if sheets[fullest].restarts:
+            return votes, f'The numbers under {sheets[fullest].order_name!r} begin again part-way. Number them through.'
+        votes = votes.assign(step=votes['step'].where(in_fullest))
+    places = votes['step'].groupby(votes['docno'].to_numpy()).transform('min')
+    skipped = ~screened & (places < places[screened].max())
+    if skipped.any():
+        row = np.concatenate([sheet.table.numbers for sheet in sheets])[votes.index[skipped].min()]
+        return votes, (
+            f'Row {row} is unscreened but later records are not, so it was skipped or the rows were sorted. '
+            f'Decide each skipped record, or mark it Maybe. {"" if sheets[0].order_name else ADD_ORDER}'.strip()
+        )
     return votes, ''
+
+
+def _work_was_split(votes: pd.DataFrame, screened: pd.Series) -> bool:
+    """Whether some screener has records still to do, on a list that lacks some of those screened."""
+    waiting = votes['screener'][~screened & (votes['screener'] != '')].unique()
+    listed = votes[screened].groupby('screener')['docno'].nunique().reindex(waiting, fill_value=0)
+    return votes['screener'][votes['screener'] != ''].nunique() > 1 and bool(
+        (listed < votes['docno'][screened].nunique()).any()
+    )
 
 
 def looks_sorted(review: Screening, sheet: Sheet, settings: Settings) -> bool:

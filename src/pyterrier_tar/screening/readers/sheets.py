@@ -1,5 +1,6 @@
 """The columns of one table that a reviewer keeps: its decisions, ids, screeners, order and times."""
 
+import contextlib
 import dataclasses
 import re
 from pathlib import PurePath
@@ -14,16 +15,17 @@ from ...stats.arrays import Array, Bools, Floats
 from ..identity import usable_ids
 from ..settings import Settings
 from .assembly import read_times
-from .decisions import Decisions, read_decisions
+from .decisions import FEWEST_SIGNS, Decisions, read_decisions
 from .descriptions import CLUES, DETAILS
+from .rayyan import has_keys
 
 TIMES = ('screened at', 'timestamp', 'screened on', 'date screened', 'screening date', 'decision date', 'labeled at')
 RANKS = ('rank', 'position')
 ORDERS = ('order', 'screening order', *TIMES, *RANKS)
-IMPORT_NUMBERS = ('Covidence #', 'STUDY_ID', 'key')
-IDS = (*headings.IDS, *IMPORT_NUMBERS)
+IDS = (*headings.IDS, 'Covidence #', 'STUDY_ID', 'key')
 SCREENERS = ('screener', 'reviewer', 'reviewers', 'rater', 'screened by', 'user')
 OTHERS = ('seen', 'prior', 'doubtful', 'qid', 'collection_size', 'notes', '')
+"""Further columns that never hold a screener's decisions."""
 COLUMNS = (*headings.LABELS, *ORDERS, *IDS, *SCREENERS, 'seen', 'prior', 'title', 'abstract')
 
 EARLIEST_TIME, LATEST_TIME = 1e8, 5e9
@@ -37,7 +39,7 @@ class Sheet:
     """One table's records, without the rows that are marked as duplicates or are notes under it.
 
     ``rows`` has each row's ``id``, ``screener``, ``step``, ``time`` and ``set_aside``. ``order_name`` is the column
-    that the steps came from, or empty for the order of the rows.
+    that the steps came from, or empty for the order of the rows. ``step`` may place unscreened rows too.
     """
 
     table: Table
@@ -51,9 +53,28 @@ class Sheet:
         return _are_times(self.rows['step'].to_numpy())
 
     @property
+    def restarts(self) -> bool:
+        """Whether a screener's positions begin again further down. Numbers of batches repeat too, but side by side."""
+        steps = self.rows.dropna(subset='step')[['screener', 'step']].sort_values('screener', kind='stable')
+        return not self.timed and steps.duplicated().sum() >= FEWEST_SIGNS and not (steps['step'].diff() == 0).any()
+
+    @property
+    def import_numbers(self) -> pd.Series | None:
+        """The numbers that a tool gave the records as it imported them. A reviewer's own may follow any order."""
+        table = self.table
+        if 'Covidence #' in table or is_metagear(table) or has_keys(table):
+            return table.first('Covidence #', 'STUDY_ID' if is_metagear(table) else 'key')
+        return None
+
+    @property
     def in_row_order(self) -> bool:
         """Whether the steps say no more than the order of the rows does."""
         return bool(self.rows['step'].dropna().is_monotonic_increasing)
+
+
+def is_metagear(table: Table) -> bool:
+    """Whether a table has metagear's columns, for single or dual screening."""
+    return 'STUDY_ID' in table and ('REVIEWERS' in table or 'REVIEWERS_A' in table)
 
 
 def read_sheet(table: Table, settings: Settings, guess_order: bool, one_of_several: bool) -> Sheet:
@@ -75,11 +96,15 @@ def read_sheet(table: Table, settings: Settings, guess_order: bool, one_of_sever
         return read_times(table[name].where(decided, ''), settings.day_first)
 
     time_name = _time_column(table, decided)
-    usual_order = next((name for name in ORDERS if name in table), time_name)
+    usual_order = next((name for name in ORDERS if table.first(name).str.contains(r'\d').any()), time_name)
     order_name = settings.order_column or (usual_order if guess_order else '')
     steps = seconds(order_name) if order_name else np.arange(len(table), dtype=float)
     times = seconds(time_name) if time_name and not _are_times(steps) else steps
     times = np.where(times > LATEST_TIME, times / 1000, times)  # Some programs count milliseconds.
+    if order_name:
+        with contextlib.suppress(ValueError):  # The unscreened rows may hold anything here.
+            every_step = read_times(table[order_name], settings.day_first)
+            steps = every_step if np.array_equal(every_step[decided], steps[decided], equal_nan=True) else steps
     screeners: Array = column(settings.screener_column, *SCREENERS).to_numpy()
     rows = {
         'id': usable_ids(column(settings.id_column, *IDS)),
@@ -92,6 +117,7 @@ def read_sheet(table: Table, settings: Settings, guess_order: bool, one_of_sever
 
 
 def _are_times(steps: Floats) -> bool:
+    """Whether no step is too small to be a time. That holds for a column that is still empty, too."""
     return bool(np.fmin.reduce(steps, initial=np.inf) > EARLIEST_TIME)
 
 

@@ -11,21 +11,27 @@ import pandas as pd
 
 from ...formats.cells import as_counts
 from ...formats.tables import Table
-from ..facts import READ, Fact, Facts, guessed_size
 from ..identity import record_numbers
 from ..model import Screening
+from ..origins import LEAST_FAVOURABLE, READ, Fact, Grounds, guessed_size
 from ..settings import Settings
 from .assembly import assemble
 from .decisions import is_joint
 from .descriptions import table_clues, table_details
 from .sheet_order import SORTED, looks_sorted, order_fact, ordered_votes
-from .sheets import IMPORT_NUMBERS, SCREENERS, Sheet, read_sheet
+from .sheets import SCREENERS, Sheet, is_metagear, read_sheet
 
 FOOTER_ROWS = 2
 """So few rows without a decision may be notes under the table, and are no sign that it lists every record."""
 
 SYNERGY, METAGEAR = 'SYNERGY labels', 'metagear files'
-CAUTIOUS_IDENTITY = Fact('guessed')
+LONG_SHEET = 100
+NONE_BLANK = Fact(
+    'guessed',
+    'No decision is blank, so every row is taken as screened. A column that was filled with 0 or FALSE looks the same.',
+    'in_order',
+    'If each row was read, add `in_order=True`. If not, clear the decisions of the unread rows.',
+)
 UNMATCHED_SCREENERS = Fact(
     'guessed',
     "No title or repeated id shows which of the screeners' rows are one record, so each row is taken as a record.",
@@ -48,10 +54,11 @@ def read_spreadsheet(tables: Sequence[Table], settings: Settings, sorted_by: str
     votes, unordered = ordered_votes(sheets, _votes(sheets, rows))
     if sorted_by and not settings.order_column:
         unordered = f'{sorted_by} does not write its rows in screening order.'
-    facts = Facts(
-        identity=CAUTIOUS_IDENTITY if settings.id_column or _can_match(rows, clues['title']) else UNMATCHED_SCREENERS,
-        decisions=max((sheet.decisions.fact for sheet in sheets), key=lambda fact: fact.origin == 'guessed'),
+    facts = Grounds(
+        identity=LEAST_FAVOURABLE if settings.id_column or _can_match(rows, clues['title']) else UNMATCHED_SCREENERS,
+        decisions=_decisions_fact(sheets, votes, source),
         order=READ if unordered else order_fact(first, settings),
+        priors=READ if settings.prior_column or 'prior' in first.table else LEAST_FAVOURABLE,
     )
     marked_duplicates = max(sheet.decisions.duplicate.sum() for sheet in sheets)
     review = assemble(
@@ -77,15 +84,23 @@ def read_spreadsheet(tables: Sequence[Table], settings: Settings, sorted_by: str
 def _source(table: Table, settings: Settings) -> str:
     if 'label_included' in table and 'openalex_id' in table and not settings.label_column:
         return SYNERGY
-    if 'STUDY_ID' in table and ('REVIEWERS' in table or 'REVIEWERS_A' in table):
+    if is_metagear(table):
         return METAGEAR
     return 'buscar table' if 'seen' in table else 'spreadsheet'
 
 
+def _decisions_fact(sheets: list[Sheet], votes: pd.DataFrame, source: str) -> Fact:
+    """A guess about the columns comes first. After that, a long sheet without blanks or times may be prefilled."""
+    fact = max((sheet.decisions.fact for sheet in sheets), key=lambda fact: fact.origin == 'guessed')
+    voted = votes.groupby('docno', sort=False)['vote'].count() > 0
+    could_be_prefilled = source == 'spreadsheet' and not sheets[0].timed and len(voted) >= LONG_SHEET
+    return NONE_BLANK if fact.origin != 'guessed' and could_be_prefilled and (~voted).sum() <= FOOTER_ROWS else fact
+
+
 def _size(votes: pd.DataFrame) -> Fact | None:
     unscreened = votes.groupby('docno', sort=False)['vote'].count() == 0
-    listed = unscreened.sum() > min(FOOTER_ROWS, len(unscreened) / 10)
-    return guessed_size('rows may have been left out of it') if listed else None
+    has_unscreened = unscreened.sum() > min(FOOTER_ROWS, len(unscreened) / 10)
+    return guessed_size('rows may have been left out of it') if has_unscreened else None
 
 
 def _clues(sheets: list[Sheet], ids: pd.Series) -> pd.DataFrame:
@@ -93,8 +108,9 @@ def _clues(sheets: list[Sheet], ids: pd.Series) -> pd.DataFrame:
     clues = table_clues(*(sheet.table for sheet in sheets))
     clues['title'] = clues.get('title', '')
     clues['untitled id'] = ids.where(clues['title'] == '', '')
-    if any(name in sheets[0].table for name in IMPORT_NUMBERS):
-        clues['import'] = np.concatenate([sheet.table.first(*IMPORT_NUMBERS) for sheet in sheets])
+    numbers = [sheet.import_numbers for sheet in sheets]
+    if all(column is not None for column in numbers):
+        clues['import'] = pd.concat(numbers, ignore_index=True)
     return clues
 
 

@@ -17,11 +17,12 @@ class Fact(NamedTuple):
 
 
 READ, GIVEN = Fact('read'), Fact('given')
+LEAST_FAVOURABLE = Fact('guessed')
 
 GIVE_TOTAL = 'Give the number of records in the review, screened or not and without duplicates, with `total`.'
 
 
-class Facts(NamedTuple):
+class Grounds(NamedTuple):
     """How many records there are, which rows are one record, what was decided, and in what order.
 
     The order has two parts: the sequence of the decisions, and how many at its start were ``priors``. So has what was
@@ -52,5 +53,8 @@ def guessed_bulk(count: int) -> Fact:
 
 def guessed_order(statement: str) -> Fact:
     """A guess about the order of screening."""
-    advice = 'If you read each record in this order, and the order was by relevance or random, add `in_order=True`.'
+    advice = (
+        'If each record was read in this order, from one list that all screeners shared, unfiltered and sorted by '
+        'relevance or at random, add `in_order=True`.'
+    )
     return Fact('guessed', statement, 'in_order', advice)

@@ -11,15 +11,20 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ...formats.cells import inert
+from ...formats.cells import IRRELEVANT, as_numbers_or_nan, inert
 from ...formats.files import check_records, redact
 from ...formats.ris import ris_text
 from ...formats.saving import Kind, save
 from ...formats.tables import Table
 from ...stats.arrays import Ints
-from ..facts import GIVE_TOTAL, READ, Fact, guessed_bulk
 from ..model import Draw, Screening
+from ..origins import GIVE_TOTAL, READ, Fact, guessed_bulk
+from ..settings import Settings
+from .asreview_export import asreview_votes, is_asreview
 from .assembly import assemble
+from .decisions import read_decisions
+from .descriptions import DETAILS
+from .rayyan import has_decisions, rayyan_votes
 
 VERSION = 2
 """Version 2 adds the counts of Maybe, conflicts and bulk exclusions, and whether the review's size was guessed."""
@@ -57,17 +62,33 @@ def is_worklist(table: Table) -> bool:
     return ('draw' in table and 'decision' in table) or any(_NAME in note.lower() for note in table.first('notes'))
 
 
-def noted_decisions(table: Table) -> Table:
+def _noted_decisions(table: Table) -> Table:
     """The decisions of a RIS worklist, typed into each record's notes as in ``decision: yes``."""
     words = table.first('notes').str.extract(r'(?i)decision: *(not \w+|(?!pyterrier)[\w?]*)', expand=False).fillna('')
     return Table(table.name, ['decision'], [[word] for word in words], table.numbers)
 
 
-def read_worklist(table: Table, votes: pd.DataFrame, decisions: Fact = READ) -> Screening:
-    """The whole review: the counts when the list was drawn, and a record for each draw, screened or not.
+def _votes(table: Table, settings: Settings) -> tuple[pd.DataFrame, Fact]:
+    """A column for each screener who typed decisions into the worklist, and for any tool that it was screened in."""
+    from_tools = {}
+    if is_asreview(table):
+        from_tools['ASReview'] = asreview_votes(table)
+    if has_decisions(table):
+        from_tools['Rayyan'] = rayyan_votes(table)
+    typed = table if 'decision' in table or settings.label_column else _noted_decisions(table)
+    if from_tools and not settings.label_column:  # The tool's further columns are no decisions.
+        typed = Table(table.name, ['decision'], [[cell] for cell in typed['decision']], table.numbers)
+    decisions = read_decisions(typed, settings, explained=('draw', 'id', 'notes', *DETAILS))
+    votes = pd.DataFrame(decisions.votes)
+    votes.loc[decisions.duplicate] = (
+        IRRELEVANT  # A duplicate adds nothing new, so it is a draw like any irrelevant one.
+    )
+    return votes.assign(**from_tools), decisions.fact
 
-    ``votes`` has a row for each row of the table, and a column for each screener.
-    """
+
+def read_worklist(table: Table, settings: Settings) -> Screening:
+    """The whole review: the counts when the list was drawn, and a record for each draw, screened or not."""
+    votes, decisions = _votes(table, settings)
     numbers, draw, size_known = _marks(table)
     draws = np.arange(1, draw.total - draw.screened + 1)
     listed = [pd.DataFrame({'docno': draws, 'vote': np.nan})]
@@ -79,6 +100,11 @@ def read_worklist(table: Table, votes: pd.DataFrame, decisions: Fact = READ) -> 
         rows.assign(step=rows['docno'].astype(float)),
         size=READ if size_known else Fact('guessed', guess, 'total', GIVE_TOTAL),
     )
+    if (differs := np.abs(as_numbers_or_nan(table.first('draw'), whole=True) - numbers) > 0).any():
+        raise ValueError(
+            f'In row {table.numbers[int(differs.argmax())]} of {table.name}, the draw in the notes is not that under '
+            '"draw". Leave both columns as they were written.'
+        )
     in_draw_order = 'draw' in table and np.array_equal(numbers, draws)
     return dataclasses.replace(
         sample,
