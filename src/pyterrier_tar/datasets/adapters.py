@@ -48,11 +48,8 @@ class IrDatasetsSource:
         return pd.DataFrame(self._dataset.queries_iter()).rename(columns={'query_id': 'qid'})
 
     def get_qrels(self, variant: str = 'relevance') -> pd.DataFrame:
-        return (
-            pd.DataFrame(self._dataset.qrels_iter())
-            .filter(['query_id', 'doc_id', variant])
-            .rename(columns={variant: 'label'})
-        )
+        qrels = pd.DataFrame(self._dataset.qrels_iter())
+        return qrels.filter(['query_id', 'doc_id', variant]).rename(columns={variant: 'label'})
 
     def get_corpus_iter(self) -> Iterator[dict[str, Any]]:
         return ({**document._asdict(), 'docno': document.doc_id} for document in self._dataset.docs_iter())
@@ -84,7 +81,7 @@ class AdaptedDataset(ReviewDataset):
         self.source, self.name = source, name or _source_name(source)
         self.synthetic = isinstance(source, ReviewDataset) and source.synthetic
         self._given_topics, self._query, self._shares_corpus = topics, query, _shares_corpus(source)
-        self._qrels = {} if qrels is None else {'': qrels}
+        self._qrels = {} if qrels is None else {'': qrels}  # The keys are variants, and '' is the default one.
         self._pools: dict[tuple[str, str], Judgements] = {}
         self._corpora: dict[str | None, tuple[pd.DataFrame, pd.Index]] = {}
 

@@ -34,7 +34,7 @@ class Inert:
         self.state = state
 
 
-class Reader(pickle.Unpickler):
+class InertUnpickler(pickle.Unpickler):
     """Refuses names outside the allow-list, or if ``trusted`` makes them inert too."""
 
     def __init__(self, data: bytes, trusted: bool):
@@ -64,7 +64,7 @@ def read_pickle(path: Path, trusted: bool) -> Any:
             if file.read(1):
                 raise ValueError(f'it unpacks to more than the limit for its size, {limit // 10**6:,} MB')
         _check_steps(data)
-        return Reader(data, trusted).load()
+        return InertUnpickler(data, trusted).load()
     except (gzip.BadGzipFile, zlib.error, EOFError, pickle.UnpicklingError, MemoryError, OverflowError,
             AttributeError, LookupError, TypeError, ValueError) as error:  # fmt: skip
         cause = str(error) or 'it is damaged'

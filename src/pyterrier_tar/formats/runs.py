@@ -46,7 +46,7 @@ def read_run(path: str | os.PathLike[str], actions: bool = False, *, order: str 
     run = _distinct(run.assign(minus_score=-run['score']), SORT_KEYS[order], path, 'first')
     run = run if actions else run[run['action'] != NOT_SHOWN]
     run = run.assign(rank=run.groupby('topic_number').cumcount())
-    return run[['qid', 'docno', 'rank', 'score', *['action'] * actions]].reset_index(drop=True)
+    return run[['qid', 'docno', 'rank', 'score', *(['action'] if actions else [])]].reset_index(drop=True)
 
 
 def read_qrels(path: str | os.PathLike[str]) -> pd.DataFrame:
@@ -88,9 +88,8 @@ def _distinct(
     lines: pd.DataFrame, keys: list[str], path: str | os.PathLike[str], keep: Literal['first', 'last']
 ) -> pd.DataFrame:
     """Each topic's lines together, in the order of ``keys`` and then of the file, without repeated documents."""
-    kept = lines.sort_values(['topic_number', *keys], kind='stable').drop_duplicates(
-        ['topic_number', 'docno'], keep=keep
-    )
+    ordered = lines.sort_values(['topic_number', *keys], kind='stable')
+    kept = ordered.drop_duplicates(['topic_number', 'docno'], keep=keep)
     if repeats := len(lines) - len(kept):
         warnings.warn(f'{path} repeats documents: kept the {keep} line of each and dropped {repeats:,}.', stacklevel=3)
     return kept

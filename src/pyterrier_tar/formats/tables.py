@@ -86,6 +86,8 @@ class Table:
 
 
 class _Header(NamedTuple):
+    """A candidate for the header: how many ``known`` names and filled cells it has, and its ``row`` from 0."""
+
     known: int
     width: int
     row: int
@@ -168,19 +170,20 @@ def _check_cells(content: bytes, name: str) -> None:
 def _span(cells: list[tuple[bytes, bytes]]) -> int:
     """The size of the rectangle from A1 that holds cells such as ``(b'AB', b'12')``."""
     letters = max({column for column, _ in cells}, key=lambda column: (len(column), column), default=b'')
-    width = sum((letter - 64) * 26**power for power, letter in enumerate(reversed(letters)))
+    width = sum((letter - ord('A') + 1) * 26**power for power, letter in enumerate(reversed(letters)))
     return width * max((int(row) for _, row in cells), default=0)
 
 
 def _find_header(rows: Iterable[Row], keys: set[str]) -> _Header:
     """The first row with the most known names. One name alone may be a value, so it must look like a header too."""
     corner = (row[:HEAD_COLUMNS] for row in itertools.islice(rows, HEAD_ROWS))
-    head = [[column_key(cell) for cell in row if _filled([cell])] for row in corner]
+    head = [[column_key(cell) for cell in row if _has_content([cell])] for row in corner]
     best, widest = _Header(0, 0, 0), 0
     for number, cells in enumerate(head):
         known = len(keys.intersection(cells))
-        opens = len(cells) > widest or (len(cells) == 1 and number < 4 and head.count(cells) == 1)
-        if (known > best.known and (known > 1 or opens)) or (not best.known and len(cells) > widest):
+        # A header is wider than the titles above it. In a table of one column, it is near the top and never repeats.
+        looks_like_header = len(cells) > widest or (len(cells) == 1 and number < 4 and head.count(cells) == 1)
+        if (known > best.known and (known > 1 or looks_like_header)) or (not best.known and len(cells) > widest):
             best = _Header(known, len(cells), number)
         widest = max(widest, len(cells))
     return best
@@ -196,9 +199,9 @@ def _table(name: str, rows: Iterable[Row], found: _Header) -> Table:
         cells += len(row)
         if number > MAX_ROWS or cells > MAX_CELLS:
             raise ValueError(f'{name} is past the limit of {MAX_ROWS:,} rows or {MAX_CELLS:,} cells, empty or not.')
-        if len(row) > len(header) and _filled(row[len(header) :]):
+        if len(row) > len(header) and _has_content(row[len(header) :]):
             raise ValueError(f'Row {number} of {name} has more cells than the header. Export or save the file again.')
-        if _filled(row):
+        if _has_content(row):
             if (missing := len(header) - len(row)) > 0:
                 row, cells = [*row, *[''] * missing], cells + missing
             body.append(row)
@@ -207,7 +210,7 @@ def _table(name: str, rows: Iterable[Row], found: _Header) -> Table:
     return Table(name, header, body, numbers)
 
 
-def _filled(row: Row) -> bool:
+def _has_content(row: Row) -> bool:
     for cell in row:  # noqa: SIM110 (A generator here doubles the cost of every row.)
         if not isinstance(cell, str) or cell.strip(BLANKS):
             return True

@@ -14,7 +14,7 @@ from ..stats.arrays import Array, Ints
 from .history import ReviewHistory, import_review_history
 from .pickles import Inert, as_array, read_pickle
 
-CONTROL = -1
+CONTROL_ROUND = -1
 LEDGERS = ('ledger.pgz', 'frozenledger.pgz')
 
 
@@ -92,16 +92,16 @@ def import_tarexp(
     rows = rows[record[rows, 0].argsort(kind='stable')]
     rounds = as_whole_numbers(record[rows, 0], 'round')
     screened = pd.DataFrame({'qid': qid, 'docno': names[rows], 'label': record[rows, 1]})
-    apart = rounds == CONTROL
-    rounds = rounds[~apart]
+    is_control = rounds == CONTROL_ROUND
+    rounds = rounds[~is_control]
     scores = {} if saved_scores is None else saved_scores
     if not isinstance(scores, Mapping):
         raise ValueError('saved_scores must map each round to the scores of all the documents.')
-    events = screened[~apart].assign(rank=np.arange(len(rounds)), round=rounds)
+    events = screened[~is_control].assign(rank=np.arange(len(rounds)), round=rounds)
     return import_review_history(
         events.assign(prior=rounds == 0) if np.count_nonzero(rounds == 0) > 1 else events,
         score_snapshots=_snapshots(scores, rounds, names, qid) if scores else None,
-        control=screened[apart].reset_index(drop=True),
+        control=screened[is_control].reset_index(drop=True),
         metadata={
             'format': 'tarexp',
             'collection_size': size,

@@ -240,12 +240,3 @@ def _outputs(qrels: pd.DataFrame, run: pd.DataFrame) -> Iterator[tuple[Any, Rule
         else:
             size = None if PARTIAL_QRELS in run else match.known_size
         yield qrels['query_id'].array[judged_rows[qid]][0], RuleOutput(qid, match, size)
-
-
-def __getattr__(name: str) -> object:
-    """Serves the names that have moved, until their importers follow."""
-    if name in ('sign_test', 'as_times', 'AmbiguousDates', 'coverage_summary', 'reliability_summary'):
-        import importlib
-
-        return getattr(importlib.import_module('..reports.significance', __package__), name)
-    raise AttributeError(name)

@@ -102,7 +102,7 @@ def _screened(topic: Topic, match: Match, prefix: Array, controls: Array, report
     """One topic from its ids. A topic that has no size yet gets that of its ranked, judged and control documents."""
     sample = Sample(topic.positions(controls), match.judgements.labels(controls)) if len(controls) else None
     unknown = 0 if sample is None else int(((sample.positions == 0) & (match.judgements.places(controls) < 0)).sum())
-    if 0 < unknown == len(controls) and match.judgements.coverage is not Coverage.RELEVANT_ONLY:
+    if unknown and unknown == len(controls) and match.judgements.coverage is not Coverage.RELEVANT_ONLY:
         raise match.judgements.foreign_ids(controls, 'control')
     screened = screened_with_controls(topic, _mark_reviewed(topic, match.docnos, prefix), sample)
     cost = max(screened.cost, reported_cost)

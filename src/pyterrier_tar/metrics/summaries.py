@@ -179,12 +179,3 @@ def read_tasks(results: pd.DataFrame, measures: Sequence[str], reader: str, othe
     numbers = {name: tasks[name].to_numpy(float, na_value=np.nan) for name in measures}
     failed = tasks['error'].notna() if 'error' in tasks else False
     return tasks.assign(**numbers, failed=failed, scored=tasks['relevant_total'].astype(float) > 0)
-
-
-def __getattr__(name: str) -> object:
-    """Serves the names that have moved, until their importers follow."""
-    if name in ('sign_test', 'as_times', 'AmbiguousDates', 'coverage_summary', 'reliability_summary'):
-        import importlib
-
-        return getattr(importlib.import_module('.rates', __package__), name)
-    raise AttributeError(name)

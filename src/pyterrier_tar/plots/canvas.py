@@ -21,14 +21,14 @@ PAGE_WIDTH = 180
 MM_PER_INCH = 25.4
 MM_PER_CHARACTER = 1.45
 MM_PER_LINE = 3.1
-FONT = 7
+FONT_SIZE = 7
 
 BLUE, VERMILLION, GREEN, ORANGE, PURPLE, SKY = '#0072B2', '#D55E00', '#009E73', '#E69F00', '#CC79A7', '#56B4E9'
 PALETTE = BLUE, VERMILLION, GREEN, ORANGE, PURPLE, SKY
 """Okabe and Ito's colours, which stay distinct under the common kinds of colour blindness."""
 
 INK, GREY = '#222222', '#999999'
-PLAIN = {'fontsize': FONT, 'parse_math': False, 'usetex': False}
+PLAIN = {'fontsize': FONT_SIZE, 'parse_math': False, 'usetex': False}
 """Text properties under which a name with ``$`` or ``_`` is shown as it is."""
 
 
@@ -55,7 +55,7 @@ def new_panel(figure: 'Figure', *place: Any, title: str = '', x: str = '', y: st
     """A pair of axes at ``place`` in the figure's grid, with plain labels."""
     axes = figure.add_subplot(*place, **properties)
     axes.spines[['top', 'right']].set_visible(False)
-    axes.tick_params(labelsize=FONT, length=2)
+    axes.tick_params(labelsize=FONT_SIZE, length=2)
     axes.set_title(title, y=1, pad=3, **PLAIN)
     axes.set_xlabel(x, **PLAIN)
     axes.set_ylabel(y, **PLAIN)
@@ -72,7 +72,7 @@ def add_legend(figure: 'Figure') -> None:
         entry_width = 7 + MM_PER_CHARACTER * max(map(len, entries))
         columns = max(int(figure.get_figwidth() * MM_PER_INCH / entry_width), 1)
         style = {'loc': 'outside lower center', 'frameon': False, 'columnspacing': 1, 'handletextpad': 0.4}
-        legend = figure.legend(entries.values(), entries, fontsize=FONT, ncols=columns, handlelength=1.4, **style)
+        legend = figure.legend(entries.values(), entries, fontsize=FONT_SIZE, ncols=columns, handlelength=1.4, **style)
         for text in legend.get_texts():
             text.set(**PLAIN)
         figure.set_figheight(figure.get_figheight() + (2 + 3.7 * math.ceil(len(entries) / columns)) / MM_PER_INCH)

@@ -14,7 +14,7 @@ from .canvas import INK, PLAIN, wrap
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-TIE = 4
+TIE_DISTANCE = 4
 """Markers nearer than this cover each other, so they share one label."""
 DISTANCES = np.repeat([5, 12, 19, 26, 34, 44, 56], 7)
 DIRECTIONS = np.tile([(1, 0), (-1, 0), (0, 1), (1, 1), (-1, 1), (1, -1), (-1, -1)], (7, 1))
@@ -32,8 +32,8 @@ def label_points(axes: 'Axes', points: Floats, names: Sequence[str], separator: 
     on_page = axes.transData.transform(points) * scale
     ties: dict[int, list[int]] = {}
     for index in np.argsort(points[:, 0], kind='stable'):
-        first = next((first for first in ties if np.linalg.norm(on_page[first] - on_page[index]) < TIE), index)
-        ties.setdefault(first, []).append(index)
+        covering = (first for first in ties if np.linalg.norm(on_page[first] - on_page[index]) < TIE_DISTANCE)
+        ties.setdefault(next(covering, index), []).append(index)
     line = {'arrowstyle': '-', 'color': INK, 'linewidth': 0.4, 'shrinkA': 0, 'shrinkB': 2, 'patchA': None}
     texts = [
         axes.annotate(
@@ -66,14 +66,13 @@ def _arrange(centres: Floats, sizes: Floats, frame: Floats) -> tuple[Floats, Arr
     outside = np.sum((boxes[..., :2] < frame[:2]) | (boxes[..., 2:] > frame[2:]), axis=-1) > 0
     labels, rng, results = np.arange(len(centres)), np.random.default_rng(0), []
     for _ in range(ATTEMPTS):
+        # Each search starts from the 14 nearest places, and moves every label three times.
         places, costs = rng.integers(14, size=len(labels)), np.zeros(len(labels))
         for label in np.tile(rng.permutation(labels), 3):
             others = labels[labels != label]
-            obstacles, other_lines = (
-                np.vstack([boxes[others, places[others]], markers[others]]),
-                lines[others, places[others]],
-            )
-            crossed = _touches(boxes[label], other_lines) * 1 + _touches(lines[label], obstacles).any(axis=1)
+            obstacles = np.vstack([boxes[others, places[others]], markers[others]])
+            other_lines = lines[others, places[others]]
+            crossed = _touches(boxes[label], other_lines).astype(int) + _touches(lines[label], obstacles).any(axis=1)
             cost = OUTSIDE * outside[label] + COVERING * _touches(boxes[label], obstacles) + THROUGH * crossed
             cost = cost + CROSSING * _touches(lines[label], other_lines).any(axis=1) + np.linalg.norm(OFFSETS, axis=1)
             places[label], costs[label] = cost.argmin(), cost.min()

@@ -48,14 +48,14 @@ class Judgements:
 
     def labels(self, docnos: Array) -> Bools:
         """Which of some text ids are relevant."""
-        return np.append(self.relevant, False)[self.places(docnos)]
+        return Match(self, docnos, self.places(docnos)).labels
 
     def match(self, docnos: Array, where: str = 'the ranking') -> 'Match':
         """Look up a ranking's text ids. Repeats, and ids that are evidently of another kind, are refused."""
         match = Match(self, docnos, self.places(docnos))
         if match.unjudged or np.bincount(match.places).max(initial=0) > 1:
             require_distinct(docnos, self.qid, where)
-        if 0 < len(docnos) == match.unjudged and self.coverage is not Coverage.RELEVANT_ONLY:
+        if len(docnos) and match.unjudged == len(docnos) and self.coverage is not Coverage.RELEVANT_ONLY:
             raise self.foreign_ids(docnos, where)
         if self.coded_1_and_2 and len(docnos) and not match.unjudged:
             raise ValueError(f'The label column of the qrels {CODED_1_AND_2}')
@@ -94,7 +94,7 @@ class Match:
     @cached_property
     def labels(self) -> Bools:
         """Which ranked documents are relevant."""
-        return np.append(self.judgements.relevant, False)[self.places]
+        return np.append(self.judgements.relevant, False)[self.places]  # A place of -1 picks the added False.
 
     @cached_property
     def unjudged(self) -> int:

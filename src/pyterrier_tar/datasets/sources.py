@@ -1,1 +1,0 @@
-from .collection import open_dataset as open_dataset

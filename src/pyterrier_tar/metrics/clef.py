@@ -1,1 +1,0 @@
-from .clef_scripts import clef_metrics as clef_metrics

@@ -1,1 +1,0 @@
-from .one_stop import plot_stop as plot_stop

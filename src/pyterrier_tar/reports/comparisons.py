@@ -1,1 +1,0 @@
-from .significance import paired_comparisons as paired_comparisons
