@@ -5,7 +5,8 @@ import pytest
 from reviews import trajectory
 
 import pyterrier_tar as tar
-from pyterrier_tar.rules.records import ROUND, ROUND_SCORES, RecordRule, by_round
+from pyterrier_tar.rules.records import ROUND, ROUND_SCORES, by_round
+from pyterrier_tar.rules.snapshots import RecordRule
 
 SCORED = trajectory([1, 0, 0], score=[0.9, 0.5, 0.1], score_imputed=[False, False, True])
 ROUNDS = trajectory([1, 0, 0, 0], round=[0, 1, 1, 2], round_scores=list(np.arange(12).reshape(4, 3) / 12))

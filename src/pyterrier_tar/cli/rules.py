@@ -25,6 +25,6 @@ def run(arguments: argparse.Namespace) -> None:
         rules = table[table['promise'] == promise]
         if len(rules):
             print(f'{promise}: {meaning}')
-            print(
-                *(f'  {row.rule:<23} {row.family:<11} needs: {row.needs}' for row in rules.itertuples()), '', sep='\n'
-            )
+            for row in rules.itertuples():
+                print(f'  {row.rule:<23} {row.family:<11} needs: {row.needs}')
+            print()

@@ -99,7 +99,7 @@ class Walk:
         self.rule, self.topic = rule, topic
         self.pool = Pool(rule, topic, sample)
         self.planned: Ints = np.asarray(rule.checkpoints(self.pool), dtype=np.int64)
-        if (self.planned[1:] < self.planned[:-1]).any():
+        if np.count_nonzero(self.planned[1:] < self.planned[:-1]):
             raise ValueError(f'The checkpoints of {type(rule).__name__} must be in rising order.')
         self.schedule = self.planned[: self.planned.searchsorted(len(topic), 'right')]
         self.judged, self.stops = self._looks()

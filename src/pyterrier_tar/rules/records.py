@@ -1,20 +1,14 @@
-"""What a ranker records for rules: columns with an entry a round, and the frames that can stand in for them."""
+"""What a ranker records for rules: probabilities, features, and columns with an entry for each round."""
 
-import dataclasses
-from collections.abc import Iterator
-from functools import cached_property
-from typing import Annotated, Any, NamedTuple
+from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from ..pools.columns import as_numbers, as_whole_numbers, group_rows, text_ids
+from ..pools.columns import as_numbers
 from ..replay.facts import Input
-from ..replay.parameters import Frame, for_topic
 from ..replay.rounds import RoundRecord
-from ..replay.rule import StoppingRule
-from ..replay.views import Pool, Seen
-from ..stats.arrays import Array, Floats, Ints
+from ..replay.views import Pool
+from ..stats.arrays import Floats
 from ..stats.exact import NOISE
 
 ROUND = Input('round', 'Every simulated ranker records it.', ahead=True, optional=True)
@@ -23,72 +17,6 @@ ROUND_SCORES = Input(
     "The 'cal' ranker, tar.CAL, records it; or pass score_snapshots with columns qid, docno, index and score.",
     ahead=True,
 )
-
-
-SnapshotFrame = Annotated[pd.DataFrame, Frame('qid', 'docno', 'index', 'score')]
-CheckpointFrame = Annotated[pd.DataFrame, Frame('qid', 'index')]
-
-
-class Snapshots(NamedTuple):
-    """The pool's probabilities, with one column a model, and how many documents had been reviewed when each scored.
-
-    Rows follow the ranking; any documents that it lacks come last.
-    """
-
-    indices: Ints
-    scores: Floats
-
-    def latest(self, n: Any) -> Any:
-        """The column of the newest model that existed after ``n`` documents; -1 if none did."""
-        return self.indices.searchsorted(n, 'right') - 1
-
-
-class RecordRule(StoppingRule):
-    """A rule that can take its records from several places, so that no one column is demanded up front."""
-
-    def columns(self) -> Iterator[tuple[str, Input]]:
-        return ((name, _optional(declared)) for name, declared in super().columns())
-
-    def _snapshots(self, view: Pool | Seen) -> Snapshots:
-        """The models of ``score_snapshots``, or else of the ``round_scores`` column.
-
-        Only those that were fitted by the end of what is ``Seen`` have their scores; for a ``Pool``, none has.
-        """
-        pool = view.pool if isinstance(view, Seen) else view
-        models = pool.once('snapshots', lambda: self._read_snapshots(pool))
-        fitted = models.latest(view.last) + 1 if isinstance(view, Seen) else 0
-        return models._replace(scores=models.scores[:, :fitted])
-
-    def _given_checkpoints(self, pool: Pool) -> Ints | None:
-        """The topic's ``review_checkpoints``, if there are any."""
-        depths = for_topic(self._checkpoint_table, pool.qid, 'review_checkpoints')
-        return None if depths is None else _without_priors(pool, depths)
-
-    def _read_snapshots(self, pool: Pool) -> Snapshots:
-        if self._snapshot_table is not None:
-            return _pivot(pool, *for_topic(self._snapshot_table, pool.qid, 'score_snapshots'))
-        ends, scores = by_round(pool, 'round_scores')
-        if pool.length not in ends:
-            raise ValueError(f'The ranking of topic {pool.qid!r} was cut short, but round_scores needs the whole pool.')
-        return Snapshots(ends, probabilities(scores, 'round_scores'))
-
-    @cached_property
-    def _snapshot_table(self) -> dict[str, tuple[Array, Ints, Floats]] | None:
-        frame = getattr(self, 'score_snapshots', None)
-        if frame is None:
-            return None
-        docnos, indices = text_ids(frame['docno'], 'docno'), _depths(frame, 'score_snapshots', 0)
-        name = 'The score of score_snapshots'
-        scores = probabilities(as_numbers(frame['score'], name), name)
-        return {qid: (docnos[rows], indices[rows], scores[rows]) for qid, rows in group_rows(frame['qid']).items()}
-
-    @cached_property
-    def _checkpoint_table(self) -> dict[str, Ints] | None:
-        frame = getattr(self, 'review_checkpoints', None)
-        if frame is None:
-            return None
-        indices = _depths(frame, 'review_checkpoints', 1)
-        return {qid: np.unique(indices[rows]) for qid, rows in group_rows(frame['qid']).items()}
 
 
 def is_by_round(pool: Pool, name: str) -> bool:
@@ -101,54 +29,13 @@ def by_round(pool: Pool, name: str) -> RoundRecord:
     return pool._record(name)
 
 
-def probabilities(values: Array, name: str, advice: str = '') -> Floats:
-    """Refuse numbers outside 0 to 1."""
-    if not (values.min(initial=0) >= -NOISE and values.max(initial=0) <= 1):  # Complete may lower a tied 0 a little
+def as_probabilities(column: Any, name: str, advice: str = '') -> Floats:
+    """A column, or a matrix, of numbers from 0 to 1."""
+    values = as_numbers(column, name, advice) if np.ndim(column) == 1 else column
+    if not (values.min(initial=0) >= -NOISE and values.max(initial=0) <= 1):  # Complete may put a tied 0 below 0.
         wrong = values[~((values >= -NOISE) & (values <= 1))][0]
         raise ValueError(f'{name} must hold probabilities from 0 to 1, not {wrong:g}. {advice}'.strip())
     return values
-
-
-def require_whole_pool(pool: Pool, scored: int, rule: StoppingRule) -> None:
-    """Refuse records that leave out part of the collection."""
-    if pool.truncated and scored != pool.size:
-        raise ValueError(
-            f'{type(rule).__name__} needs every document of the collection, reviewed or not, but topic {pool.qid!r} '
-            f'has {scored} of {pool.size}. Give it a ranker that scores the whole pool, such as tar.CAL.'
-        )
-
-
-def _optional(declared: Input) -> Input:
-    return declared if declared.optional else dataclasses.replace(declared, optional=True)
-
-
-def _depths(frame: pd.DataFrame, name: str, least: int) -> Ints:
-    indices = as_whole_numbers(frame['index'], f'The index of {name}')
-    if indices.min(initial=least) < least:
-        raise ValueError(
-            f'The index of {name} counts documents reviewed from {least}, so it cannot be {indices.min()}.'
-        )
-    return indices
-
-
-def _without_priors(pool: Pool, depths: Ints) -> Ints:
-    """Depths that the user counted in the whole ranking, as a rule counts them."""
-    return depths if pool._topic.origin is None else pool._topic.origin.to_evidence(depths)
-
-
-def _pivot(pool: Pool, docnos: Array, depths: Ints, scores: Floats) -> Snapshots:
-    """Turn a topic's rows of ``score_snapshots`` into a matrix, without the priors that opened the review."""
-    (documents, listed), (columns, indices) = pd.factorize(docnos), pd.factorize(depths, sort=True)
-    places = pool.positions(listed)
-    matrix = np.full((len(listed), len(indices)), np.nan) if len(scores) == len(listed) * len(indices) else None
-    if matrix is not None:
-        matrix[documents, columns] = scores
-    if matrix is None or np.isnan(matrix).any() or np.count_nonzero(places) < pool.length:
-        raise ValueError(f'Each of the score_snapshots of topic {pool.qid!r} must score every document exactly once.')
-    origin = pool._topic.origin
-    unranked = (places if origin is None else origin.topic.positions(listed)) == 0
-    rows = np.append(places.argsort()[len(listed) - pool.length :], unranked.nonzero())
-    return Snapshots(_without_priors(pool, indices), matrix[rows])
 
 
 def feature_matrix(pool: Pool) -> Any:

@@ -62,7 +62,6 @@ def _pair_series(odds: Floats, draws: Floats, weights: Floats, excess: Floats) -
         return (((scaled.T * factors) @ scaled) ** 2).sum() - factors**2 @ (scaled**2).sum(axis=1) ** 2
 
     scaled, singles = odds * np.sqrt(draws), weights * excess
-    second = (squares_over_pairs(singles) - over_pairs(singles, scaled * odds)) / 2 - squares_over_pairs(
-        singles * excess
-    )
-    return second - over_pairs(singles, scaled)
+    first_order = -over_pairs(singles, scaled)
+    from_dependence = (squares_over_pairs(singles) - over_pairs(singles, scaled * odds)) / 2
+    return first_order + from_dependence - squares_over_pairs(singles * excess)

@@ -3,6 +3,7 @@
 Each is ``a * shape(x, ...)``. Parameters are arrays that broadcast with ``x``.
 """
 
+from collections.abc import Callable
 from typing import Any, ClassVar
 
 import numpy as np
@@ -26,21 +27,14 @@ class Rate:
     at_start: ClassVar[bool] = False
     """Whether a window's rate is placed at its first document rather than its middle."""
 
-    def curve(self, x: Any, size: int, *parameters: Any) -> Floats:
-        """The rate at ``x``."""
-        raise NotImplementedError
-
-    def slopes(self, x: Any, *shape: Any) -> list[Floats]:
-        """The derivative of the rate's logarithm by each parameter after ``a``."""
-        raise NotImplementedError
-
-    def guesses(self, span: Floats) -> list[Floats]:
-        """Starting values for the parameters after ``a``, each of shape (checkpoints, guesses)."""
-        raise NotImplementedError
-
-    def tail(self, n: Any, size: int, *parameters: Any) -> Floats:
-        """The integral of the rate from ``n`` to ``size``."""
-        raise NotImplementedError
+    curve: Callable[..., Floats]
+    """``curve(x, size, *parameters)`` is the rate at ``x``."""
+    slopes: Callable[..., list[Floats]]
+    """``slopes(x, *shape)`` is the derivative of the rate's logarithm by each parameter after ``a``."""
+    guesses: Callable[..., list[Floats]]
+    """``guesses(span)`` gives starting values for the parameters after ``a``, each of shape (checkpoints, guesses)."""
+    tail: Callable[..., Floats]
+    """``tail(n, size, *parameters)`` is the integral of the rate from ``n`` to ``size``."""
 
     def released_curve(self, x: Any, size: int, *parameters: Any) -> Floats:
         """The curve that the released code fits."""
@@ -60,18 +54,16 @@ class PowerLaw(Rate):
 
     at_start = True
 
-    def curve(self, x: Any, size: int, *parameters: Any) -> Floats:
-        a, k = parameters
+    def curve(self, x: Any, size: int, a: Any, k: Any) -> Floats:
         return a * x**k
 
-    def slopes(self, x: Any, *shape: Any) -> list[Floats]:
+    def slopes(self, x: Any, k: Any) -> list[Floats]:
         return [np.log(x)]
 
     def guesses(self, span: Floats) -> list[Floats]:
         return [np.tile(-_STARTING_STEEPNESS / 8, (len(span), 1))]
 
-    def tail(self, n: Any, size: int, *parameters: Any) -> Floats:
-        a, k = parameters
+    def tail(self, n: Any, size: int, a: Any, k: Any) -> Floats:
         width = np.log(size / n)
         return a * n ** (k + 1) * width * exprel((k + 1) * width)
 
@@ -79,18 +71,16 @@ class PowerLaw(Rate):
 class Exponential(Rate):
     """``a * exp(-k * x)``."""
 
-    def curve(self, x: Any, size: int, *parameters: Any) -> Floats:
-        a, k = parameters
+    def curve(self, x: Any, size: int, a: Any, k: Any) -> Floats:
         return a * np.exp(-k * x)
 
-    def slopes(self, x: Any, *shape: Any) -> list[Floats]:
+    def slopes(self, x: Any, k: Any) -> list[Floats]:
         return [-x]
 
     def guesses(self, span: Floats) -> list[Floats]:
         return [_STARTING_STEEPNESS / span[:, None]]
 
-    def tail(self, n: Any, size: int, *parameters: Any) -> Floats:
-        a, k = parameters
+    def tail(self, n: Any, size: int, a: Any, k: Any) -> Floats:
         return a * np.exp(-k * n) * (size - n) * exprel(-k * (size - n))
 
 
@@ -103,12 +93,10 @@ class Hyperbolic(Rate):
     lower = (-np.inf, 0, -np.inf)
     upper = (np.inf, 1, np.inf)
 
-    def curve(self, x: Any, size: int, *parameters: Any) -> Floats:
-        a, b, c = parameters
+    def curve(self, x: Any, size: int, a: Any, b: Any, c: Any) -> Floats:
         return a * np.exp(-self._decay(x, b, c))
 
-    def slopes(self, x: Any, *shape: Any) -> list[Floats]:
-        b, c = shape
+    def slopes(self, x: Any, b: Any, c: Any) -> list[Floats]:
         b = np.maximum(b, 1e-6)
         by_c = -x / (1 + b * c * x)
         return [(self._decay(x, b, c) + c * by_c) / b, by_c]
@@ -117,8 +105,7 @@ class Hyperbolic(Rate):
         b, steepness = np.meshgrid([0.0, 0.5, 1.0], [*_STARTING_STEEPNESS[1::2], 200.0, 2000.0])
         return [np.tile(b.ravel(), (len(span), 1)), steepness.ravel() / span[:, None]]
 
-    def tail(self, n: Any, size: int, *parameters: Any) -> Floats:
-        a, b, c = parameters
+    def tail(self, n: Any, size: int, a: Any, b: Any, c: Any) -> Floats:
         start = self._decay(n, b, c)
         width = self._decay(size, b, c) - start
         return np.where(c == 0, a * (size - n), a / c * np.exp((b - 1) * start) * width * exprel((b - 1) * width))
@@ -151,17 +138,17 @@ class APPrior(Rate):
     lower = (-np.inf,)
     upper = (np.inf,)
 
-    def curve(self, x: Any, size: int, *parameters: Any) -> Floats:
-        return parameters[0] * np.log(size / x)
+    def curve(self, x: Any, size: int, a: Any) -> Floats:
+        return a * np.log(size / x)
 
-    def slopes(self, x: Any, *shape: Any) -> list[Floats]:
+    def slopes(self, x: Any) -> list[Floats]:
         return []
 
     def guesses(self, span: Floats) -> list[Floats]:
         return []
 
-    def tail(self, n: Any, size: int, *parameters: Any) -> Floats:
-        return parameters[0] * (size - n - n * np.log(size / n))
+    def tail(self, n: Any, size: int, a: Any) -> Floats:
+        return a * (size - n - n * np.log(size / n))
 
     def released_curve(self, x: Any, size: int, *parameters: Any) -> Floats:
         return parameters[0] * size / x

@@ -41,7 +41,7 @@ class AnytimeRecall(StoppingRule):
         'the anytime p-value for a missed target is at most alpha',
         'm = floor(r_n / target) + 1 - r_n; q_w = P(so few relevant in window w | m left), w = 0 being the dry run; '
         'p = min(q_0 / (1 - q_0^(1/m)) / 0.9, 70 m (m + 1) min_w q_w); p <= alpha',
-        'This package, after Callaghan and Müller-Hansen (2020)',
+        source='This package, after Callaghan and Müller-Hansen (2020)',
         assumption='At every step, given the review so far and the true number of relevant documents, the next '
         'document is at least as likely to be relevant as a random unreviewed one. A high AUC does not ensure this.',
         statistic=('anytime_pvalue', 'anytime_alpha'),

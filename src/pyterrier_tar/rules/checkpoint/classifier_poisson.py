@@ -10,7 +10,8 @@ from ...replay import Bools, Facts, Floats, Input, Ints, Pool, Seen, round_ends
 from ...stats import rates
 from ...stats.classifier import tail_probabilities, tfidf
 from ...stats.point_process import window_edges, window_rates
-from ..records import ROUND, RecordRule, SnapshotFrame, feature_matrix, require_whole_pool
+from ..records import ROUND, feature_matrix
+from ..snapshots import RecordRule, SnapshotFrame, require_whole_pool
 from .point_process import PointProcess
 
 ADVICE = "Give it a 'text' or 'features' column or score_snapshots, or use the 'cal' ranker, tar.CAL."
@@ -64,13 +65,15 @@ class ClassifierPoisson(PointProcess, RecordRule):
         'a bound on the unfound relevant documents, from a rate fitted to labels and predictions, meets the target',
         'rate = a x^k over labels and predictions; u = PoissonQuantile(confidence, integral of rate from n to N); '
         'r_n >= target (r_n + u)',
-        'Bin-Hezam and Stevenson (2023)',
-        'https://github.com/ReemBinHezam/TAR_Stopping_CP_CLF',
-        'The classifier predicts about as many relevant documents as there are, and they thin out as a power law.',
-        ('relevant_seen', 'required_relevant'),
+        source='Bin-Hezam and Stevenson (2023)',
+        url='https://github.com/ReemBinHezam/TAR_Stopping_CP_CLF',
+        assumption='The classifier predicts about as many relevant documents as there are, '
+        'and they thin out as a power law.',
+        statistic=('relevant_seen', 'required_relevant'),
     )
 
     def checkpoints(self, pool: Pool) -> Ints:
+        # The scores or features are read here, so that bad ones are refused even if no checkpoint is reached.
         require_whole_pool(pool, pool.length, self)
         if self._uses_recorded_scores(pool):
             self._snapshots(pool)
@@ -93,9 +96,9 @@ class ClassifierPoisson(PointProcess, RecordRule):
         if self.tail == 'model' and self._order_adapts(seen.pool):
             tail = np.sort(tail)[::-1]
         counts = np.concatenate(([0], seen.labels, tail >= 0.5 if self._cuts_at_half(seen.pool) else tail)).cumsum()
-        y = window_rates(edges, counts.take, self._as_released(self.windows))
+        shares = window_rates(edges, counts.take, self._as_released(self.windows))
         # A guess that a window is empty is no evidence that it is, so it may not end the review by itself.
-        return edges, y if self.tail == 'released' else np.maximum(y, LEAST_RATE)
+        return edges, shares if self.tail == 'released' else np.maximum(shares, LEAST_RATE)
 
     def _predict(self, seen: Seen) -> Floats | None:
         pool = seen.pool

@@ -42,10 +42,10 @@ class CMHHeuristic(StoppingRule):
         'estimator',
         'the p-value for a missed target is below alpha',
         f'{P_VALUE}; p < alpha',
-        'Callaghan and Müller-Hansen (2020)',
-        'https://doi.org/10.1186/s13643-020-01521-4',
-        ASSUMPTION,
-        ('cmh_pvalue', 'cmh_alpha'),
+        source='Callaghan and Müller-Hansen (2020)',
+        url='https://doi.org/10.1186/s13643-020-01521-4',
+        assumption=ASSUMPTION,
+        statistic=('cmh_pvalue', 'cmh_alpha'),
     )
 
     def _level(self, look: Ints) -> float | Floats:
@@ -82,7 +82,7 @@ class AnytimeCMH(CMHHeuristic):
         'estimator',
         "the p-value for a missed target is below this checkpoint's share of alpha",
         f'{P_VALUE}; p < alpha / (k (k + 1)) at the k-th checkpoint',
-        'Fletcher (pyterrier-tar)',
+        source='Fletcher (pyterrier-tar)',
         assumption=ASSUMPTION,
         statistic=('cmh_pvalue', 'cmh_alpha'),
     )

@@ -83,10 +83,10 @@ class PointProcess(StoppingRule):
 
     def judge(self, seen: Seen, target: Floats) -> Judgement:
         minimum = np.maximum(self._plan(seen.pool)[1][seen.look], 1 if self.tail == 'model' else 0)
-        edges, y = self._windows(seen, seen.found >= minimum)
-        usable = (seen.found >= minimum) & np.isfinite(y[:, 0])
-        dried_up = usable & ~y[:, self.n_windows // 2 :].any(axis=1)
-        error, expected, bound, *parameters = self._estimates(seen, edges, y, usable & ~dried_up)
+        edges, shares = self._windows(seen, seen.found >= minimum)
+        usable = (seen.found >= minimum) & np.isfinite(shares[:, 0])
+        dried_up = usable & ~shares[:, self.n_windows // 2 :].any(axis=1)
+        error, expected, bound, *parameters = self._estimates(seen, edges, shares, usable & ~dried_up)
         required = target * (seen.found * self._total_weight + bound)
         enough = at_least(seen.found, required)
         if not seen.explaining:
@@ -104,7 +104,7 @@ class PointProcess(StoppingRule):
         }
         return {
             'minimum_relevant': minimum,
-            'window_rates': np.fromiter(y.tolist(), dtype=object),
+            'window_rates': np.fromiter(shares.tolist(), dtype=object),
             **{f'fit_{name}': values for name, values in zip(self.rate.names, parameters, strict=True)},
             'fit_error': error,
             'expected_remaining': expected,
@@ -115,26 +115,26 @@ class PointProcess(StoppingRule):
         }
 
     def _windows(self, seen: Seen, wanted: Bools) -> tuple[Ints, Floats]:
-        """The window edges and rates, with a row for each checkpoint. Only the ``wanted`` rows will be read."""
+        """The windows' edges and relevant shares, with a row for each checkpoint. Only ``wanted`` rows are read."""
         edges = window_edges(seen.n, self.n_windows)
         return edges, window_rates(edges, seen.found_at, self._as_released(self.windows))
 
-    def _estimates(self, seen: Seen, edges: Ints, y: Floats, wanted: Bools) -> Floats:
+    def _estimates(self, seen: Seen, edges: Ints, shares: Floats, wanted: Bools) -> Floats:
         """``_estimate`` at the ``wanted`` checkpoints, and NaN elsewhere. Fits are kept, so a trace repeats none."""
         fits = seen.pool.once('fits', lambda: np.full((3 + len(self.rate.names), len(seen.schedule)), np.nan))
         new = wanted & np.isnan(fits[0, seen.look])
         if new.any():
-            fits[:, seen.look[new]] = self._estimate(seen.n[new], seen.pool.size, edges[new], y[new])
+            fits[:, seen.look[new]] = self._estimate(seen.n[new], seen.pool.size, edges[new], shares[new])
         return fits[:, seen.look]
 
-    def _estimate(self, n: Ints, size: int, edges: Ints, y: Floats) -> Floats:
+    def _estimate(self, n: Ints, size: int, edges: Ints, shares: Floats) -> Floats:
         """Rows of the fit's error, the expected number left, the bound on it, and each of the rate's parameters."""
-        x = window_places(edges, self.rate.at_start, self._as_released(self.windows))
+        places = window_places(edges, self.rate.at_start, self._as_released(self.windows))
         if self.tail == 'released':
-            fit = released_fit(self.rate, x, y, size)
+            fit = released_fit(self.rate, places, shares, size)
         else:
-            fit = separable_fit(self.rate, x, y, size, errors=self.process == 'cox')
-        error = fit.residual / np.ptp(y, axis=1)
+            fit = separable_fit(self.rate, places, shares, size, errors=self.process == 'cox')
+        error = fit.residual / np.ptp(shares, axis=1)
         expected, bound = np.full((2, len(n)), np.nan)
         good = error < self.fit_error_threshold
         if good.any():
@@ -176,6 +176,7 @@ class PointProcess(StoppingRule):
         return (setting or self.tail) == 'released'
 
     def _plan(self, pool: Pool) -> tuple[Ints, Ints]:
+        """The checkpoints, and how many relevant documents each needs before a rate is fitted."""
         shortest = max(10, self.n_windows)
         return plan(pool.size, self.initial_fraction, self.check_fraction, shortest, self.initial_min_relevant)
 

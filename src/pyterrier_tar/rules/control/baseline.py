@@ -47,10 +47,10 @@ class BaselineInclusionRate(ControlRule):
         'estimator',
         "the relevant documents found reach the target's share of the total that the pilot suggests",
         'pilot positives + other relevant in the prefix >= ceil(target * N * pilot positives / pilot size)',
-        'Shemilt et al. (2014)',
-        'https://doi.org/10.1002/jrsm.1093',
-        UNIFORM_SAMPLE,
-        ('relevant_found', 'required_relevant'),
+        source='Shemilt et al. (2014)',
+        url='https://doi.org/10.1002/jrsm.1093',
+        assumption=UNIFORM_SAMPLE,
+        statistic=('relevant_found', 'required_relevant'),
     )
 
     def _draw(self, topic: Topic, target: float) -> Sample:

@@ -47,7 +47,7 @@ class FiniteTarget(StoppingRule):
         'a large enough random sample holds no relevant document beyond the prefix',
         'm = floor(r_n / target) + 1 - r_n; d = min {d: C(N - d, m) / C(N, m) <= 1 - confidence}, or 0 if m > N - n; '
         'none of the first d draws is a relevant document beyond n',
-        'This package, after the target method of Cormack and Grossman (2016a)',
+        source='This package, after the target method of Cormack and Grossman (2016a)',
         assumption="The ranking is fixed and holds the whole collection, and the sample's labels did not shape it.",
     )
 

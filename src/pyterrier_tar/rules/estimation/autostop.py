@@ -9,10 +9,12 @@ from ...replay import Array, Count, Facts, Floats, Input, Ints, Judgement, Pool,
 from ...replay.parameters import Column
 from ...stats.exact import at_least
 from ...stats.horvitz_thompson import inverse_inclusion, pairwise_variance, sample_variance
-from ..records import ROUND, CheckpointFrame, RecordRule, by_round, is_by_round
+from ..records import ROUND, by_round, is_by_round
+from ..snapshots import CheckpointFrame, RecordRule
 
 RANKER = "The 'cal-autostop' ranker, tar.AutoStopCAL, records it."
 ROUNDING = 1e-5
+"""By how much chances that were stored in single precision may sum to more than 1."""
 
 
 class Design(NamedTuple):
@@ -80,10 +82,10 @@ class AutoStop(RecordRule):
         'estimator',
         'the relevant documents found reach the target share of the estimated total',
         'pi_i = 1 - prod_s (1 - p_is)^m_s; total = sum(y_i / pi_i) [+ sd]; r_n > 0 and r_n >= target total',
-        'Li and Kanoulas (2020)',
-        'https://doi.org/10.1145/3411755',
-        'The documents were drawn at random with the recorded probabilities.',
-        ('relevant_seen', 'required_relevant'),
+        source='Li and Kanoulas (2020)',
+        url='https://doi.org/10.1145/3411755',
+        assumption='The documents were drawn at random with the recorded probabilities.',
+        statistic=('relevant_seen', 'required_relevant'),
     )
 
     def checkpoints(self, pool: Pool) -> Ints:
@@ -104,9 +106,9 @@ class AutoStop(RecordRule):
             variance = sample_variance(weights, seen.n, seen.pool.size)
         elif self.condition == 'strict_v1':
             # The variance is costly, and cannot help a checkpoint that fails without it.
-            for at in (at_least(seen.found, target.min() * total) | seen.explaining).nonzero()[0]:
-                found = seen.found[at]
-                variance[at] = pairwise_variance(chances[:found], draws[:, at], weights[:found, at])
+            for look in (at_least(seen.found, target.min() * total) | seen.explaining).nonzero()[0]:
+                found = seen.found[look]
+                variance[look] = pairwise_variance(chances[:found], draws[:, look], weights[:found, look])
             variance[seen.n == 1] = np.nan
         upper = total + np.sqrt(variance)
         return {
@@ -122,7 +124,7 @@ class AutoStop(RecordRule):
         name = self.probability_column
         if is_by_round(pool, 'probability'):
             ends, chances = by_round(pool, 'probability')
-            design = Design(chances, by_round(pool, 'round_draws')[1].sum(axis=0), ends)
+            design = Design(chances, by_round(pool, 'round_draws').values.sum(axis=0), ends)
         else:
             design = Design(as_numbers(pool.column('probability'), name)[:, None], self._first_draws(pool))
         chances = design.chances

@@ -43,7 +43,7 @@ class BetaBinomial(StoppingRule):
         'estimator',
         'it is probable enough that few relevant documents remain',
         'P(BetaBinomial(N - n, alpha + r_n, beta + n - r_n) <= floor(r_n (1 - target) / target)) >= confidence',
-        'Fletcher (pyterrier-tar)',
+        source='Fletcher (pyterrier-tar)',
         assumption='Unreviewed documents are exchangeable with reviewed ones.',
         statistic=('posterior_probability', 'confidence'),
     )

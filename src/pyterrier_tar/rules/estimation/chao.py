@@ -9,7 +9,8 @@ from ...replay import ARRAY_BLOCK, Array, Facts, Floats, Input, Ints, Judgement,
 from ...replay.parameters import Column, Count, Number, Probability, Target
 from ...stats.exact import at_least
 from ...stats.recapture import chao, chao_unseen, rivest
-from ..records import ROUND, RecordRule, by_round, is_by_round
+from ..records import ROUND, by_round, is_by_round
+from ..snapshots import RecordRule
 
 RANKER = "The 'cal-committee' ranker, tar.CommitteeCAL, records it."
 COMMITTEE_SIZE = Number(3, 100, whole=True)
@@ -79,10 +80,10 @@ class Chao(RecordRule):
         'estimator',
         'the relevant documents found reach the target share of the capture-recapture total',
         'unseen = f1^2 / (2 f2), or f1 (f1 - 1) / 2 if f2 = 0; r_n > 0 and r_n >= target (r_n + unseen)',
-        'Bron et al. (2025)',
-        'https://doi.org/10.1145/3724116',
-        'The members pick independently. The estimate is a lower bound on the total.',
-        ('relevant_seen', 'required_relevant'),
+        source='Bron et al. (2025)',
+        url='https://doi.org/10.1145/3724116',
+        assumption='The members pick independently. The estimate is a lower bound on the total.',
+        statistic=('relevant_seen', 'required_relevant'),
     )
 
     @property

@@ -5,17 +5,18 @@ from typing import Literal
 
 import numpy as np
 
-from ...pools.columns import as_numbers
 from ...replay import ARRAY_BLOCK, Facts, Floats, Input, Ints, Judgement, Pool, Seen, StoppingRule, grid
 from ...replay.parameters import Column, Count, NonNegative, Positive
 from ...stats.exact import NOISE
-from ..records import probabilities
+from ..records import as_probabilities
 
 Policy = Literal['greedy', 'smooth', 'batch']
 
 
 class ValueOfInformation(StoppingRule):
     """The test that the EVPI rules share. They differ in the window of documents that they weigh.
+
+    The rules take their parameters in different orders, so each declares its own, and ``self`` is typed as any of them.
 
     Parameters
     ----------
@@ -46,8 +47,7 @@ class ValueOfInformation(StoppingRule):
         sums = seen.pool.once('forecast sums', lambda: _forecast_sums(seen.pool, self.probability_column))
         start = seen.n - 1
         end = np.minimum(start + (1 if self.policy == 'greedy' else self.window), seen.pool.length)
-        beliefs = as_numbers(seen.column('belief'), self.posterior_column)
-        belief = probabilities(beliefs, self.posterior_column)[start]
+        belief = as_probabilities(seen.column('belief'), self.posterior_column)[start]
         evpi = np.minimum(self.benefit * belief, self.loss * (1 - belief))
         value, cost = evpi * (sums[end] - sums[start]), self.screening_cost * (end - start)
         return {
@@ -90,10 +90,10 @@ class EVPI(ValueOfInformation):
         'policy',
         'the value of the information in the window is no more than its screening cost',
         'min(benefit * q_n, loss * (1 - q_n)) * sum(p_i, i in W) <= screening_cost * |W|; W = rows n to n + window - 1',
-        'Fletcher and Stevenson (2026)',
-        'https://doi.org/10.1145/3805712.3809548',
-        'The forecasts are calibrated and use no later label; the beliefs and payoffs are your own.',
-        ('expected_value', 'value_threshold'),
+        source='Fletcher and Stevenson (2026)',
+        url='https://doi.org/10.1145/3805712.3809548',
+        assumption='The forecasts are calibrated and use no later label; the beliefs and payoffs are your own.',
+        statistic=('expected_value', 'value_threshold'),
     )
 
 
@@ -155,5 +155,5 @@ EVPIRule = EVPI | EVPISmooth
 def _forecast_sums(pool: Pool, column: str) -> Floats:
     """The sum of the forecasts before each row, and of them all."""
     advice = 'Calibrate raw scores first, or name another probability_column.'
-    forecasts = as_numbers(pool.column('forecast'), f'{column} of topic {pool.qid!r}', advice)
-    return np.concatenate(([0], probabilities(forecasts, column, advice).cumsum(dtype=float)))
+    forecasts = as_probabilities(pool.column('forecast'), f'{column} of topic {pool.qid!r}', advice)
+    return np.concatenate(([0], forecasts.cumsum(dtype=float)))

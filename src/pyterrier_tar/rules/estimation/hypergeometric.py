@@ -76,10 +76,10 @@ class HypergeometricEstimate(StoppingRule):
         "the relevant documents found reach the target's share of the upper limit on their total",
         'upper = max K with P(Hypergeometric(N, K, sampled) <= sampled_relevant) > (1 - confidence) / 2; '
         'r_n >= target * upper',
-        'after Di Nunzio (2019)',
-        'https://github.com/gmdn/CLEF2019',
-        'The sample is drawn uniformly from the whole collection, read documents included.',
-        ('relevant_seen', 'required_relevant'),
+        source='after Di Nunzio (2019)',
+        url='https://github.com/gmdn/CLEF2019',
+        assumption='The sample is drawn uniformly from the whole collection, read documents included.',
+        statistic=('relevant_seen', 'required_relevant'),
     )
 
     def sample(self, topic: Topic, target: float) -> Sample | None:

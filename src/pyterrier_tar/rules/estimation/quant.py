@@ -4,21 +4,12 @@ import dataclasses
 
 import numpy as np
 
-from ...pools.columns import as_numbers
 from ...replay import ARRAY_BLOCK, Facts, Floats, Input, Ints, Judgement, Pool, Seen
 from ...replay.parameters import Column, Count, NonNegative, Share, Target
 from ...stats.exact import at_least
 from ...stats.quantification import quant_recall, sal_tau
-from ..records import (
-    ROUND,
-    ROUND_SCORES,
-    CheckpointFrame,
-    RecordRule,
-    SnapshotFrame,
-    Snapshots,
-    probabilities,
-    require_whole_pool,
-)
+from ..records import ROUND, ROUND_SCORES, as_probabilities
+from ..snapshots import CheckpointFrame, RecordRule, SnapshotFrame, Snapshots, require_whole_pool
 from ..sources import YANG_LEWIS_FRIEDER
 
 ADVICE = "Give calibrated probabilities as a column or as score_snapshots, or use the 'cal' ranker, tar.CAL."
@@ -116,12 +107,9 @@ class QuantCI(RecordRule):
 
     def _fixed_model(self, pool: Pool) -> Snapshots:
         """The probability column, as one model that existed from the start."""
-
-        def read() -> Floats:
-            name = f'{self.probability_column} of topic {pool.qid!r}'
-            return probabilities(as_numbers(pool.column('probability'), name, ADVICE), name, ADVICE)
-
-        return Snapshots(np.zeros(1, dtype=np.int64), pool.once('probabilities', read)[:, None])
+        name = f'{self.probability_column} of topic {pool.qid!r}'
+        scores = pool.once('probabilities', lambda: as_probabilities(pool.column('probability'), name, ADVICE))
+        return Snapshots(np.zeros(1, dtype=np.int64), scores[:, None])
 
 
 class Quant(QuantCI):
@@ -192,10 +180,10 @@ class SALTau(RecordRule):
         'the recall estimated from prevalence-corrected probabilities reaches the target',
         f'p = SLD(previous scores, trust = cosine of two models on the batch); {RECALL}; '
         'recall - nstd * sd >= target, or target * (2 - target) with the margin',
-        'Molinari and Esuli (2024)',
-        'https://github.com/levnikmyskin/salt',
-        'The probabilities are calibrated but for a shift in prevalence.',
-        STATISTIC,
+        source='Molinari and Esuli (2024)',
+        url='https://github.com/levnikmyskin/salt',
+        assumption='The probabilities are calibrated but for a shift in prevalence.',
+        statistic=STATISTIC,
     )
 
     def checkpoints(self, pool: Pool) -> Ints:

@@ -54,10 +54,10 @@ class SDTraining(FittedRule):
         'estimator',
         "the next document's score is below the cutoff",
         'x = (score - mean) / sd over the pool; x_(n+1) < relevant_mean + relevant_sd * NormalQuantile(1 - target)',
-        'Li and Kanoulas (2020), after Hollmann and Eickhoff (2017)',
-        'https://doi.org/10.1145/3411755',
-        'Standardised scores of relevant documents follow one Gaussian across topics.',
-        ('next_score', 'score_cutoff'),
+        source='Li and Kanoulas (2020), after Hollmann and Eickhoff (2017)',
+        url='https://doi.org/10.1145/3411755',
+        assumption='Standardised scores of relevant documents follow one Gaussian across topics.',
+        statistic=('next_score', 'score_cutoff'),
     )
 
     def learn(self, topics: list[Topic]) -> tuple[Gaussian, frozenset[str]]:
@@ -144,15 +144,15 @@ class SDSampling(ControlRule):
 
 def _before_the_end(pool: Pool) -> Ints:
     """A cutoff that keeps the whole ranking is a full review, not a firing."""
-    _standardised(pool)
+    _standardised(pool)  # Bad scores are refused even if no checkpoint is reached.
     return np.arange(1, pool.length)
 
 
 def _standardised(pool: Pool) -> Floats:
-    return pool.once('standardised', lambda: _standardise(pool))
+    return pool.once('standardised', lambda: _read_scores(pool))
 
 
-def _standardise(pool: Pool) -> Floats:
+def _read_scores(pool: Pool) -> Floats:
     """The pool's scores at mean 0 and standard deviation 1; NaN if they are all the same.
 
     The few documents that a ranker left out follow the rest, and get minus infinity: they are below any cutoff.

@@ -4,7 +4,7 @@ from typing import Literal
 
 import numpy as np
 
-from ...replay import ARRAY_BLOCK, Count, Facts, Floats, Ints, Judgement, Pool, Seen, Size, StoppingRule, Target, grid
+from ...replay import ARRAY_BLOCK, Count, Facts, Floats, Ints, Judgement, Pool, Seen, Size, StoppingRule, Target
 from ...stats.exact import at_least
 
 
@@ -38,14 +38,14 @@ class SWIFTRecall(StoppingRule):
         'estimator',
         'recall, estimated from the latest gaps between relevant documents, has reached the target',
         'rate = lookback / span; r_n / (r_n + rate (N - n)) >= target',
-        'Howard et al. (2020)',
-        'https://doi.org/10.1016/j.envint.2020.105623',
-        'Unreviewed documents are no richer than the latest span.',
-        ('estimated_recall', 'target_recall'),
+        source='Howard et al. (2020)',
+        url='https://doi.org/10.1016/j.envint.2020.105623',
+        assumption='Unreviewed documents are no richer than the latest span.',
+        statistic=('estimated_recall', 'target_recall'),
     )
 
     def checkpoints(self, pool: Pool) -> Ints:
-        return grid(min(pool.length, pool.size - 1))[: pool.size - 1]
+        return np.arange(1, min(pool.length + 1, pool.size))  # The end of the collection is no checkpoint.
 
     def judge(self, seen: Seen, target: Floats) -> Judgement:
         earlier = seen.found_at(seen.n - 1)

@@ -68,8 +68,8 @@ class ReviewHalf(StoppingRule):
         'heuristic',
         'half of the collection is reviewed',
         'n >= floor(N / 2)',
-        'Wallace et al. (2010)',
-        'https://doi.org/10.1186/1471-2105-11-55',
+        source='Wallace et al. (2010)',
+        url='https://doi.org/10.1186/1471-2105-11-55',
         statistic=('index', 'required_review_depth'),
     )
 

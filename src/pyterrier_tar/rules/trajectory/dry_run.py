@@ -7,9 +7,9 @@ from typing import Annotated
 import numpy as np
 import pandas as pd
 
-from ...pools.columns import group_rows, require_columns, text_ids
+from ...pools.columns import group_rows, text_ids
 from ...replay import ARRAY_BLOCK, Array, Facts, Floats, Ints, Judgement, Pool, Seen, StoppingRule, grid
-from ...replay.parameters import COUNT, Count, CountByTopic, Fraction, Number, PerTopic, Share, Size, for_topic
+from ...replay.parameters import COUNT, Count, CountByTopic, Fraction, Frame, Number, PerTopic, Share, Size, for_topic
 from ...stats.exact import ceil
 
 
@@ -44,8 +44,8 @@ class ConsecutiveIrrelevant(StoppingRule):
         'heuristic',
         'the run of irrelevant documents is long enough',
         'r_n = r_(n - window_size)',
-        'Common practice; Oliveira et al. (2026)',
-        'https://doi.org/10.1016/j.ijmedinf.2026.106516',
+        source='Common practice; Oliveira et al. (2026)',
+        url='https://doi.org/10.1016/j.ijmedinf.2026.106516',
         statistic=('dry_run', 'window_size'),
     )
 
@@ -93,7 +93,7 @@ class SAFE(StoppingRule):
     """
 
     initial_relevant: CountByTopic | None = None
-    key_papers: pd.DataFrame | None = None
+    key_papers: Annotated[pd.DataFrame, Frame('qid', 'docno')] | None = None
     min_fraction: Share = 0.1
     consecutive: Count = 50
     collection_size: Size = None
@@ -107,8 +107,8 @@ class SAFE(StoppingRule):
         'heuristic',
         'the key papers are found, the minimum depth is reviewed, and the latest documents are all irrelevant',
         'n >= max(2 R_estimate, min_fraction N) and r_n = r_(n - consecutive) and every key paper is found',
-        'Boetje and van de Schoot (2024)',
-        'https://doi.org/10.1186/s13643-024-02502-7',
+        source='Boetje and van de Schoot (2024)',
+        url='https://doi.org/10.1186/s13643-024-02502-7',
         statistic=('dry_run', 'window_size'),
     )
 
@@ -119,8 +119,6 @@ class SAFE(StoppingRule):
                 'SAFE takes either estimated_relevant, or both initial_relevant and initial_reviewed (the size of the '
                 'sample in which they were found).'
             )
-        if self.key_papers is not None:
-            require_columns(self.key_papers, {'qid': '', 'docno': ''}, 'key_papers')
 
     def checkpoints(self, pool: Pool) -> Ints:
         return grid(pool.length, self._minimum_depth(pool))
@@ -155,6 +153,7 @@ class SAFE(StoppingRule):
 
     @cached_property
     def _key_docnos(self) -> dict[str, Array] | tuple[()]:
+        """The key papers of each topic; or, without ``key_papers``, none for any topic."""
         if self.key_papers is None:
             return ()
         docnos, topics = self.key_papers['docno'], group_rows(self.key_papers['qid'])
