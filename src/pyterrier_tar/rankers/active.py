@@ -7,12 +7,12 @@ from typing import Annotated, Literal
 import numpy as np
 import pyterrier as pt
 
-from ..replay.parameters import COUNT, NATURAL, OrNone
+from ..replay.parameters import COUNT, NATURAL, Instance, OrNone
 from ..replay.schedules import growing_batches
 from ..stats.arrays import Floats
 from .corpus import Corpus, Matrix, Tfidf
 from .learners import Learner, best
-from .simulation import Instance, Records, ReviewState, Simulator
+from .simulation import Records, ReviewState, Simulator
 
 
 class Rounds:
@@ -46,7 +46,7 @@ class ActiveLearning(Simulator):
     batch_size: Annotated[int | None, OrNone(COUNT)] = None
     max_refits: Annotated[int | None, OrNone(NATURAL)] = None
     features: Literal['auto', 'tfidf', 'vectors', 'text'] = 'auto'
-    encoder: Annotated[pt.Transformer | None, OrNone(Instance(pt.Transformer))] = None
+    encoder: Annotated[pt.Transformer | None, OrNone(Instance(pt.Transformer, 'a PyTerrier transformer'))] = None
 
     def run(self, review: ReviewState) -> Records:
         records, rounds = review.rank_priors(), Rounds(self, review)

@@ -21,22 +21,22 @@ MAX_RECORD_CELLS = 1 << 28
 """The most documents times rounds that a record may hold: 1 GiB."""
 
 
-class Classifiers(Constraint):
-    """A scikit-learn classifier that can rank, or with ``several`` a list of them."""
-
-    def __init__(self, several: bool = False):
-        self.several = several
+class Classifier(Constraint):
+    """A scikit-learn classifier that can rank."""
 
     def check(self, name: str, value: Any) -> Any:
-        if self.several and not (isinstance(value, list | tuple) and value):
-            raise ValueError(f'{name} must be a list of scikit-learn classifiers, not {value!r}.')
-        for one in value if self.several else [value]:
-            if isinstance(one, type) or not (hasattr(one, 'predict_proba') or hasattr(one, 'decision_function')):
-                raise ValueError(
-                    f'{name} takes scikit-learn classifiers with predict_proba or decision_function, '
-                    f'such as LogisticRegression(), not {one!r}.'
-                )
+        if isinstance(value, type) or not (hasattr(value, 'predict_proba') or hasattr(value, 'decision_function')):
+            raise ValueError(f'{name} takes classifier objects with predict_proba or decision_function, not {value!r}.')
         return value
+
+
+class Classifiers(Constraint):
+    """A list of one or more classifiers."""
+
+    def check(self, name: str, value: Any) -> Any:
+        if not (isinstance(value, list | tuple) and value):
+            raise ValueError(f'{name} must be a list of scikit-learn classifiers, not {value!r}.')
+        return [Classifier().check(name, one) for one in value]
 
 
 class CAL(ActiveLearning):
@@ -75,7 +75,7 @@ class CAL(ActiveLearning):
     [0, 1, 1, 2, 2, 2]
     """
 
-    estimator: Annotated[Any, OrNone(Classifiers())] = None
+    estimator: Annotated[Any, OrNone(Classifier())] = None
     keep_scores: Literal[None, True, False] = None
 
     def _tfidf(self) -> Tfidf:
@@ -201,7 +201,7 @@ class CommitteeCAL(CAL):
         The default is logistic regression, Naive Bayes, a linear SVM and a perceptron.
     """
 
-    members: Annotated[Any, OrNone(Classifiers(several=True))] = None
+    members: Annotated[Any, OrNone(Classifiers())] = None
 
     def run(self, review: ReviewState) -> Records:
         self._require_room(review.size)

@@ -11,7 +11,7 @@ from tqdm.auto import tqdm
 from typing_extensions import dataclass_transform
 
 from ..pools.columns import as_labels, require_columns, text_id, text_ids
-from ..replay.parameters import NATURAL, Constraint, Natural, OrNone
+from ..replay.parameters import NATURAL, Instance, Natural, OrNone
 from ..replay.stage import Configurable
 from ..stats.arrays import Array, Bools, Ints
 from ..stats.seeds import keyed_rng
@@ -23,18 +23,6 @@ Records = dict[str, Any]
 
 RANKED = ('qid', 'docno', 'rank', 'round', 'score', 'score_imputed', 'collection_size')
 PROGRESS_DELAY_SECONDS = 2
-
-
-@dataclasses.dataclass(frozen=True)
-class Instance(Constraint):
-    """An object of one class."""
-
-    kind: type
-
-    def check(self, name: str, value: Any) -> Any:
-        if not isinstance(value, self.kind):
-            raise ValueError(f'{name} must be a {self.kind.__name__}, not {value!r}.')
-        return value
 
 
 class ReviewState:
@@ -139,7 +127,7 @@ class Simulator(Configurable):
 
     dataset: Any = dataclasses.field(default=None, repr=False, kw_only=False)
     variant: str | None = dataclasses.field(default=None, repr=False)
-    reviewer: Annotated[NoisyReviewer | None, OrNone(Instance(NoisyReviewer))] = None
+    reviewer: Annotated[NoisyReviewer | None, OrNone(Instance(NoisyReviewer, 'a NoisyReviewer'))] = None
     seed: Natural = 0
 
     def run(self, review: ReviewState) -> Records:
