@@ -47,7 +47,8 @@ def main():
     frame = (tar.Complete(dataset) >> tar.Label(dataset))(dataset.get_results('Waterloo/B-rank-normal'))
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, 'frame.csv')
-        frame.query('collection_size >= 100')[['qid', 'docno', 'rank', 'score', 'label']].to_csv(path, index=False)
+        columns = ['qid', 'docno', 'rank', 'score', 'label', 'collection_size']
+        frame.query('collection_size >= 100')[columns].to_csv(path, index=False)
         runs = [
             [steps_per_second(python, path, arguments.steps) for python in (sys.executable, arguments.peer_python)]
             for _ in range(arguments.repeats)

@@ -14,6 +14,8 @@ from scipy import sparse
 
 import pyterrier_tar as tar
 from pyterrier_tar.rules.learned import policy, saved
+from pyterrier_tar.stats.classifier import tail_probabilities
+from pyterrier_tar.stats.logistic import tail_predictions
 
 SAVED = Path(__file__).parent / 'policy-v1'
 """Weights set directly: it stops once the second window is read and empty, or else after the third."""
@@ -52,6 +54,24 @@ def test_grlstop_sees_the_forecast_of_a_weighted_logistic_regression(form):
         model = LogisticRegression(tol=1e-9).fit(values[:n], labels[:n], weights)
         windows = np.array_split(np.concatenate((labels[:n], model.predict(values[n:]))), 5)
         assert state == pytest.approx([*map(np.mean, windows), look, 0.8])
+
+
+@pytest.mark.parametrize('seed', range(40))
+def test_the_direct_solver_predicts_as_scikit_learn_does(seed):
+    rng = np.random.default_rng(seed)
+    labels = reviews.random_labels(seed)
+    values = rng.normal(labels[:, None] * rng.choice([0, 1, 50]), size=(len(labels), rng.choice([1, 5])))
+    n = rng.integers(1, len(labels) + 1)
+    expected = tail_probabilities(values, labels[:n])
+    clear = abs(expected - 0.5) > 0.01
+    assert (tail_predictions(values, labels[:n]) == (expected >= 0.5))[clear].all()
+    assert (tail_predictions(values + 1e6, labels[:n]) == (expected >= 0.5))[clear].all()
+
+
+def test_the_direct_solver_separates_scores_of_any_size():
+    values = np.array([9.0, 8, 2, 1, 7, 3])[:, None]
+    for scale in (1e-3, 1, 1e9):
+        assert tail_predictions(values * scale, np.array([True, True, False, False])).tolist() == [True, False]
 
 
 def test_grlstop_cannot_learn_from_the_order_of_the_unread_documents():

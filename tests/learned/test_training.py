@@ -52,13 +52,14 @@ import sys
 import pandas as pd, pyterrier_tar as tar
 rule = tar.{type(rule).__name__}(1, n_windows=10).load('.')
 print(rule.stop_report(pd.read_csv('reviews.csv'))['stop'].tolist())
-assert 'torch' not in sys.modules
+assert 'torch' not in sys.modules and 'sklearn' not in sys.modules
 """
     printed = subprocess.run([sys.executable, '-c', code], cwd=tmp_path, capture_output=True, text=True, check=True)
     assert printed.stdout.strip() == str(trained.stop_report(HELD_OUT)['stop'].tolist())
 
 
-@pytest.mark.parametrize('rule', [tar.GRLStop(0.9, n_windows=10), tar.RLStop(0.9, 10, n_steps=10, batch_size=20)])
+@pytest.mark.parametrize('rule', [tar.GRLStop(0.9, n_windows=10), tar.RLStop(0.9, 10, n_steps=10, batch_size=17)])
+@pytest.mark.filterwarnings('ignore:You have specified a mini-batch size')
 def test_the_policy_is_the_one_that_stable_baselines3_trains(rule):
     rule = rule.clone(learning_rate=0.001, total_timesteps=360)
     episodes = rule._episodes(rule.topics(TRAINING))

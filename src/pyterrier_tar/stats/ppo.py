@@ -9,13 +9,14 @@ from typing import Any
 import numpy as np
 import torch
 from gymnasium import spaces
-from stable_baselines3 import PPO
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.vec_env import VecEnv
+from threadpoolctl import threadpool_limits
 from tqdm.auto import tqdm
 
 from .arrays import Array, Floats
 from .episodes import EarlyStopping, Episodes
+from .quick_ppo import QuickPPO
 
 
 class Environments(VecEnv):
@@ -53,12 +54,10 @@ def train(
         return not stopping.halts(episodes.returns, step['dones'])
 
     with _isolated(), bar:
-        fused_adam = {'optimizer_kwargs': {'eps': 1e-5, 'fused': True}}
-        model = PPO('MlpPolicy', Environments(episodes), policy_kwargs=fused_adam, device='cpu', **options)
+        model = QuickPPO(Environments(episodes), **options)
         model.set_logger(Logger(None, []))
         model.learn(total_timesteps, goes_on, log_interval=None)
-    actor = [*model.policy.mlp_extractor.policy_net[::2], model.policy.action_net]
-    return [torch.column_stack((layer.weight, layer.bias)).detach().numpy() for layer in actor], model.num_timesteps
+    return [np.column_stack(layer) for layer in model.actor], model.num_timesteps
 
 
 @contextlib.contextmanager
@@ -67,7 +66,7 @@ def _isolated() -> Iterator[None]:
     threads, generators = torch.get_num_threads(), (random.getstate(), np.random.get_state())
     torch.set_num_threads(1)
     try:
-        with torch.random.fork_rng(devices=[]), warnings.catch_warnings():
+        with threadpool_limits(1), torch.random.fork_rng(devices=[]), warnings.catch_warnings():
             # The published settings leave a short last minibatch, which PPO would warn about.
             warnings.filterwarnings('ignore', 'You have specified a mini-batch size')
             yield

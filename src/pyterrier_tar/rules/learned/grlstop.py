@@ -9,9 +9,8 @@ from ...pools.columns import as_numbers
 from ...pools.rankings import require_whole
 from ...replay import Constraint, Count, Floats, Input, Ints, NonNegative, OrNone, Pool, Positive, Seen, Share, Size
 from ...replay.parameters import Number, check_targets
-from ...stats.classifier import tail_probabilities
 from ...stats.episodes import EarlyStopping
-from ...stats.exact import at_least
+from ...stats.logistic import tail_predictions
 from ..records import feature_matrix
 from .base import PolicyRule, Seed, Steps, Windows, policy_facts
 
@@ -30,7 +29,8 @@ class GRLStop(PolicyRule):
     """A policy that also sees a classifier's forecast for each unread window, the window's number and the target.
 
     After each window, a logistic regression is refitted on the ``features`` column, else on ``score``. The rule
-    promises no recall. Training needs the ``grl`` extra, and replay the ``learn`` extra, which that includes.
+    promises no recall. Training needs the ``grl`` extra. Replay needs none, except ``learn`` for sparse features or
+    more than 128 of them.
 
     Parameters
     ----------
@@ -121,7 +121,7 @@ class GRLStop(PolicyRule):
         features = seen.pool.once('features', lambda: self._features(seen.pool))
         edges, rates = self._edges(seen.pool), []
         for n in seen.n:
-            predicted = at_least(tail_probabilities(features, seen.labels[:n]), 0.5)
+            predicted = tail_predictions(features, seen.labels[:n])
             unread = predicted if self.fixed_ranking else np.sort(predicted)[::-1]
             rates.append(np.add.reduceat(np.concatenate((seen.labels[:n], unread)), edges[:-1]) / np.diff(edges))
         return np.array(rates)
@@ -137,7 +137,7 @@ class GRLStop(PolicyRule):
                 f'The scores of topic {pool.qid!r} do not fall along its ranking, so they may come from models that '
                 "saw later labels. Give 'features', or pass fixed_ranking=True if both were set before the review."
             )
-        return scores[:, None] - scores[0]  # The solver converges slowly far from zero.
+        return scores[:, None]
 
     def _states(self, rates: Floats, looks: Ints, target: float) -> Floats:
         return np.column_stack((rates, looks, np.full(len(looks), target))).astype(np.float32)
