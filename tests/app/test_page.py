@@ -22,7 +22,9 @@ def press(page, name):
     """Go on by a button or link. Every page that is reached must be in plain words, and have its controls labelled."""
     with page.expect_navigation():
         page.get_by_text(name, exact=True).click()
-    assert not re.search(r'`|--\w|=True|\btar\.\w|\b(in_order|dry_run|\w+_column|\w+_values)\b', page.inner_text('body'))
+    assert not re.search(
+        r'`|--\w|=True|\btar\.\w|\b(in_order|dry_run|\w+_column|\w+_values)\b', page.inner_text('body')
+    )
     assert page.evaluate(UNLABELLED) == []
 
 
@@ -209,7 +211,16 @@ def test_columns_and_meanings_are_picked_from_the_file(page, agrees, tmp_path):
     page.get_by_label('houden', exact=True).select_option('Relevant')
     press(page, 'Read it this way')
     confirm(page)
-    options = ['--label-column', 'oordeel', '--relevant-values', 'houden', '--irrelevant-values', 'weg', '--total', 1000]
+    options = [
+        '--label-column',
+        'oordeel',
+        '--relevant-values',
+        'houden',
+        '--irrelevant-values',
+        'weg',
+        '--total',
+        1000,
+    ]
     assert agrees(path, *options, '--in-order') == 'stop'
 
     press(page, 'Choose columns')
