@@ -211,16 +211,8 @@ def test_columns_and_meanings_are_picked_from_the_file(page, agrees, tmp_path):
     page.get_by_label('houden', exact=True).select_option('Relevant')
     press(page, 'Read it this way')
     confirm(page)
-    options = [
-        '--label-column',
-        'oordeel',
-        '--relevant-values',
-        'houden',
-        '--irrelevant-values',
-        'weg',
-        '--total',
-        1000,
-    ]
+    meanings = ['--relevant-values', 'houden', '--irrelevant-values', 'weg']
+    options = ['--label-column', 'oordeel', *meanings, '--total', 1000]
     assert agrees(path, *options, '--in-order') == 'stop'
 
     press(page, 'Choose columns')
@@ -329,7 +321,7 @@ def test_the_plan_is_the_commands(page, capsys):
     press(page, 'Plan again')
     assert 'cannot be 150 relevant records among 100' in page.inner_text('[role=alert]')
     page.get_by_label('Relevant records that you expect').fill('5')
-    press(page, 'Plan again')
+    press(page, 'Plan my review')
     assert page.inner_text('h1') == 'Plan to screen every record.'
 
 

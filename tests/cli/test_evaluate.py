@@ -1,6 +1,7 @@
 import argparse
 import re
 import shlex
+import sys
 import shutil
 import subprocess
 import sys
@@ -165,17 +166,18 @@ def test_unjudged_documents_can_count_as_irrelevant(files, capsys):
     assert pd.read_csv('a.csv')['mean_review_fraction'].item() == 0.03
 
 
-def test_from_a_file_and_a_rule_of_ones_own_to_a_papers_table(files, capsys):
+def test_from_a_file_and_a_rule_of_ones_own_to_a_papers_table(files, capsys, monkeypatch):
     pytest.importorskip('sklearn')
+    monkeypatch.setattr('sys.path', list(sys.path))
     dataset = pt.get_dataset('tar:demo')
     records = dataset.documents('demo-01').merge(dataset.select('demo-01').get_qrels())
     names = {'title': 'Title', 'text': 'Abstract', 'label': 'Included'}
     records[list(names)].rename(columns=names).to_csv('mine.csv', sep=';', index=False)
-    Path('myrules.py').write_text(MY_RULES)
-    words = shlex.split('evaluate mine.csv --ranker cal --rules myrules:Mine AnytimeRecall --export paper.tex')
+    Path('paperrules.py').write_text(MY_RULES)
+    words = shlex.split('evaluate mine.csv --ranker cal --rules paperrules:Mine AnytimeRecall --export paper.tex')
     assert main(words) == 0
     table = Path('paper.tex').read_text()
-    assert r'\toprule' in table and 'myrules:Mine' in table
+    assert r'\toprule' in table and 'paperrules:Mine' in table
     assert main([*words[:-2], '--miss', '0.2', '--ranking-seeds', '2', '--looks', '10', '--output', 'out']) == 0
     rows = tar.load_results('out').per_topic
     assert set(rows['ranking_seed']) == {0, 1} and set(rows['looks']) == {'every 10'}

@@ -27,7 +27,11 @@ def test_importing_pyterrier_loads_none_of_our_code():
 def test_every_public_name_loads_without_the_extras():
     code = """
 import sys
-sys.modules.update(dict.fromkeys(['sklearn', 'matplotlib', 'torch', 'stable_baselines3', 'gymnasium', 'pomdp_py']))
+class WithoutExtras:
+    def find_spec(self, name, *_):
+        if name in ('sklearn', 'matplotlib', 'torch', 'stable_baselines3', 'gymnasium', 'pomdp_py'):
+            raise ModuleNotFoundError(name=name)
+sys.meta_path.insert(0, WithoutExtras())
 import pyterrier_tar as tar
 print(len([getattr(tar, name) for name in tar.__all__]))
 try:

@@ -37,7 +37,7 @@ def test_the_proved_work_is_what_check_then_asks_for():
 
 
 @pytest.mark.parametrize(
-    ('total', 'relevant', 'too_small'), [(40, 5, True), (150, 8, True), (50_000, 2, True), (2000, 60, False)]
+    ('total', 'relevant', 'too_small'), [(40, 5, True), (150, 8, True), (900, 2, True), (2000, 60, False)]
 )
 def test_it_says_when_there_is_nothing_to_gain(total, relevant, too_small):
     planned = tar.plan(total, relevant)
