@@ -1,6 +1,8 @@
 """Times simulated reviews beside ASReview and TARexp, and on 100,000 documents. Linux only; needs CLEF 2017's text.
 
 python benchmarks/simulation.py ASREVIEW_PYTHON
+
+It rewrites docs/simulation-speed.csv, from which docs/build_headlines.py takes the README's figure.
 """
 
 import argparse
@@ -33,6 +35,7 @@ MIXED_TOPICS = (
 """The topics whose abstracts make up the large pools. The first one's relevant documents are the relevant ones."""
 
 TIMED_STEPS = 40
+TIMINGS = Path(__file__).parents[1] / 'docs' / 'simulation-speed.csv'
 
 
 @functools.cache
@@ -81,11 +84,15 @@ def compared(pool, ours, theirs):
 
 def whole_reviews(peer):
     yield 'Review', 'Model', 'Records', 'ASReview, s', 'Ours, s', 'Ratio', 'Depth', 'Ours', 'Gap, of the pool'
+    measured = []
     for model, name, qids in (('svm', 'elas_u4', REVIEWS), ('nb', 'elas_u3', list(REVIEWS)[:3])):
         for qid in qids:
             pool = review(qid, REVIEWS[qid])
             ours, theirs = run_ours(pool, simulator='ASReviewCAL', model=model), run(peer, 'asreview', pool, model=name)
+            measured.append((qid, model, len(pool), theirs['seconds'], ours['seconds'], theirs['depth'], ours['depth']))
             yield qid, model, *compared(pool, ours, theirs)
+    columns = ['review', 'model', 'records', 'their_seconds', 'our_seconds', 'their_depth', 'our_depth']
+    pd.DataFrame(measured, columns=columns).round(3).to_csv(TIMINGS, index=False)
 
 
 def steps(peer):

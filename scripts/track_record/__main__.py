@@ -3,7 +3,7 @@
     python scripts/track_record CACHE
 
 Review orders are kept in the folder CACHE, so an interrupted run resumes; empty it after changing a simulator. The
-script rewrites the package's track_record.json and the tables in docs/track-record/, and prints what a safe stop costs.
+script rewrites the package's track_record.json and the tables in docs/track-record/; run docs/build_headlines.py next.
 It needs the learn extra. It simulates every review whose text can be had, so set PYTERRIER_TAR_MIRROR to choose them.
 """
 
@@ -23,7 +23,6 @@ from pyterrier_tar.rules.learned.library import FIGURES
 from pyterrier_tar.stats.missing import MissingModel
 
 TABLES = Path(__file__).parents[2] / 'docs' / 'track-record'
-COMPARED = ['Oracle', '50 in a row', 'CMH', 'TrackRecord', 'FiniteTarget', 'AnytimeRecall']
 
 
 def fits_without(orders: list[Order], field: str) -> dict[str, MissingModel]:
@@ -33,14 +32,6 @@ def fits_without(orders: list[Order], field: str) -> dict[str, MissingModel]:
         reviews.setdefault(getattr(order, field), set()).add(order.review)
     names = tqdm(sorted(reviews), f'Leaving out each {field}')
     return {name: fit([order for order in orders if order.review not in reviews[name]]) for name in names}
-
-
-def print_costs(stops: pd.DataFrame) -> None:
-    """The table of the README and the manual."""
-    print('| Rule | Reached 95% recall | Share screened |\n| --- | --- | --- |')
-    for rule in COMPARED:
-        row = stops.loc['review left out', 'all', 'all', rule, 0.95]
-        print(f'| {rule} | {row["reached"]:.1%} | {row["read"]:.1%} |')
 
 
 def main() -> None:
@@ -71,7 +62,6 @@ def main() -> None:
     }
     for name, table in tables.items():
         save(TABLES / f'{name}.csv', table.round(4).to_csv(), INTERNAL)
-    print_costs(tables['stops'])
 
 
 if __name__ == '__main__':

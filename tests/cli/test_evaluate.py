@@ -1,7 +1,6 @@
 import argparse
 import re
 import shlex
-import sys
 import shutil
 import subprocess
 import sys

@@ -1,6 +1,7 @@
 """Runs the manual: each page's Python blocks and ``pyterrier-tar`` lines in order, and each notebook."""
 
 import io
+import json
 import re
 import shlex
 import shutil
@@ -8,6 +9,7 @@ import subprocess
 import zipfile
 from pathlib import Path
 
+import build_headlines
 import build_reference
 import pytest
 
@@ -21,9 +23,10 @@ OPTIONAL = {'GRLStop(': 'stable_baselines3', 'RLStop(': 'stable_baselines3', 'PO
 
 
 def steps(page):
+    """Each Python block, and each line of a shell block. Only the released manual marks blocks as not to be run."""
     for skipped, language, code in BLOCK.findall(page.read_text(encoding='utf-8')):
         if not skipped:
-            lines = [line for line in code.replace('\\\n', ' ').splitlines() if line.startswith('pyterrier-tar')]
+            lines = code.replace('\\\n', ' ').splitlines()
             yield from [(language, code)] if language == 'python' else [(language, line) for line in lines]
 
 
@@ -41,7 +44,7 @@ def run_page(page, request):
         need(code, request)
         if language == 'python':
             exec(compile(code, page.name, 'exec'), namespace)
-        else:
+        elif code.startswith('pyterrier-tar'):
             assert main(shlex.split(code, comments=True)[1:]) == 0, code
 
 
@@ -50,6 +53,31 @@ def test_code_blocks_run(page, request, tmp_path, monkeypatch):
     shutil.copytree(ROOT / 'tests' / 'data', tmp_path / 'tests' / 'data')
     monkeypatch.chdir(tmp_path)
     run_page(page, request)
+
+
+@pytest.mark.parametrize('page', PAGES, ids=lambda page: page.name)
+def test_the_other_shell_lines_are_run_elsewhere(page):
+    """A line that installs something is run, word for word, by ``.ci/run`` or by the test of installing."""
+    runners = (ROOT / '.ci' / 'run').read_text() + Path(__file__).with_name('test_install.py').read_text()
+    assert '<!-- not run' not in page.read_text(encoding='utf-8')
+    for language, line in steps(page):
+        assert language == 'python' or line.startswith('pyterrier-tar') or line in runners
+
+
+def test_the_printed_answer_is_what_the_command_prints(capsys, monkeypatch):
+    page = (ROOT / 'docs' / 'checking-a-review.md').read_text(encoding='utf-8')
+    command, printed = re.search(r'```bash\n([^\n]*)\n```\s*```text\n(.*?)```', page, re.DOTALL).groups()
+    monkeypatch.chdir(ROOT)
+    main(shlex.split(command)[1:])
+    assert capsys.readouterr().out.startswith(printed)
+
+
+def test_asreview_takes_the_manuals_settings():
+    asreview = pytest.importorskip('asreview')
+    page = (ROOT / 'docs' / 'live-use.md').read_text(encoding='utf-8')
+    settings = json.loads(re.search(r'```json\n(.*?)```', page, re.DOTALL)[1])
+    cycle = asreview.ActiveLearningCycle.from_meta(asreview.ActiveLearningCycleData('max', 'logistic', **settings))
+    assert cycle.to_meta().stopper_param == settings['stopper_param']
 
 
 def git(*arguments):
@@ -84,12 +112,26 @@ def test_notebooks_run(path, tmp_path):
     assert any(cell.get('outputs') for cell in notebook.cells)
 
 
-@pytest.mark.parametrize('page', [*PAGES, ROOT / 'GAPS.md'], ids=lambda page: page.name)
+def anchors(page):
+    headings = re.findall(r'^#+ (.*)', page.read_text(encoding='utf-8'), re.MULTILINE)
+    return {re.sub(r'[^\w -]', '', heading.lower()).replace(' ', '-') for heading in headings}
+
+
+@pytest.mark.parametrize('page', [*PAGES, ROOT / 'GAPS.md', ROOT / 'CHANGELOG.md'], ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    links = re.findall(r'\]\((?!https?:|#)([^)#\s]+)', page.read_text(encoding='utf-8'))
-    assert [link for link in links if not (page.parent / link).exists()] == []
+    for path, anchor in re.findall(r'\]\((?!https?:)([^)#\s]*)#?([^)\s]*)\)', page.read_text(encoding='utf-8')):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        assert not anchor or anchor in anchors(target), f'{path}#{anchor}'
 
 
 @pytest.mark.parametrize('name', build_reference.PAGES)
 def test_the_generated_reference_is_current(name):
     assert (ROOT / 'docs' / name).read_text(encoding='utf-8') == build_reference.PAGES[name]()
+
+
+@pytest.mark.parametrize('page', build_headlines.PAGES, ids=lambda page: page.name)
+def test_the_headline_figures_are_current(page):
+    text = page.read_text(encoding='utf-8')
+    assert '<!-- end of' in text
+    assert text == build_headlines.filled(page)

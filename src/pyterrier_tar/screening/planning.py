@@ -5,7 +5,6 @@ from __future__ import annotations
 import dataclasses
 import json
 import math
-import textwrap
 from collections.abc import Sequence
 from typing import Any
 
@@ -15,7 +14,7 @@ from ..formats.files import check_records
 from ..replay.parameters import COUNT, PROBABILITY, TARGET
 from ..rules.learned.library import Work, library_record, likely_work, why_outside_library, why_uncalibrated
 from ..version import __version__
-from .answer import TEXT_WIDTH
+from .answer import wrapped
 from .methods import BETTING, CALLAGHAN, SOFTWARE, UNREVIEWED
 from .settings import SettingError
 from .wording import count, percent, rounded_down
@@ -148,9 +147,9 @@ class Plan:
             rows.append([percent(target), *(_cell(routes.get(rule)) for rule in ROUTES)])
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         table = '\n'.join(f'  {"   ".join(map(str.ljust, row, widths))}'.rstrip() for row in rows)
-        notes = '\n'.join(_wrapped(note, '  - ') for note in (TABLE_KEY, *self.notes))
-        protocol = f'Paragraph for the protocol\n{_wrapped(self.protocol, "  ")}'
-        return '\n\n'.join([_wrapped(' '.join(self.headline), ''), table, notes, protocol])
+        notes = '\n'.join(wrapped(note, '  - ') for note in (TABLE_KEY, *self.notes))
+        protocol = f'Paragraph for the protocol\n{wrapped(self.protocol)}'
+        return '\n\n'.join([wrapped(' '.join(self.headline), ''), table, notes, protocol])
 
 
 def plan(
@@ -261,8 +260,3 @@ def _span(low: int, high: int) -> str:
 
 def _cell(work: Work | None) -> str:
     return f'{work.likely:,} ({_span(work.low, work.high)})' if work else 'cannot be used'
-
-
-def _wrapped(paragraph: str, first: str) -> str:
-    indents: dict[str, Any] = {'initial_indent': first, 'subsequent_indent': ' ' * len(first)}
-    return textwrap.fill(paragraph, TEXT_WIDTH, break_on_hyphens=False, break_long_words=False, **indents)
