@@ -67,7 +67,7 @@ def test_a_spreadsheet_stops_once_its_size_and_order_are_given(review, check):
     assert 'was met' not in guessed.methods
     assert asked(check(review, total=TOTAL)) == ['in_order']
     assert asked(check(review, in_order=True)) == ['total']
-    assert check(review, total=TOTAL, order_column='time').can_stop
+    assert asked(check(review, total=TOTAL, order_column='time')) == ['in_order']
     given = check(review, total=TOTAL, in_order=True)
     assert (given.can_stop, given.to_dict()['facts']['size'], given.to_dict()['facts']['order']) == (
         True,
@@ -78,7 +78,8 @@ def test_a_spreadsheet_stops_once_its_size_and_order_are_given(review, check):
 
 def test_a_stop_that_the_totals_allow_needs_no_order_and_claims_nothing_from_it(review, check):
     review.loc[700:995, 'decision'] = 'no'
-    table = review.drop(columns='time')
+    table = review.assign(time=(pd.Timestamp('2026-03-02') + pd.to_timedelta(review.index * 31, 's')).astype(str))
+    table = table.assign(time=table['time'].where(table['decision'] != '', ''))
     answer = check(table, total=TOTAL)
     assert (answer.can_stop, answer.missed, 'guess' in str(answer)) == (True, 4, False)
     assert check(table, total=TOTAL, in_order=True).missed < 4
@@ -96,8 +97,11 @@ def test_times_under_any_name_show_a_bulk_action(review, check):
     assert (answer.verdict, answer.screening.set_aside) == ('continue', {'bulk': 550})
 
 
-def test_a_prefilled_decision_column_is_not_a_finished_review(review, check):
-    table = review[['title']].assign(include=(review['decision'] == 'yes') & (review.index < 60))
+@pytest.mark.parametrize('columns', [{}, {'Date screened': '2026-03-02'}])
+@pytest.mark.parametrize('blanks', [0, 3])
+def test_a_prefilled_decision_column_is_not_a_finished_review(review, check, blanks, columns):
+    marks = ((review['decision'] == 'yes') & (review.index < 100)).astype(str).mask(review.index >= TOTAL - blanks, '')
+    table = review[['title']].assign(include=marks, **columns)
     assert asked(check(table, total=TOTAL)) == ['in_order']
 
 
@@ -107,6 +111,12 @@ def test_skipped_records_void_an_order_from_a_column_too(review, check, order):
     table.loc[[200, 400], 'decision'] = ''
     answer = check(table, total=TOTAL, order_column=order)
     assert (answer.basis, 'Row 202' in ' '.join(answer.notes)) == ('totals', True)
+
+
+def test_skipped_records_void_an_order_whose_times_run_down_the_rows(review, check):
+    review.loc[[200, 400], ['decision', 'time']] = ''
+    assert check(review, total=TOTAL, in_order=True).basis == 'totals'
+    assert check(review.sample(frac=1, random_state=0), total=TOTAL, in_order=True).can_stop
 
 
 def test_numbers_that_begin_again_give_no_order(review, check):
@@ -132,6 +142,43 @@ def test_a_second_screener_in_any_words_is_noticed(review, check, words):
     assert asked(check(review.assign(Anna=second), total=TOTAL, in_order=True)) == ['label_column']
 
 
+def test_a_second_screener_who_keeps_many_more_is_noticed(review, check):
+    second = np.where((review['decision'] == 'yes') | (review.index % 9 == 0), 'x', '')
+    assert asked(check(review.assign(Anna=second), total=TOTAL, in_order=True)) == ['label_column']
+
+
+def test_a_second_screener_of_only_the_closing_run_is_noticed(review, check):
+    review.loc[500:699, 'Anna'] = ['weg'] * 199 + ['houden']
+    assert asked(check(review, total=TOTAL, in_order=True)) == ['label_column']
+
+
+def test_a_second_screener_on_another_sheet_is_noticed(review, tmp_path):
+    with pd.ExcelWriter(tmp_path / 'review.xlsx') as book:
+        review.to_excel(book, sheet_name='Ann')
+        review[['id', 'decision']].to_excel(book, sheet_name='Bob')
+    answer = tar.check(tmp_path / 'review.xlsx', 0.9, total=TOTAL, in_order=True)
+    assert (asked(answer), "the sheet 'Bob'" in answer.confirmations[0].guess) == (['label_column'], True)
+
+
+def test_zero_must_be_explained_where_another_number_means_irrelevant(review, check):
+    table = review.assign(decision=review['decision'].map({'yes': '1', 'no': '-1'}).mask(review.index == 699, '0'))
+    with pytest.raises(ValueError, match="Row 701 has '0'"):
+        check(table, irrelevant_values=[-1])
+    assert check(table, irrelevant_values=[-1], maybe_values=[0]).dry_run == 0
+
+
+def test_yes_under_a_heading_for_exclusions_is_not_taken_for_relevant(review, check):
+    table = review[['title']].assign(Exclude=review['decision'].map({'yes': 'no', 'no': 'yes'}))
+    with pytest.raises(ValueError, match='may mean excluded'):
+        check(table, label_column='Exclude')
+    assert check(table, label_column='Exclude', relevant_values='no', irrelevant_values='yes').relevant == 40
+
+
+def test_records_that_the_tool_never_held_are_not_covered(review, check):
+    answer = check(as_asreview(review), priors=2, total=TOTAL + 50)
+    assert (answer.verdict, answer.screening.set_aside['partial']) == ('continue', 698)
+
+
 def test_a_column_added_to_a_tools_export_is_not_ignored(review, check):
     with pytest.raises(ValueError, match='Reviewer 2'):
         check(as_asreview(review).assign(**{'Reviewer 2': review['decision'].mask(review.index == 699, 'yes')}))
@@ -149,7 +196,16 @@ def test_a_tools_unmerged_duplicates_are_credited_once(review, tmp_path):
     assert '20 likely duplicates' in answer.methods
 
 
-@pytest.mark.parametrize('columns', [{'Study ID': range(TOTAL)}, {'key': range(TOTAL)}, {'position': 'professor'}])
+@pytest.mark.parametrize(
+    'columns',
+    [
+        {'Study ID': range(TOTAL)},
+        {'key': range(TOTAL)},
+        {'position': 'professor'},
+        {'Open access': ['yes', 'no'] * 500},
+        {'Score': np.linspace(1, 0.5, TOTAL).round(2)},
+    ],
+)
 def test_a_reviewers_own_columns_do_not_stand_in_the_way(review, check, columns):
     assert check(review[['title', 'decision']].assign(**columns), total=TOTAL, in_order=True).can_stop
 
@@ -229,7 +285,7 @@ def test_excluding_the_rest_unread_is_not_screening_them(review, check, time):
 
 def test_a_small_bulk_action_does_not_stand_in_the_way(review, check):
     review.loc[700:728, ['decision', 'time']] = 'no', '2026-04-01 09:00:07'
-    assert check(review, total=TOTAL, order_column='time').can_stop
+    assert check(review, total=TOTAL, in_order=True).can_stop
 
 
 def test_a_worklist_remembers_bulk_exclusions_that_nobody_vouched_for(review, tmp_path):

@@ -44,7 +44,8 @@ def test_the_right_answer_is_to_keep_screening(name, confirmed):
 @pytest.mark.parametrize('name', ['screened_only_3notes.csv', 'screened_only_3skipped.csv'])
 def test_a_list_of_the_screened_is_not_taken_for_the_review(name, in_order):
     unsized = tar.check(FAULTS / name, in_order=in_order)
-    assert (unsized.can_stop, [one.setting for one in unsized.confirmations]) == (False, ['total'])
+    assert (unsized.can_stop, unsized.confirmations[0].setting) == (False, 'total')
+    assert len(unsized.confirmations) == (1 if in_order else 2)
     assert tar.check(FAULTS / name, in_order=in_order, total=2000).verdict == 'continue'
 
 

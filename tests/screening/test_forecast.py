@@ -58,7 +58,7 @@ def test_the_contract_applies_to_it(stop, tmp_path, capsys):
         assert main(['check', str(tmp_path / 'a.csv'), '--rule', 'TrackRecord', '--json', *options]) == 0
         return json.loads(capsys.readouterr().out)['verdict']
 
-    decisions, given = LABELS[:stop].astype(int), ('--total', str(SIZE), '--in-order')
+    decisions, given = LABELS[:stop].astype(int), ('--total', str(SIZE), '--in-order', '--priors', '0')
     assert (verdict(decisions), verdict(decisions, *given)) == ('confirm', 'stop')
     assert verdict(np.sort(decisions)[::-1], *given) == 'continue'
     assert verdict(np.where(decisions & (np.arange(stop) > 30), 'maybe', decisions), *given) == 'continue'
@@ -84,7 +84,11 @@ def test_known_studies_on_top_of_a_random_order_do_not_pass_for_a_ranking(tmp_pa
     labels += [0] * more
     pd.DataFrame({'label': labels}).to_csv(tmp_path / 'a.csv')
     assert tar.check(trajectory(labels), total=5000, rule='TrackRecord').can_stop
-    assert not tar.check(tmp_path / 'a.csv', total=5000, in_order=True, rule='TrackRecord').can_stop
+    unconfirmed = tar.check(tmp_path / 'a.csv', total=5000, rule='TrackRecord').confirmations
+    assert [one.fact for one in unconfirmed] == ['decisions', 'order', 'priors']
+    assert 'as it learned' in unconfirmed[1].advice
+    given = {'total': 5000, 'in_order': True, 'rule': 'TrackRecord'}
+    assert [tar.check(tmp_path / 'a.csv', priors=known, **given).verdict for known in (0, 8)] == ['stop', 'continue']
 
 
 def test_refusals(tmp_path):

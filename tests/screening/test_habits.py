@@ -98,7 +98,7 @@ def second_screener(table, rng):
 
 def footnotes(table, rng):
     notes = pd.DataFrame({rng.choice(['id', 'title']): ['Screened by AB', 'Search run 1 March', 'Updated 5 March']})
-    return pd.concat([table, notes]).fillna('')
+    return pd.concat([table.astype(object), notes]).fillna('')
 
 
 HABITS = (

@@ -67,7 +67,7 @@ def test_two_screeners_who_take_turns_down_their_own_sorted_lists(read):
 
 @pytest.mark.parametrize('unit', [0.001, 1])
 @pytest.mark.parametrize(
-    ('count', 'seconds'), [(14, 0.8), (14, 1.2), (29, 1.5), (5, 0.2), (8, 0.35), (200, 60), (90, 89)]
+    ('count', 'seconds'), [(14, 0.8), (14, 1.2), (29, 1.5), (5, 0.2), (8, 0.35), (200, 60), (90, 89), (25, 22)]
 )
 @pytest.mark.parametrize('offset', [0, 0.9])
 def test_a_bulk_action_is_found_by_its_gaps(count, seconds, unit, offset):

@@ -128,6 +128,12 @@ def test_gold_labels_in_a_project_change_no_reading_but_block_completion(tmp_pat
         review.completed()
 
 
+def test_records_offered_for_being_uncertain_are_no_evidence(tmp_path):
+    statement = "UPDATE results SET querier = 'uncertainty' WHERE querier IS NOT NULL"
+    answer = tar.check(edited_project('asreview_v3_half.asreview', statement, tmp_path))
+    assert (answer.screening.set_aside, answer.counted_run) == ({'prior': 2, 'uncertain': 98}, 0)
+
+
 def test_a_project_with_no_decision_yet(tmp_path):
     review = tar.read_screening(edited_project('asreview_v3_half.asreview', 'DELETE FROM results', tmp_path))
     assert counts(review) == (200, 0, 0)

@@ -9,6 +9,7 @@ from pathlib import Path
 from ..formats.saving import Kind, check_destination, save
 from ..screening.answer import GENERATOR, Answer
 from ..screening.checking import RULES, check
+from ..screening.origins import ONE_LIST
 from ..screening.settings import FILE_SETTINGS, SETTINGS, SettingError, spell
 from ..screening.worklist import write_worklist
 
@@ -35,7 +36,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         '--in-order',
         action='store_const',
         const=True,
-        help='the rows are in the order screened, by relevance or random',
+        help=f'each decided row was read, in this order, {ONE_LIST}',
     )
     add('--priors', type=parse_count, metavar='N', help='records labelled by hand or imported before screening began')
     add('--bulk-checked', action='store_const', const=True, help='someone judged each record that was excluded in bulk')
@@ -92,7 +93,10 @@ def _answer(arguments: argparse.Namespace) -> Answer:
     if not arguments.worklist:
         return answer
     path = write_worklist(answer.screening, arguments.worklist, arguments.seed)
-    print(f'Wrote {path}. Enter yes or no from the top, then check that file with the same target.\n', file=sys.stderr)
+    print(
+        f'Wrote {path}. Enter yes or no as you read from the top, then check it with the same target.\n',
+        file=sys.stderr,
+    )
     return check(path, **goal)
 
 

@@ -105,12 +105,3 @@ def describe_cell(column: pd.Series, wrong: 'pd.Series | np.ndarray') -> str:
     """The first ``wrong`` cell with its row and column, to open a message."""
     at = int(np.argmax(wrong))
     return f'Row {column.index[at]} has {redact(column.iloc[at])[:60]!r} under {column.name!r}'
-
-
-def __getattr__(name: str) -> object:
-    """Serves the names that have moved, until their importers follow."""
-    if name in ('sign_test', 'as_times', 'AmbiguousDates', 'coverage_summary', 'reliability_summary'):
-        import importlib
-
-        return getattr(importlib.import_module('.times', __package__), name)
-    raise AttributeError(name)

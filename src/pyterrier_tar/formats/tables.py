@@ -38,13 +38,15 @@ def column_key(name: Any) -> str:
 class Table:
     """Rows under a header. Columns are found by ``column_key``, and become text only when asked for.
 
-    ``numbers`` says where each row stands in the file, counted from 1 as a spreadsheet would.
+    ``numbers`` says where each row stands in the file, counted from 1 as a spreadsheet would. ``other_sheets``
+    names the further sheets of its workbook that look like long lists of records too.
     """
 
     name: str
     header: list[str]
     rows: Sequence[Row]
     numbers: Sequence[int]
+    other_sheets: Sequence[str] = ()
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -78,7 +80,8 @@ class Table:
     def take(self, offsets: Iterable[int]) -> 'Table':
         """Some of the rows, counted from 0. They keep their row numbers."""
         offsets = list(offsets)
-        return Table(self.name, self.header, [self.rows[at] for at in offsets], [self.numbers[at] for at in offsets])
+        rows, numbers = [self.rows[at] for at in offsets], [self.numbers[at] for at in offsets]
+        return dataclasses.replace(self, rows=rows, numbers=numbers)
 
     def __post_init__(self) -> None:
         self._index = pd.Index(np.asarray(self.numbers, dtype=np.int64))
@@ -147,7 +150,8 @@ def _read_workbook(file: File, keys: set[str]) -> Table:
     best = [name for name, header in headers.items() if header.known == most]
     if most and len(best) > 1:
         raise ValueError(f'The sheets {best} of {file.name} could each be the table. Save the right one on its own.')
-    return _table(file.name, sheets[best[0]], headers[best[0]])
+    others = [name for name, rows in sheets.items() if 1 < headers[name].known < most and len(rows) > HEAD_ROWS]
+    return dataclasses.replace(_table(file.name, sheets[best[0]], headers[best[0]]), other_sheets=others)
 
 
 def _check_cells(content: bytes, name: str) -> None:

@@ -58,8 +58,8 @@ def check(
     total : int, optional
         The number of records, screened or not, without duplicates.
     in_order : bool
-        Confirms that the records were read one by one in the order that the file suggests, and that this order was
-        by relevance or random.
+        Confirms that each decided record was read, in the order that the file suggests, from one list that all
+        screeners shared, sorted by relevance or at random, with none skipped, filtered out or added later.
     priors : int, optional
         How many of the first records were picked by hand or imported.
     bulk_checked : bool

@@ -1,13 +1,18 @@
 """What the library of public reviews says about this one: a forecast, and TrackRecord's stop. Neither is proved."""
 
 import bisect
-
-import numpy as np
+import dataclasses
 
 from ..rules.learned.library import model_for
 from ..rules.learned.outlook import Forecast, Outlook
 from .evidence import Bounds, Counted, order_bounds, within_totals
 from .model import Screening
+from .origins import GIVE_PRIORS, LEAST_FAVOURABLE, Fact
+
+ONLY_IF_LEARNING = 'For TrackRecord, confirm this only if a tool kept ranking the list anew as it learned from you.'
+NO_PRIORS = Fact(
+    'guessed', 'No record is taken to have been known beforehand, which TrackRecord relies on.', 'priors', GIVE_PRIORS
+)
 
 
 def outlook(review: Counted, target: float, confidence: float, name: str, further: int = 0) -> Outlook:
@@ -28,20 +33,24 @@ def forecast(review: Counted, view: Outlook) -> Forecast | None:
     return Forecast(recall, missed, at_least, at_most, wait and min(wait, review.left))
 
 
-def track_record_bounds(review: Counted, target: float, confidence: float, screening: Screening) -> Bounds:
-    """TrackRecord's verdict as of the last decision, beside the bounds that are proved.
+def with_track_record_guesses(screening: Screening) -> Screening:
+    """The review with what TrackRecord assumes beyond the proved rule: a tool that learns, and no unmarked priors.
 
-    Known studies at the top of a list make any order look like a good ranking. So where the file does not mark its
-    priors, the rule must also fire with the opening run of relevant records taken as priors.
+    Known studies at the top of a list make any order look like a good ranking.
     """
-    seeds = int(np.logical_and.accumulate(review.labels).sum()) if screening.facts.priors.origin == 'guessed' else 0
-    readings = [review._replace(labels=review.labels[start:], pool=review.pool - start) for start in {0, seeds}]
+    facts = screening.facts
+    if facts.order.setting:
+        facts = facts._replace(order=facts.order._replace(advice=f'{ONLY_IF_LEARNING} {facts.order.advice}'))
+    if facts.priors == LEAST_FAVOURABLE:
+        facts = facts._replace(priors=NO_PRIORS)
+    return dataclasses.replace(screening, facts=facts)
+
+
+def track_record_bounds(review: Counted, target: float, confidence: float, name: str) -> Bounds:
+    """TrackRecord's verdict as of the last decision, beside the bounds that are proved."""
 
     def fires(further: int) -> bool:
-        return review.has_order and all(
-            len(one.labels) + further and outlook(one, target, confidence, screening.name, further).can_stop
-            for one in readings
-        )
+        return review.has_order and outlook(review, target, confidence, name, further).can_stop
 
     met = fires(0)
     more = 0 if met else bisect.bisect_left(range(review.left), True, key=fires)

@@ -13,7 +13,7 @@ import pandas as pd
 from ..formats.cells import IRRELEVANT
 from ..formats.files import check_records
 from ..replay.parameters import COUNT, NATURAL
-from .origins import GIVE_TOTAL, GIVEN, Grounds
+from .origins import GIVE_TOTAL, GIVEN, READ, Grounds
 from .settings import SettingError
 from .team import Team
 
@@ -29,6 +29,8 @@ SET_ASIDE = {
     'authors': 'screened in the order of the authors',
     'import': 'screened in the order of import',
     'update': 'screened without reaching any of the last records imported, as after a search update',
+    'partial': 'screened in a tool that lacks some of the records, as before a search update',
+    'uncertain': 'offered because the model was unsure of them, and not because they seemed relevant',
     'unordered': '',
 }
 """Why a decision's place may be no evidence, each with the words that complete "3 records were ..."."""
@@ -222,10 +224,20 @@ class Screening:
             )
         if total > shown and self.details:
             notes = (*notes, f'The file lists {shown:,} of the {total:,} records. The others count as unscreened.')
+        records = self.records
+        if total > shown and self.facts.size == READ and self.total and self.sequenced:
+            offered = records['vote'].notna() & (records['set_aside'] == '')
+            records = records.assign(set_aside=records['set_aside'].mask(offered, 'partial'))
         screened = len(self.decided) if self.screened is None and total == shown else self.screened
         facts = self.facts._replace(size=GIVEN)
         return dataclasses.replace(
-            self, total=total, screened=screened, hidden=hidden, facts=facts, notes=tuple(dict.fromkeys(notes))
+            self,
+            records=records,
+            total=total,
+            screened=screened,
+            hidden=hidden,
+            facts=facts,
+            notes=tuple(dict.fromkeys(notes)),
         )
 
     def _with_priors(self, priors: int) -> Screening:

@@ -20,6 +20,12 @@ READ, GIVEN = Fact('read'), Fact('given')
 LEAST_FAVOURABLE = Fact('guessed')
 
 GIVE_TOTAL = 'Give the number of records in the review, screened or not and without duplicates, with `total`.'
+GIVE_PRIORS = 'Give the number of records that you labelled by hand or imported before screening began with `priors`.'
+ONE_LIST = (
+    'from one list that all screeners shared, sorted by relevance or at random, with none skipped, filtered out or '
+    'added later'
+)
+"""What makes an order evidence. All advice on giving an order says so, since no file can show it."""
 
 
 class Grounds(NamedTuple):
@@ -53,8 +59,10 @@ def guessed_bulk(count: int) -> Fact:
 
 def guessed_order(statement: str) -> Fact:
     """A guess about the order of screening."""
-    advice = (
-        'If each record was read in this order, from one list that all screeners shared, unfiltered and sorted by '
-        'relevance or at random, add `in_order=True`.'
-    )
+    advice = f'If each record was read in this order, {ONE_LIST}, add `in_order=True`.'
     return Fact('guessed', statement, 'in_order', advice)
+
+
+UNKNOWN_SORTING = guessed_order(
+    'The times do not say how the list was sorted, so it is taken to be by relevance or at random.'
+)

@@ -29,6 +29,12 @@ class Settings:
     duplicate_values: Iterable[object] = ()
     day_first: bool | None = None
 
+    def __post_init__(self) -> None:
+        """Keep each kind of words as a tuple, whether it came as one word or as several."""
+        for name, words in vars(self).items():
+            if name.endswith('_values'):
+                object.__setattr__(self, name, (words,) if isinstance(words, str | int) else tuple(words))
+
     @property
     def label_columns(self) -> list[str]:
         """The decision columns that were named."""

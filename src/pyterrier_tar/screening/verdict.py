@@ -11,7 +11,7 @@ from ..formats.cells import IRRELEVANT
 from ..rules.learned.outlook import Forecast, Outlook
 from .comparisons import Comparison, compare
 from .evidence import Bounds, Counted, closing_run, counted, order_bounds, sample_bounds, total_bounds, unscreened
-from .forecasting import forecast, outlook, track_record_bounds
+from .forecasting import forecast, outlook, track_record_bounds, with_track_record_guesses
 from .model import Screening, unread_exclusions
 
 NOT_READ_IN_TURN = ('prior', 'bulk', 'untimed', 'repeat', 'unordered')
@@ -83,7 +83,8 @@ def judge(screening: Screening, target: float, confidence: float, rule: str = 'A
     """Judge a review whose size is known or guessed, as of its last decision. A worklist has a rule of its own."""
     test = functools.partial(order_bounds, target=target, confidence=confidence)
     if rule == 'TrackRecord':
-        test = functools.partial(track_record_bounds, target=target, confidence=confidence, screening=screening)
+        screening = with_track_record_guesses(screening)
+        test = functools.partial(track_record_bounds, target=target, confidence=confidence, name=screening.name)
     if screening.draw:
         bounds, sampled, last_draw = sample_bounds(screening, target, confidence)
         rule = 'FiniteTarget'

@@ -6,7 +6,7 @@ from ..rules.learned.library import library_record
 from ..stats.exact import floor
 from .evidence import total_bounds
 from .model import SET_ASIDE, Screening
-from .origins import READ
+from .origins import ONE_LIST, READ
 from .progress import weekly_progress
 from .verdict import NOT_READ_IN_TURN, Verdict
 
@@ -19,7 +19,7 @@ RANKED = (
 LEARNING = (
     'TrackRecord assumes a tool that kept learning as you screened. On one fixed ranking it stops short more often.'
 )
-GIVE_RUN = 'If you know how many irrelevant records you have just read in a row, give `dry_run`.'
+GIVE_RUN = f'If the records came {ONE_LIST}, and you know how many in a row were irrelevant at the end, give `dry_run`.'
 
 
 def percent(share: float) -> str:

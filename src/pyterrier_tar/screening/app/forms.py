@@ -8,8 +8,8 @@ from werkzeug.datastructures import MultiDict
 
 from ...formats.cells import IRRELEVANT, MAYBE, RELEVANT, as_numbers_or_nan, spelling
 from ...formats.files import MAX_RECORDS
-from ..readers.decisions import DUPLICATE, WORDS
 from ..readers.exports import Column
+from ..readers.vocabulary import DUPLICATE, WORDS
 from ..settings import SETTINGS, SettingError
 
 GOAL = ('target', 'confidence', 'rule')

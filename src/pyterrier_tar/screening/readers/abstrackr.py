@@ -6,7 +6,7 @@ import pandas as pd
 from ...formats.cells import IRRELEVANT, MAYBE, RELEVANT, UNSCREENED, as_votes
 from ...formats.tables import Table, column_key
 from ..model import Screening
-from ..origins import LEAST_FAVOURABLE, Grounds, guessed_size
+from ..origins import LEAST_FAVOURABLE, UNKNOWN_SORTING, Grounds, guessed_size
 from ..settings import Settings
 from .assembly import assemble, lists_unscreened_and_excluded, read_times
 from .descriptions import table_clues, table_details
@@ -38,7 +38,7 @@ def read_abstrackr(table: Table, settings: Settings) -> Screening:
         'Abstrackr export',
         rows,
         size=guessed_size('an export may leave unscreened records out') if whole else None,
-        facts=Grounds(priors=LEAST_FAVOURABLE),
+        facts=Grounds(order=UNKNOWN_SORTING, priors=LEAST_FAVOURABLE),
         clues=table_clues(table).assign(**{'import': ids.to_numpy()}),
         tool='Abstrackr',
         details=table_details(table),

@@ -9,7 +9,7 @@ from ...formats.cells import IRRELEVANT, RELEVANT, UNSCREENED, VOTES, as_numbers
 from ...formats.tables import Table
 from ...stats.arrays import Bools, Floats
 from ..model import Screening
-from ..origins import READ, Fact, Grounds, guessed_size
+from ..origins import GIVE_PRIORS, READ, Fact, Grounds, guessed_size
 from ..settings import Settings
 from .assembly import assemble, read_times
 from .decisions import refuse_added_decisions
@@ -27,7 +27,7 @@ GUESSED_PRIORS = Fact(
     'guessed',
     'This export does not mark the priors, so only the decisions until both labels appear are taken as priors.',
     'priors',
-    'Give the number of records that you labelled by hand or imported before screening began with `priors`.',
+    GIVE_PRIORS,
 )
 NO_IRRELEVANT = 'The export leaves out the irrelevant records. Export again with every box ticked.'
 V1_ORDER = 'ASReview 1 sorts its exports by decision and writes no times; its project file (.asreview) keeps the order.'

@@ -89,7 +89,7 @@ def read_project(path: Path) -> Screening:
             f'user {user:.0f}' if isinstance(user, int | float) and user == user else '' for user in results['screener']
         ],
         model=_models(results).mask(prior, ''),
-        set_aside=np.where(prior, 'prior', ''),
+        set_aside=np.select([prior, results['querier'] == 'uncertainty'], ['prior', 'uncertain'], ''),
     )
     texts = ['screener', 'model', 'set_aside']
     rows = records.merge(history, how='left', on='id')

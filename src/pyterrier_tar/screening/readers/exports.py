@@ -19,11 +19,11 @@ from ..origins import Grounds
 from ..settings import FILE_SETTINGS, SettingError, Settings
 from . import asreview_export, covidence, eppi, rayyan, sheets, worklist_files
 from .asreview_project import read_project
-from .decisions import MAX_WORDS
 from .finding import PACKED_SUFFIXES, Paths, distinct_paths, is_table, opened_files, suffix
 from .ledger import is_ledger, read_ledger
 from .spreadsheet import read_spreadsheet
 from .tools import TOOLS, tool_behind
+from .vocabulary import MAX_WORDS
 
 KNOWN_COLUMNS = (*(name for tool in TOOLS for name in tool.columns), *sheets.COLUMNS, *worklist_files.COLUMNS)
 MAX_SCREENERS = 50

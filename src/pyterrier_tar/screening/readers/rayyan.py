@@ -9,7 +9,7 @@ from ...formats.cells import IRRELEVANT, MAYBE, RELEVANT, VOTES, as_votes, spell
 from ...formats.tables import Table
 from ...stats.arrays import Floats
 from ..model import Screening
-from ..origins import LEAST_FAVOURABLE, READ, Grounds, guessed_order, guessed_size
+from ..origins import LEAST_FAVOURABLE, READ, UNKNOWN_SORTING, Grounds, guessed_size
 from ..settings import SettingError, Settings
 from .assembly import assemble, lists_unscreened_and_excluded, read_times
 from .decisions import has_own_decisions, has_usual_label, refuse_added_decisions
@@ -17,7 +17,6 @@ from .descriptions import table_clues, table_details
 
 COLUMNS = ('created_at', 'article_id', 'key', 'value', 'notes')
 READING = "The order is that of each record's first vote, and each screener's latest vote counts."
-SORTING = guessed_order('The log does not say how the list was sorted, so it is taken to be by relevance or at random.')
 NO_LOG = 'Only customizations_log.csv has the times. Give the folder or zip that holds it and the articles.'
 
 _INCLUSION = re.compile(r'RAYYAN-INCLUSION:\s*\\?\{([^}]*)', re.IGNORECASE)
@@ -88,7 +87,7 @@ def read_rayyan(articles: Table | None, log: Table | None, day_first: bool | Non
         'Rayyan export' if articles else 'Rayyan log',
         votes,
         size=guessed_size('a Rayyan export holds only what its filter showed') if whole else None,
-        facts=Grounds(order=SORTING if log else READ, priors=LEAST_FAVOURABLE),
+        facts=Grounds(order=UNKNOWN_SORTING if log else READ, priors=LEAST_FAVOURABLE),
         clues=clues.assign(**{'import': records['docno']}),
         unordered='' if log else NO_LOG,
         notes=tuple(notes),

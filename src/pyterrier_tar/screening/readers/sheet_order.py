@@ -6,11 +6,11 @@ import pandas as pd
 from ...formats.cells import IRRELEVANT, RELEVANT
 from ..model import Screening
 from ..order import sorted_by_decision
-from ..origins import GIVEN, Fact, guessed_order
+from ..origins import GIVEN, ONE_LIST, UNKNOWN_SORTING, Fact, guessed_order
 from ..settings import Settings
 from .sheets import RANKS, Sheet
 
-ADD_ORDER = 'If a column has the time or position of each decision, name it with `order_column`.'
+ADD_ORDER = f'If the records came {ONE_LIST}, and a column has their times or positions, name it with `order_column`.'
 SORTED = f'The rows are sorted by decision, or nearly so. {ADD_ORDER}'
 FEWEST_SURE = 4
 """Fewer sure records than this, among more doubtful ones, may well stand first by chance."""
@@ -19,12 +19,12 @@ FEWEST_SURE = 4
 def order_fact(sheet: Sheet, settings: Settings) -> Fact:
     """How the order is known. A rank that differs from the rows may be a model's last ranking, so it must be named."""
     if settings.order_column:
-        return GIVEN
+        return UNKNOWN_SORTING if sheet.timed else GIVEN
     if not sheet.order_name:
         return guessed_order('The rows are taken to be in screening order.')
     statement = f'The column {sheet.order_name!r} is taken to give the screening order, lowest first.'
     if sheet.order_name in RANKS and not sheet.in_row_order:
-        advice = 'If it does, name it with `order_column`. If the rows are in screening order, delete that column.'
+        advice = f'{ADD_ORDER} If the rows are in screening order, delete that column.'
         return Fact('guessed', statement, 'order_column', advice)
     return guessed_order(statement)
 

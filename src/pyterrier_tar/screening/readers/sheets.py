@@ -15,8 +15,9 @@ from ...stats.arrays import Array, Bools, Floats
 from ..identity import usable_ids
 from ..settings import Settings
 from .assembly import read_times
-from .decisions import FEWEST_SIGNS, Decisions, read_decisions
+from .decisions import Decisions, read_decisions
 from .descriptions import CLUES, DETAILS
+from .other_columns import FEWEST_SIGNS
 from .rayyan import has_keys
 
 TIMES = ('screened at', 'timestamp', 'screened on', 'date screened', 'screening date', 'decision date', 'labeled at')
@@ -24,12 +25,15 @@ RANKS = ('rank', 'position')
 ORDERS = ('order', 'screening order', *TIMES, *RANKS)
 IDS = (*headings.IDS, 'Covidence #', 'STUDY_ID', 'key')
 SCREENERS = ('screener', 'reviewer', 'reviewers', 'rater', 'screened by', 'user')
-OTHERS = ('seen', 'prior', 'doubtful', 'qid', 'collection_size', 'notes', '')
+OTHERS = ('seen', 'prior', 'doubtful', 'qid', 'collection_size', '')
 """Further columns that never hold a screener's decisions."""
 COLUMNS = (*headings.LABELS, *ORDERS, *IDS, *SCREENERS, 'seen', 'prior', 'title', 'abstract')
 
 EARLIEST_TIME, LATEST_TIME = 1e8, 5e9
 """1973 and 2128, in seconds. Smaller numbers are positions, and not times."""
+
+RISES_PER_FALL = 9
+"""Steps that rise so many times as often as they fall run down the rows, but for a few second thoughts."""
 
 _DATE_AND_TIME = re.compile(r'.{0,20}\d[-/. ].{0,20}\d:\d\d.{0,20}')
 
@@ -106,6 +110,7 @@ def read_sheet(table: Table, settings: Settings, guess_order: bool, one_of_sever
             every_step = read_times(table[order_name], settings.day_first)
             steps = every_step if np.array_equal(every_step[decided], steps[decided], equal_nan=True) else steps
     screeners: Array = column(settings.screener_column, *SCREENERS).to_numpy()
+    steps = _with_skipped_rows_placed(steps, decided, screeners)
     rows = {
         'id': usable_ids(column(settings.id_column, *IDS)),
         'screener': np.where(one_of_several & (screeners == ''), PurePath(table.name).stem, screeners),
@@ -114,6 +119,17 @@ def read_sheet(table: Table, settings: Settings, guess_order: bool, one_of_sever
         'set_aside': np.where(as_votes(column(settings.prior_column, 'prior')) == RELEVANT, 'prior', ''),
     }
     return Sheet(table, decisions, pd.DataFrame(rows), order_name)
+
+
+def _with_skipped_rows_placed(steps: Floats, decided: Bools, screeners: Array) -> Floats:
+    """Where the steps run down the rows, an unscreened row between two decided ones takes the step before it."""
+    changes = np.diff(steps[decided])
+    if (changes > 0).sum() < max(FEWEST_SIGNS, RISES_PER_FALL * (changes < 0).sum()):
+        return steps
+    has_own_lists = (screeners[~decided] != '').any()
+    by_list = pd.Series(steps).where(decided).groupby(screeners if has_own_lists else np.zeros(len(steps)))
+    before, after = by_list.ffill().to_numpy(), by_list.bfill().to_numpy()
+    return np.where(~decided & np.isnan(steps) & (before <= after), before, steps)
 
 
 def _are_times(steps: Floats) -> bool:

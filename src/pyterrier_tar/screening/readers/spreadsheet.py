@@ -13,6 +13,7 @@ from ...formats.cells import as_counts
 from ...formats.tables import Table
 from ..identity import record_numbers
 from ..model import Screening
+from ..order import DAY, time_unit
 from ..origins import LEAST_FAVOURABLE, READ, Fact, Grounds, guessed_size
 from ..settings import Settings
 from .assembly import assemble
@@ -26,11 +27,12 @@ FOOTER_ROWS = 2
 
 SYNERGY, METAGEAR = 'SYNERGY labels', 'metagear files'
 LONG_SHEET = 100
-NONE_BLANK = Fact(
+FEW_BLANKS = 0.1
+NOT_PREFILLED = Fact(
     'guessed',
-    'No decision is blank, so every row is taken as screened. A column that was filled with 0 or FALSE looks the same.',
+    'Every row with a decision is taken as screened, but a column that was filled with 0 or FALSE looks the same.',
     'in_order',
-    'If each row was read, add `in_order=True`. If not, clear the decisions of the unread rows.',
+    'If each of those rows was read, add `in_order=True`. If not, clear the decisions of the unread rows.',
 )
 UNMATCHED_SCREENERS = Fact(
     'guessed',
@@ -90,11 +92,12 @@ def _source(table: Table, settings: Settings) -> str:
 
 
 def _decisions_fact(sheets: list[Sheet], votes: pd.DataFrame, source: str) -> Fact:
-    """A guess about the columns comes first. After that, a long sheet without blanks or times may be prefilled."""
+    """A guess about the columns comes first. Next, a long sheet with few blanks or times of day may be prefilled."""
     fact = max((sheet.decisions.fact for sheet in sheets), key=lambda fact: fact.origin == 'guessed')
     voted = votes.groupby('docno', sort=False)['vote'].count() > 0
-    could_be_prefilled = source == 'spreadsheet' and not sheets[0].timed and len(voted) >= LONG_SHEET
-    return NONE_BLANK if fact.origin != 'guessed' and could_be_prefilled and (~voted).sum() <= FOOTER_ROWS else fact
+    has_clock = sheets[0].timed and time_unit(votes['time'].to_numpy()) < DAY and votes['time'].nunique() > 1
+    looks_full = source == 'spreadsheet' and len(voted) >= LONG_SHEET and (~voted).mean() <= FEW_BLANKS
+    return NOT_PREFILLED if fact.origin != 'guessed' and looks_full and not has_clock else fact
 
 
 def _size(votes: pd.DataFrame) -> Fact | None:
