@@ -10,7 +10,7 @@ import pandas as pd
 from ..pools.columns import require_columns, text_id, text_ids
 from ..pools.rankings import ranked_columns
 from ..replay.parameters import NonNegative, Number, Share
-from ..replay.stage import Configurable
+from ..replay.stage import Stage
 from ..stats.seeds import keyed_rng
 from .corpus import Corpus, DatasetCorpora, Documents, split_words
 
@@ -68,7 +68,7 @@ def bm25_ranking(
     return pd.DataFrame({**ranked_columns([qid], [corpus.docnos[order]]), 'score': scores[order]})
 
 
-class BM25(Configurable):
+class BM25(Stage):
     """Ranks the whole pool of each topic with ``bm25_ranking``.
 
     Parameters

@@ -8,11 +8,11 @@ import pandas as pd
 
 from ..pools.columns import as_labels, group_rows, require_columns, text_id, text_ids
 from ..replay.parameters import Natural, Share
-from ..replay.stage import Configurable
+from ..replay.stage import Stage
 from ..stats.arrays import Bools
 
 
-class NoisyReviewer(Configurable):
+class NoisyReviewer(Stage):
     """Replaces ``label`` with the decision of a reviewer who errs at random, and keeps the truth in ``true_label``.
 
     Put it between ``Label`` and the rule, which then sees only the reviewer's decisions. A decision depends on the

@@ -12,7 +12,7 @@ from typing_extensions import dataclass_transform
 
 from ..pools.columns import as_labels, require_columns, text_id, text_ids
 from ..replay.parameters import NATURAL, Instance, Natural, OrNone
-from ..replay.stage import Configurable
+from ..replay.stage import Stage
 from ..stats.arrays import Array, Bools, Ints
 from ..stats.seeds import keyed_rng
 from .corpus import Corpus, DatasetCorpora, Documents
@@ -104,7 +104,7 @@ class ReviewState:
 
 
 @dataclass_transform(eq_default=False, kw_only_default=True)
-class Simulator(Configurable):
+class Simulator(Stage):
     """A ranker that simulates a review. A subclass lists its parameters as annotated fields, and writes ``run``.
 
     In a pipeline it turns topics into rankings of their whole pools. If a topic has no query, or no document

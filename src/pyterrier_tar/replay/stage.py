@@ -150,9 +150,6 @@ class Stage(pt.Transformer):
         return self.as_call()
 
 
-Configurable = Stage
-
-
 def _show(value: Any) -> str:
     """A parameter's value as a ``repr`` gives it, with tables cut down to their size."""
     if isinstance(value, pd.DataFrame):
