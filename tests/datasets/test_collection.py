@@ -217,3 +217,17 @@ def test_text_in_another_code_page_is_refused_and_not_ranked_garbled(tmp_path, t
         tar.read_collection(path)
     path.write_text(text, 'utf-8')
     assert labels_by_text(tar.read_collection(path)) == {title: 1, 'Ação e coração em São João': 0}
+
+
+def test_an_accent_is_the_same_whether_or_not_it_is_composed():
+    composed, decomposed = (
+        tar.read_collection(pd.DataFrame({'Title': ['Tax law', word], 'Included': [0, 1], 'Query': word}))
+        for word in ('r\u00e9sum\u00e9', 're\u0301sume\u0301')
+    )
+    assert decomposed.documents('collection').equals(composed.documents('collection'))
+    assert decomposed.get_topics().equals(composed.get_topics())
+
+
+def test_labels_without_text_are_not_taken_for_qrels():
+    with pytest.raises(ValueError, match='no column that gives any text'):
+        tar.evaluate(pd.DataFrame({'Author': ['Ames', 'Bell'], 'Included': [1, 0]}), 'cal', tar.Oracle)

@@ -95,3 +95,10 @@ def test_export_replaces_only_an_earlier_report(tmp_path):
         with pytest.raises(ValueError, match='Choose another name'):
             result.export(tmp_path / name)
         assert pd.read_csv(tmp_path / name)['title'].tolist() == ['My work']
+
+
+def test_a_report_says_that_the_oracle_is_misled_by_a_reviewer_who_errs():
+    options = {'targets': 1, 'reviewer': tar.NoisyReviewer(miss=0.5)}
+    result = tar.evaluate(trajectory([1] * 20 + [0]), rules=tar.Oracle, **options)
+    assert result.overview['rate'].item() == 0 and 'even an offline bound can miss' in result.report()
+    assert 'offline bound' not in tar.evaluate(trajectory([1] * 20 + [0]), rules=tar.Kneedle, **options).report()

@@ -77,3 +77,11 @@ def test_a_topic_is_not_counted_once_for_each_target():
     summary = tar.reliability_summary(metrics)
     assert summary[['target', 'topics', 'reliability']].to_numpy().tolist() == [[0.8, 2, 1], [0.9, 2, 0.5]]
     assert tar.reliability_summary(metrics, by=[])['topics'].tolist() == [4]
+
+
+def test_a_topic_is_not_counted_once_for_each_seed():
+    result = tar.evaluate('tar:demo', 'run:synthetic-review', tar.FiniteTarget, seeds=range(5), targets=0.9)
+    summary = tar.reliability_summary(result.per_topic).iloc[0]
+    expected = result.overview[['rate', 'rate_low', 'rate_high']].iloc[0].tolist()
+    assert summary['topics'] == 24 and 0 < summary['reliability'] < 1
+    assert summary[['reliability', 'reliability_low', 'reliability_high']].tolist() == pytest.approx(expected)

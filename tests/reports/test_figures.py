@@ -105,14 +105,14 @@ def test_topics_on_one_spot_are_counted(draws):
 def test_the_diagnostic_separates_the_prefix_from_the_controls(results, draws):
     result = types.SimpleNamespace(trajectory=RANKED, per_topic=results)
     prefix, total = tar.figure_stopping_diagnostic(result, rule='QBCB', **TOPIC).axes
-    assert np.allclose(line(prefix, 'Target 80%'), np.transpose([draws.stop / 60, draws.prefix_recall * 100]))
-    assert np.allclose(line(total, 'Target 80%'), np.transpose([draws.cost / 60, draws.recall * 100]))
+    assert np.allclose(line(prefix, 'Stop for target 80%'), np.transpose([draws.stop / 60, draws.prefix_recall * 100]))
+    assert np.allclose(line(total, 'Stop for target 80%'), np.transpose([draws.cost / 60, draws.recall * 100]))
     assert line(prefix, 'The ranking')[-1].tolist() == [100, 100]
 
 
 def test_outcomes_show_each_draw_and_the_topic_mean(results, draws):
     _, axes = tar.figure_stopping_outcomes(results, **TOPIC).axes
-    assert len(line(axes, 'Target 80%')) == 3
+    assert len(line(axes, 'Stop for target 80%')) == 3
     assert np.allclose(line(axes, "Mean of a topic's draws"), [draws.cost.mean() / 60, draws.recall.mean() * 100])
 
 

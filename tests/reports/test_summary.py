@@ -90,7 +90,7 @@ def test_ranking_seeds_are_averaged_within_a_topic_and_belief_stands_beside_trut
     [
         (['every 200', 'every 200'], 'All rules were asked after every 200 documents.'),
         (['every 1', 'every 1'], 'All rules were asked after every document.'),
-        (['own', 'own'], 'no common checkpoints'),
+        (['own', 'own'], 'kept its own schedule'),
         (['own', 'every 5'], '| b | heuristic | every 5 |'),
     ],
 )

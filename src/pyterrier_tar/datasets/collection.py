@@ -19,6 +19,7 @@ from .provider import resolve
 from .record_table import RecordColumns, RecordTable, holds_records
 
 SUFFIXES = ('.csv', '.tsv', '.tab', '.txt', '.xlsx', '.xlsm', '.ris', '.bib')
+QRELS_IDS = {'qid', 'docno', 'query_id', 'doc_id'}
 
 
 def read_collection(
@@ -107,7 +108,7 @@ def open_dataset(source: Any, runs: Iterable[pd.DataFrame] = (), unjudged: Unjud
     Bare qrels may not list their pools: they hold only relevant documents, or ``unjudged`` says that they are partial.
     A topic's pool then also holds all that the ``runs`` rank.
     """
-    if not isinstance(source, pd.DataFrame) or holds_records(source):
+    if not isinstance(source, pd.DataFrame) or holds_records(source) or QRELS_IDS.isdisjoint(source.columns):
         return read_collection(source)
     qrels = Qrels.from_frame(source)
     ranked: dict[str, set[str]] = {}

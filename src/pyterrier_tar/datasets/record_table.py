@@ -78,7 +78,7 @@ class RecordTable:
         """The documents with their ``qid``, ``query`` and ``label``."""
         labels, topic_column = self._labels(), self.columns.topic_column or self._usual(headings.TOPICS)
         qids = self._filled(topic_column, 'topic') if topic_column else text_id(default_qid, 'qid')
-        records = self._text().assign(qid=qids, query=self.table.first('query'), label=labels)
+        records = self._text().assign(qid=qids, query=self.table.first('query').str.normalize('NFC'), label=labels)
         return records.assign(docno=self._ids(records))
 
     def corpus(self) -> pd.DataFrame:
@@ -90,9 +90,10 @@ class RecordTable:
 
     def _text(self) -> pd.DataFrame:
         """``title``, ``text`` (which begins with the title, as in our datasets) and any vectors."""
-        titles = self.table.first(*headings.TITLES)
+        # Some programs save an accent apart from its letter, which would split the word in two.
+        titles = self.table.first(*headings.TITLES).str.normalize('NFC')
         names = self.columns.text_columns or [name for name in headings.TEXTS if name in self.table]
-        bodies = joined_text([self.table[name].tolist() for name in names], len(titles))
+        bodies = joined_text([self.table[name].str.normalize('NFC').tolist() for name in names], len(titles))
         texts = [
             body if body.startswith(title) else f'{title} {body}'.strip()
             for title, body in zip(titles, bodies, strict=True)

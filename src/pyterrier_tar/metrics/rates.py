@@ -9,6 +9,7 @@ from ..pools.columns import require_columns
 from ..replay.parameters import TARGET
 from ..stats.exact import NOISE, at_least
 from ..stats.intervals import wilson
+from .summaries import SETTING
 
 METRICS_ADVICE = 'Pass the result of tar.stopping_metrics or tar.replay_metrics.'
 
@@ -21,7 +22,8 @@ def reliability_summary(
     Parameters
     ----------
     metrics : DataFrame
-        The result of ``stopping_metrics`` or ``replay_metrics``. Each row counts as one topic.
+        The result of ``stopping_metrics`` or ``replay_metrics``, in which each row counts as one topic; or an
+        experiment's ``per_topic`` table, in which a topic's seeds are averaged first.
     nominal : float, optional
         A promised share. ``covers_nominal`` then says whether it is inside the interval, and ``below_nominal`` whether
         the whole interval falls short of it.
@@ -40,7 +42,11 @@ def reliability_summary(
     require_columns(metrics, dict.fromkeys(('reliable', 'recall'), METRICS_ADVICE) | dict.fromkeys(keys, ''), 'metrics')
     reached = _shares(metrics, 'reliable')
     recall = _shares(metrics, 'recall').where(reached.notna())
-    return _rates(metrics[keys], reached > 0, recall, nominal, 'topics', 'reliability')
+    outcomes = pd.DataFrame({'reached': reached > 0, 'recall': recall})
+    if 'qid' in present and 'seed' in present:
+        unit = metrics.filter({*keys, *SETTING, 'qid'}).reset_index(drop=True)
+        outcomes = outcomes.groupby([unit[name] for name in unit], dropna=False).transform('mean')[~unit.duplicated()]
+    return _rates(metrics[keys], outcomes, nominal, 'topics', 'reliability')
 
 
 def coverage_summary(
@@ -81,7 +87,8 @@ def coverage_summary(
         if replications.empty:
             raise ValueError(f'replications holds draws for several targets, but none for {target}.')
     recall, groups = _shares(replications, column), replications[keys].assign(target_recall=target)
-    return _rates(groups, at_least(recall, target), recall, nominal, 'draws', 'coverage')
+    outcomes = pd.DataFrame({'reached': at_least(recall, target), 'recall': recall})
+    return _rates(groups, outcomes, nominal, 'draws', 'coverage')
 
 
 def key_names(by: str | Sequence[str] | None) -> list[str]:
@@ -105,11 +112,9 @@ def _shares(frame: pd.DataFrame, name: str) -> pd.Series:
     return values
 
 
-def _rates(
-    keys: pd.DataFrame, reached: pd.Series, recall: pd.Series, nominal: float | None, unit: str, rate: str
-) -> pd.DataFrame:
-    """Each group's figures, over the rows that have a recall."""
-    rows = pd.DataFrame({'reached': reached.astype(float).where(recall.notna()), 'recall': recall})
+def _rates(keys: pd.DataFrame, outcomes: pd.DataFrame, nominal: float | None, unit: str, rate: str) -> pd.DataFrame:
+    """Each group's figures, over the ``outcomes`` that have a recall. Their index gives their row in ``keys``."""
+    rows = outcomes.astype(float).where(outcomes['recall'].notna(), axis=0)
     by = [column for _, column in keys.reset_index(drop=True).items()] or np.zeros(len(rows))
     groups = rows.groupby(by, sort=False, dropna=False, observed=True)
     count, means = groups['recall'].count(), groups.mean()

@@ -71,7 +71,7 @@ def _by_target(
     for target, color, marker in zip(targets, itertools.cycle(PALETTE), itertools.cycle(MARKERS), strict=False):
         if len(stops := panel[panel['target'] == target]):
             axes.axhline(100 * target, color=color, linewidth=0.5, linestyle='--')
-            yield stops, {'color': color, 'marker': marker, 'label': f'Target {100 * target:g}%'}
+            yield stops, {'color': color, 'marker': marker, 'label': f'Stop for target {100 * target:g}%'}
 
 
 def _draw_stops(

@@ -88,7 +88,7 @@ def conditions(tasks: pd.DataFrame) -> list[str]:
             f'All rules were asked after {"every document" if step == "every 1" else f"{step} documents"}.'
         )
     elif looks and len(_looks(tasks)) > 1:
-        sentences.append('The rules had no common checkpoints, and one that is asked less often can seem dearer.')
+        sentences.append('Each rule kept its own schedule, and one that is asked less often can seem dearer.')
     if 'appended' in tasks and tasks['appended'].any():
         topics = tasks.drop_duplicates(['dataset', 'ranker', 'qid'])
         shares = (topics['appended'] / topics['collection_size']).groupby(topics['ranker'], sort=False).mean()
@@ -101,6 +101,8 @@ def conditions(tasks: pd.DataFrame) -> list[str]:
         sentences.append(
             'The simulated reviewer made mistakes. Recall is by the true labels, unless it is called believed.'
         )
+        if (tasks['promise'] == 'offline bound').any():
+            sentences.append("Every rule saw only that reviewer's decisions, so even an offline bound can miss.")
     return sentences
 
 
