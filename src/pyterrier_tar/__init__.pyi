@@ -23,9 +23,9 @@ from .integrations.asreview import ASReviewStopper as ASReviewStopper
 from .integrations.tarexp import TARexpStopper as TARexpStopper
 from .metrics.clef_scripts import clef_metrics as clef_metrics
 from .metrics.decision import decision_metrics as decision_metrics
-from .metrics.decision import decision_summary as decision_summary
 from .metrics.decision import decision_utility as decision_utility
-from .metrics.decision import icer as icer
+from .metrics.decision_summaries import decision_summary as decision_summary
+from .metrics.decision_summaries import icer as icer
 from .metrics.measures import neg_stopping_loss as neg_stopping_loss
 from .metrics.measures import reliability as reliability
 from .metrics.measures import review_fraction as review_fraction

@@ -143,6 +143,11 @@ def test_measures_parse_by_name():
     assert [ir_measures.parse_measure(name) for name in NAMES] == MEASURES
 
 
+def test_every_measure_of_the_package_is_registered_by_name():
+    ours = {cls.__name__ for cls in StoppingMeasure.__subclasses__() if cls.__module__ == StoppingMeasure.__module__}
+    assert ours and ours <= set(ir_measures.measures.registry), "Add the name to the list in the package's __init__.py."
+
+
 def test_pooled_qrels_are_no_collection_though_they_judge_all_that_was_returned():
     pooled = QRELS[RANKED['rank'] < 20]
     with pytest.warns(UserWarning, match='not in the qrels'):

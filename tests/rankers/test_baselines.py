@@ -83,7 +83,7 @@ def test_bm25_takes_a_frame_with_gaps_and_reads_no_labels():
         ([{'docno': 1, 'text': 'a'}], '?!', {}, 'at least one word'),
         ([{'docno': 1, 'text': 'a'}], None, {}, 'at least one word'),
         ([{'docno': 1, 'text': 'a'}], 'a', {'b': 2}, 'b must be'),
-        ([{'docno': 1, 'body': 'a'}], 'a', {}, 'nothing to rank them by'),
+        ([{'docno': 1, 'author': 'a'}], 'a', {}, 'nothing to rank them by'),
         ([], 'a', {}, 'no documents'),
         ([{'text': 'a'}], 'a', {}, "'docno' column"),
         ([{'docno': 1, 'text': 'a'}, {'docno': '1'}], 'a', {}, 'more than once in the corpus'),

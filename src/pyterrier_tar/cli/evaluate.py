@@ -20,7 +20,7 @@ from .rule_syntax import parse_rules
 
 DEFAULT_RULES = ('Oracle', 'ConsecutiveIrrelevant(50)', 'Kneedle', 'IPHyperbolic', 'CMHHeuristic', 'AnytimeRecall')
 DEMO = 'tar:demo'
-KEYWORDS = re.compile(r'\b(query_column|qrels_variant|ranking_seed|round_size)\b')
+ARGUMENT_NAMES = re.compile(r'\b(query_column|qrels_variant|ranking_seed|round_size)\b')
 """The arguments of ``tar.evaluate`` that its messages name, and that are options of the same name here."""
 
 EXAMPLES = """examples:
@@ -101,7 +101,7 @@ def run(arguments: argparse.Namespace) -> int:
         try:
             result = _evaluate(arguments, rules)
         except ValueError as error:
-            raise ValueError(KEYWORDS.sub(lambda word: f'--{word[0].replace("_", "-")}', str(error))) from None
+            raise ValueError(ARGUMENT_NAMES.sub(lambda word: f'--{word[0].replace("_", "-")}', str(error))) from None
         print(result.report('text', baseline=arguments.baseline, worst=0), end='')
         written = [result.export(file, baseline=arguments.baseline) for file in arguments.export]
     if arguments.looks is None and len(arguments.rules or ()) > 1:
@@ -113,7 +113,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _evaluate(arguments: argparse.Namespace, rules: dict[str, StoppingRule]) -> EvaluationResult:
     datasets, rankers = _sources(arguments)
-    first_seed, errs = arguments.ranking_seed, arguments.miss or arguments.false_alarm
+    first_seed, reviewer_errs = arguments.ranking_seed, arguments.miss or arguments.false_alarm
     shared = ('topics', 'query_column', 'qrels_variant', 'unjudged', 'tail', 'round_size', 'output')
     return evaluate(
         datasets,
@@ -122,7 +122,7 @@ def _evaluate(arguments: argparse.Namespace, rules: dict[str, StoppingRule]) -> 
         targets=arguments.targets or TARGETS,
         seeds=range(COUNT.check('--seeds', arguments.seeds)),
         looks=1 if arguments.looks is None and not arguments.rules else arguments.looks,
-        reviewer=NoisyReviewer(arguments.miss, arguments.false_alarm) if errs else None,
+        reviewer=NoisyReviewer(arguments.miss, arguments.false_alarm) if reviewer_errs else None,
         ranking_seeds=range(first_seed, first_seed + COUNT.check('--ranking-seeds', arguments.ranking_seeds)),
         n_jobs=arguments.jobs,
         **{name: getattr(arguments, name) for name in shared},

@@ -2,12 +2,10 @@
 
 from collections.abc import Iterable
 
+from ..experiments.specs import ANY_TARGET
 from ..replay import StoppingRule
 from ..rules.discovery import needs, rule_classes
 from ..rules.syntax import parse_rule
-
-ANY_TARGET = 0.95
-"""Stands in until the experiment sets each of its own."""
 
 USUAL = {
     'FixedRound': ['FixedRound(5)'],

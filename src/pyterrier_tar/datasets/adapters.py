@@ -110,7 +110,7 @@ class AdaptedDataset(ReviewDataset):
         return by_qid
 
     @cached_property
-    def _splits(self) -> dict[str, str]:
+    def _split_of_topic(self) -> dict[str, str]:
         return dict.fromkeys(self._topics, '')
 
     def _corpus(self, qid: str | None) -> tuple[pd.DataFrame, pd.Index]:
@@ -146,9 +146,9 @@ class AdaptedDataset(ReviewDataset):
         return self._pools[qid, level]
 
     def _has_text(self, qid: str) -> bool:
-        return has_content(self._records(qid))
+        return has_content(self._records_in_pool(qid))
 
-    def _records(self, qid: str, pool: Judgements | None = None) -> pd.DataFrame:
+    def _records_in_pool(self, qid: str, pool: Judgements | None = None) -> pd.DataFrame:
         return self._corpus(qid)[0]
 
     def _run(self, name: str | None) -> pd.DataFrame:

@@ -12,7 +12,7 @@ from typing_extensions import Self
 
 from ..pools.columns import quote_some, require_columns, text_id, text_ids
 from ..pools.completion import Completion, Tail, Unjudged
-from ..pools.judgements import Judgements
+from ..pools.judgements import Judgements, prevalence_table
 from ..pools.qrels import label
 from ..pools.rankings import RANKING, ranked_columns
 from .documents import fill_pool
@@ -33,6 +33,7 @@ class ReviewDataset(pt.datasets.Dataset):
     """The label levels; the first is the default."""
 
     _selected: tuple[str, ...] | None = None
+    """The topics that ``select`` kept, or ``None`` for all."""
 
     def qids(self, variant: str | None = None) -> list[str]:
         """List the topic ids.
@@ -47,7 +48,8 @@ class ReviewDataset(pt.datasets.Dataset):
         list of str
         """
         split, _ = self._split_and_level(variant)
-        return [qid for qid in self._selected or self._splits if split in (None, self._splits[qid])]
+        qids = self._selected or self._split_of_topic
+        return [qid for qid in qids if split is None or self._split_of_topic[qid] == split]
 
     def judged_qids(self, variant: str | None = None) -> list[str]:
         """List the topics that have qrels.
@@ -134,7 +136,7 @@ class ReviewDataset(pt.datasets.Dataset):
         """
         split, level = self._split_and_level(variant)
         qid = self._checked_qid(qid)
-        if split not in (None, self._splits[qid]) or not self._is_judged(qid, level):
+        if split not in (None, self._split_of_topic[qid]) or not self._is_judged(qid, level):
             raise ValueError(f'Topic {qid!r} of {self.name} has no {_qrels_name(variant)}; leave it out.')
         return self._judgements(qid, level)
 
@@ -164,7 +166,7 @@ class ReviewDataset(pt.datasets.Dataset):
             ``doc_vec`` if the collection has vectors. Topics whose pool is ``shared_corpus()`` all get that one frame.
         """
         pool = self.judgements(qid, variant)
-        return fill_pool(self._records(pool.qid, pool), pool.docnos)
+        return fill_pool(self._records_in_pool(pool.qid, pool), pool.docnos)
 
     def shared_corpus(self) -> pd.DataFrame | None:
         """Give the corpus that all topics share, which is read once. Do not change the frame.
@@ -194,7 +196,7 @@ class ReviewDataset(pt.datasets.Dataset):
         corpus = self.shared_corpus()
         qids = self.qids() if qid is None else [self._checked_qid(qid)]
         if corpus is None:
-            records = pd.concat(map(self._records, qids))
+            records = pd.concat(map(self._records_in_pool, qids))
             corpus = records.drop_duplicates('docno', keep='last').sort_values('docno')
         return iter(corpus.to_dict('records'))
 
@@ -306,9 +308,7 @@ class ReviewDataset(pt.datasets.Dataset):
         DataFrame
             ``qid``, ``collection_size``, ``relevant`` and ``prevalence``.
         """
-        counts = [(topic.qid, len(topic), topic.relevant_total) for topic in self._judged_topics(variant)]
-        frame = pd.DataFrame(counts, columns=['qid', 'collection_size', 'relevant'])
-        return frame.assign(prevalence=frame['relevant'] / frame['collection_size'])
+        return prevalence_table((topic.qid, len(topic), topic.relevant_total) for topic in self._judged_topics(variant))
 
     def files(self, text: bool = True, runs: Iterable[str] | None = None) -> list[Pin]:
         """List the files that a mirror needs for these topics.
@@ -346,11 +346,11 @@ class ReviewDataset(pt.datasets.Dataset):
         """Leave out the wrapper that ``pt.get_dataset`` binds to an instance, which neither pickles nor copies."""
         return {name: value for name, value in vars(self).items() if name != 'get_topics'}
 
-    # What a subclass writes
+    # A subclass defines these. Each is given a qid that has been checked.
 
     @functools.cached_property
-    def _splits(self) -> Mapping[str, str]:
-        """Each qid with its split, or ``''``."""
+    def _split_of_topic(self) -> Mapping[str, str]:
+        """Every qid, in order, with the name of its split, or ``''`` if the dataset has no splits."""
         raise NotImplementedError
 
     def _topic(self, qid: str) -> dict[str, Any]:
@@ -358,31 +358,35 @@ class ReviewDataset(pt.datasets.Dataset):
         raise NotImplementedError
 
     def _is_judged(self, qid: str, level: str) -> bool:
+        """Whether the topic has labels at this level."""
         return True
 
     def _judgements(self, qid: str, level: str) -> Judgements:
+        """The topic's whole pool, with its labels at this level."""
         raise NotImplementedError
 
     def _has_text(self, qid: str) -> bool:
+        """Whether the topic's text can be had now."""
         return True
 
-    def _documents(self, qid: str) -> pd.DataFrame:
-        """The topic's records, from ``document_frame``."""
+    def _all_records(self, qid: str) -> pd.DataFrame:
+        """The text that was released for the topic, from ``document_frame``. It may hold more than the pool."""
         raise NotImplementedError
 
     def _run(self, name: str | None) -> pd.DataFrame:
+        """A released run of every topic. ``None`` names the default one."""
         raise ValueError(f"{self.name} has no released runs. Rank it with 'bm25', 'cal' or a ranker of your own.")
 
-    # Shared steps
+    # These serve the public methods.
 
-    def _records(self, qid: str, pool: Judgements | None = None) -> pd.DataFrame:
+    def _records_in_pool(self, qid: str, pool: Judgements | None = None) -> pd.DataFrame:
         """The records that belong to ``pool``, which by default is the topic's at the default label level."""
-        records = self._documents(qid)
+        records = self._all_records(qid)
         return records[(pool or self.judgements(qid)).places(records['docno'].to_numpy()) >= 0]
 
     def _checked_qid(self, given: Any) -> str:
         qid = text_id(given, 'qid')
-        if qid not in (self._selected or self._splits):
+        if qid not in (self._selected or self._split_of_topic):
             raise ValueError(f'{self!r} has no topic {qid!r}; it has {quote_some(self.qids())}.')
         return qid
 
@@ -390,7 +394,7 @@ class ReviewDataset(pt.datasets.Dataset):
         """The split, if any, and the label level that a variant names."""
         if variant is None or variant in self.levels:
             return None, variant or self.levels[0]
-        splits = sorted(set(self._splits.values()) - {''})
+        splits = sorted(set(self._split_of_topic.values()) - {''})
         split, _, level = str(variant).partition('-')
         if split not in splits or level not in ('', *self.levels):
             choices = ', '.join(map(repr, [*self.levels, *splits]))

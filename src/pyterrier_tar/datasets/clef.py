@@ -79,7 +79,7 @@ class CLEFTARDataset(ReviewDataset):
         return list(dict.fromkeys(files))
 
     @functools.cached_property
-    def _splits(self) -> Mapping[str, str]:
+    def _split_of_topic(self) -> Mapping[str, str]:
         return {pin.name: pin.split for pin in pins(self._edition, 'topic')}
 
     def _topic(self, qid: str) -> dict[str, str]:
@@ -93,7 +93,7 @@ class CLEFTARDataset(ReviewDataset):
         return _judged_pools(pin, level)[qid]
 
     def _qrels_pin(self, qid: str, level: str) -> Pin:
-        split = self._splits[qid]
+        split = self._split_of_topic[qid]
         return next(pin for pin in pins(self._edition, 'qrels') if pin.split == split and pin.name in ('', level))
 
     def _text_pin(self, qid: str) -> Pin | None:
@@ -103,7 +103,7 @@ class CLEFTARDataset(ReviewDataset):
         pin = self._text_pin(qid)
         return pin is not None and obtainable(pin)
 
-    def _documents(self, qid: str) -> pd.DataFrame:
+    def _all_records(self, qid: str) -> pd.DataFrame:
         pin = self._text_pin(qid)
         if pin is None:
             raise ValueError(

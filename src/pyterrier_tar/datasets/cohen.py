@@ -28,7 +28,7 @@ class CohenDataset(ReviewDataset):
         return [_pin(qid) for qid in self.qids()]
 
     @functools.cached_property
-    def _splits(self) -> Mapping[str, str]:
+    def _split_of_topic(self) -> Mapping[str, str]:
         return dict.fromkeys(pins_by_name('cohen2006'), '')
 
     def _topic(self, qid: str) -> dict[str, str]:
@@ -40,7 +40,7 @@ class CohenDataset(ReviewDataset):
     def _has_text(self, qid: str) -> bool:
         return obtainable(_pin(qid))
 
-    def _documents(self, qid: str) -> pd.DataFrame:
+    def _all_records(self, qid: str) -> pd.DataFrame:
         records = _read_records(qid).fillna({'title': '', 'abstract': ''})
         text = (records['title'] + ' ' + records['abstract']).str.strip()
         return document_frame(records[['docno', 'title']].assign(text=text), qid)

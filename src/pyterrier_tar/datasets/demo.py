@@ -20,8 +20,11 @@ VOCABULARY_WORDS, THEME_WORDS, QUERY_WORDS, TITLE_WORDS, MAX_WORDS = 2000, 30, 4
 
 
 class SyntheticReview(NamedTuple):
-    """A document's ``closeness`` to the theme drives its text and its place in the run, and tends to be higher
-    if it is relevant."""
+    """One review: its judgements at each level, the words of its ``theme``, and the ``order`` of its run.
+
+    A document's ``closeness`` to the theme drives its text and its place in the run, and tends to be higher if it is
+    relevant.
+    """
 
     levels: dict[str, Judgements]
     closeness: Floats
@@ -42,7 +45,7 @@ class DemoDataset(ReviewDataset):
         return [RUN]
 
     @functools.cached_property
-    def _splits(self) -> Mapping[str, str]:
+    def _split_of_topic(self) -> Mapping[str, str]:
         return SPLITS
 
     def _topic(self, qid: str) -> dict[str, str]:
@@ -52,7 +55,7 @@ class DemoDataset(ReviewDataset):
     def _judgements(self, qid: str, level: str) -> Judgements:
         return _review(qid).levels[level]
 
-    def _documents(self, qid: str) -> pd.DataFrame:
+    def _all_records(self, qid: str) -> pd.DataFrame:
         review, random = _review(qid), _random(qid, stream=1)
         shape = len(review.closeness), MAX_WORDS
         common = _words()[(VOCABULARY_WORDS ** random.random_sample(shape)).astype(int)]  # Zipf's law

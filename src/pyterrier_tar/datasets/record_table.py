@@ -76,17 +76,18 @@ class RecordTable:
 
     def labelled(self, default_qid: str) -> pd.DataFrame:
         """The documents with their ``qid``, ``query`` and ``label``."""
-        labels, topic_column = self._labels(), self.columns.topic_column or self._usual(headings.TOPICS)
-        qids = self._filled(topic_column, 'topic') if topic_column else text_id(default_qid, 'qid')
+        labels = self._labels()
+        topic_column = self.columns.topic_column or self._first_present(headings.TOPICS)
+        qids = self._id_column(topic_column, 'topic') if topic_column else text_id(default_qid, 'qid')
         records = self._text().assign(qid=qids, query=self.table.first('query').str.normalize('NFC'), label=labels)
         return records.assign(docno=self._ids(records))
 
     def corpus(self) -> pd.DataFrame:
         """The documents alone, under the ids by which qrels know them."""
-        id_column = self.columns.id_column or self._usual(headings.IDS)
+        id_column = self.columns.id_column or self._first_present(headings.IDS)
         if id_column is None:
             raise self._no_column('an id, to match it with the qrels', 'docno', 'id_column')
-        return self._text().assign(docno=self._filled(id_column, 'id'))
+        return self._text().assign(docno=self._id_column(id_column, 'id'))
 
     def _text(self) -> pd.DataFrame:
         """``title``, ``text`` (which begins with the title, as in our datasets) and any vectors."""
@@ -99,16 +100,12 @@ class RecordTable:
             for title, body in zip(titles, bodies, strict=True)
         ]
         if not any(texts) and not self.vectors:
-            raise self._no_column('any text', "title' or 'abstract", 'text_columns')
-        sample = ' '.join(texts[:1000])
-        if sum(map(len, GARBLED.findall(sample))) > len(sample) / 10:
-            raise ValueError(
-                f'The text of {self.table.name} is garbled, as in {GARBLED.findall(sample)[0][:20]!r}, so no ranker '
-                'could use it. It was probably saved in an older encoding; save the original as CSV UTF-8 or xlsx.'
-            )
+            raise self._no_column('any text', 'abstract', 'text_columns')
+        _refuse_garbled(' '.join(texts[:1000]), self.table.name)
         return pd.DataFrame({'title': titles, 'text': texts, **self.vectors}, index=titles.index)
 
     def _labels(self) -> Bools:
+        """Which records are relevant. Every record must have a final decision."""
         cells = self._label_cells()
         if self.is_graded:
             return as_labels(cells)
@@ -129,6 +126,7 @@ class RecordTable:
         return np.asarray(votes == RELEVANT)
 
     def _label_cells(self) -> pd.Series:
+        """The column that the user named, or the one with a usual name, or else ASReview's notes in a RIS file."""
         if self.columns.label_column:
             return self.table[self.columns.label_column]
         usual = [name for name in headings.LABELS if name in self.table]
@@ -152,19 +150,21 @@ class RecordTable:
     def _ids(self, records: pd.DataFrame) -> pd.Series:
         """The named ids, or the first usual ones that tell each topic's records apart, or else hashes."""
         if named := self.columns.id_column or ('docno' if 'docno' in self.table else None):
-            return self._filled(named, 'id')
+            return self._id_column(named, 'id')
         for name in headings.IDS:
             ids = _without_decimals(self.table.first(name))
             if (ids != '').all() and not records.assign(docno=ids).duplicated(['qid', 'docno']).any():
                 return ids
         # Row numbers would give the labels away in a file that is sorted by decision.
-        keys = records['text'] + ' ' + records.groupby(['qid', 'text']).cumcount().astype(str).astype(object)
+        copy_numbers = records.groupby(['qid', 'text']).cumcount()
+        keys = records['text'] + ' ' + copy_numbers.astype(str).astype(object)
         return keys.map(lambda key: hashlib.sha256(' '.join(key.split()).encode()).hexdigest()[:16])
 
-    def _usual(self, names: Iterable[str]) -> str | None:
+    def _first_present(self, names: Iterable[str]) -> str | None:
         return next((name for name in names if name in self.table), None)
 
-    def _filled(self, name: str, meaning: str) -> pd.Series:
+    def _id_column(self, name: str, meaning: str) -> pd.Series:
+        """A column of ids, in which no cell may be blank."""
         cells = self.table[name]
         if (cells == '').any():
             raise ValueError(f'Row {(cells == "").idxmax()} of {self.table.name} has no {meaning} in column {name!r}.')
@@ -174,6 +174,16 @@ class RecordTable:
         return ValueError(
             f'{self.table.name} has no column that gives {meaning}; its columns are {self.table.header}. Call one '
             f"'{usual}', or name it in tar.read_collection({argument}=...)."
+        )
+
+
+def _refuse_garbled(sample: str, source: str) -> None:
+    """Refuse text of which over a tenth is garbled."""
+    stretches = GARBLED.findall(sample)
+    if sum(map(len, stretches)) > len(sample) / 10:
+        raise ValueError(
+            f'The text of {source} is garbled, as in {stretches[0][:20]!r}, so no ranker could use it. '
+            'It was probably saved in an older encoding; save the original as CSV UTF-8 or xlsx.'
         )
 
 

@@ -48,6 +48,7 @@ class SynergyDataset(ReviewDataset):
         self.path = None if path is None else Path(path).expanduser().resolve()
         self.plus = plus
         self.name = self.path.name if self.path else 'tar:synergy-plus' if plus else 'tar:synergy'
+        self._labels_read: dict[str, dict[str, Judgements]] = {}
 
     def files(self, text: bool = True, runs: Iterable[str] | None = None) -> list[Pin]:
         named = [pair for qid in self.qids() for pair in self._reviews[qid].items()]
@@ -59,7 +60,7 @@ class SynergyDataset(ReviewDataset):
         return find_reviews(self.path, self.plus)
 
     @functools.cached_property
-    def _splits(self) -> Mapping[str, str]:
+    def _split_of_topic(self) -> Mapping[str, str]:
         return dict.fromkeys(self._reviews, '')
 
     def _topic(self, qid: str) -> dict[str, str]:
@@ -72,10 +73,15 @@ class SynergyDataset(ReviewDataset):
         return dict.fromkeys(('query', 'title'), title or '')
 
     def _is_judged(self, qid: str, level: str) -> bool:
-        return level in _read_labels(qid, self._reviews[qid][LABELS])
+        return level in self._levels(qid)
 
     def _judgements(self, qid: str, level: str) -> Judgements:
-        return _read_labels(qid, self._reviews[qid][LABELS])[level]
+        return self._levels(qid)[level]
+
+    def _levels(self, qid: str) -> dict[str, Judgements]:
+        if qid not in self._labels_read:
+            self._labels_read[qid] = _read_labels(qid, self._reviews[qid][LABELS])
+        return self._labels_read[qid]
 
     def _works(self, qid: str) -> list[ReviewFile]:
         return [self._reviews[qid][name] for name in fnmatch.filter(self._reviews[qid], WORKS)]
@@ -84,7 +90,7 @@ class SynergyDataset(ReviewDataset):
         works = self._works(qid)
         return bool(works) and all(map(available, works))
 
-    def _documents(self, qid: str) -> pd.DataFrame:
+    def _all_records(self, qid: str) -> pd.DataFrame:
         if not self._works(qid):
             raise ValueError(f'Review {qid!r} of {self.name} has no text: its folder holds no {WORKS}.')
         records: list[dict[str, str]] = []
@@ -99,7 +105,6 @@ def _short_id(openalex_id: str) -> str:
     return openalex_id.rpartition('/')[2].upper()
 
 
-@functools.cache
 def _read_labels(qid: str, file: ReviewFile) -> dict[str, Judgements]:
     """Each level at which the review was judged. A record listed twice is one document, relevant if either row is.
 

@@ -1,6 +1,5 @@
 """Where the files of each SYNERGY review are: pinned, listed by Dataverse, or in the user's folder."""
 
-import dataclasses
 import json
 from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
@@ -13,15 +12,7 @@ LABELS = 'labels.csv'
 DATAVERSE = 'https://dataverse.nl/api'
 
 
-@dataclasses.dataclass(frozen=True)
-class LocalFile:
-    """A file of the user's. ``stamp`` changes when it does, so what was parsed from it is not served stale."""
-
-    path: Path
-    stamp: tuple[int, int]
-
-
-ReviewFile: TypeAlias = Pin | LocalFile
+ReviewFile: TypeAlias = Pin | Path
 Reviews: TypeAlias = dict[str, dict[str, ReviewFile]]
 """Each review's files by name."""
 
@@ -49,12 +40,12 @@ PLUS_LISTING = Listing(
 
 def local_path(file: ReviewFile) -> Path:
     """The file on disk, fetched if need be."""
-    return file.path if isinstance(file, LocalFile) else fetch(file)
+    return file if isinstance(file, Path) else fetch(file)
 
 
 def available(file: ReviewFile) -> bool:
     """Whether ``local_path`` has somewhere to get the file."""
-    return isinstance(file, LocalFile) or obtainable(file)
+    return isinstance(file, Path) or obtainable(file)
 
 
 def find_reviews(folder: Path | None, plus: bool) -> Reviews:
@@ -71,15 +62,10 @@ def _local(folder: Path) -> Reviews:
     if not folder.is_dir():
         raise FileNotFoundError(f'{folder} is not a folder. Give the one that holds the SYNERGY reviews.')
     paths = [path for path in folder.glob('*' if (folder / LABELS).is_file() else '*/*') if path.is_file()]
-    reviews = _by_review((path.parent.name, path.name, _stamped(path)) for path in paths)
+    reviews = _by_review((path.parent.name, path.name, path) for path in paths)
     if not reviews:
         raise ValueError(f'{folder} holds no SYNERGY review: neither it nor any folder directly in it has a {LABELS}.')
     return reviews
-
-
-def _stamped(path: Path) -> LocalFile:
-    status = path.stat()
-    return LocalFile(path, (status.st_mtime_ns, status.st_size))
 
 
 def _listed(path: Path) -> Reviews:

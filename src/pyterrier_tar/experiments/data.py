@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import collections
 import dataclasses
 from collections.abc import Iterable
 from typing import Any
@@ -11,6 +12,7 @@ import pandas as pd
 
 from ..metrics.topics import scored_topics, true_topic
 from ..pools.columns import quote_some, require_columns, text_id
+from ..pools.judgements import prevalence_table
 from ..replay.topic import TRAJECTORY, Topic
 from .specs import check_name
 
@@ -84,15 +86,25 @@ class ReplayDataset:
         DataFrame
             ``qid``, ``collection_size``, ``relevant`` and ``prevalence``.
         """
-        rows = [(topic.qid, topic.collection_size, topic.relevant_total) for topic in map(true_topic, self.topics())]
-        frame = pd.DataFrame(rows, columns=['qid', 'collection_size', 'relevant'])
-        return frame.assign(prevalence=frame['relevant'] / frame['collection_size'])
+        topics = map(true_topic, self.topics())
+        return prevalence_table((topic.qid, topic.collection_size, topic.relevant_total) for topic in topics)
 
 
-def identity(data: ReplayDataset) -> dict[str, Any]:
+def naming_columns(data: ReplayDataset) -> dict[str, Any]:
     """The columns that tell a dataset's rows from those of the others."""
     repeat = {} if data.ranking_seed is None else {'ranking_seed': data.ranking_seed}
     return {'dataset': data.name, 'ranker': data.ranker, **repeat}
+
+
+def by_name(datasets: list[ReplayDataset]) -> dict[str, ReplayDataset]:
+    """Each dataset under its ranker's name, with its own name and its seed where those are needed to tell it apart."""
+    repeats = collections.Counter((data.name, data.ranker) for data in datasets)
+    several_collections, named = len({data.name for data in datasets}) > 1, {}
+    for data in datasets:
+        prefix = f'{data.name} / ' if several_collections else ''
+        suffix = f', seed {data.ranking_seed}' if repeats[data.name, data.ranker] > 1 else ''
+        named[prefix + data.ranker + suffix] = data
+    return named
 
 
 def listed_datasets(datasets: Any) -> list[ReplayDataset]:

@@ -14,7 +14,7 @@ from ..screening.model import Screening
 from ..screening.readers.exports import read_finished
 from .data import ReplayDataset, chosen_topics, listed_datasets
 
-FLAGS = ('prior', 'doubtful')
+RECORD_FLAGS = ('prior', 'doubtful')
 
 
 def is_finished(source: object) -> bool:
@@ -40,7 +40,7 @@ def finished_reviews(sources: list[Any], topics: Any, ranker: str | None) -> lis
         qids = joined['qid'].groupby(level=0).unique().explode()
         if qids.duplicated().any():
             raise ValueError(f'Two reviews are named {qids[qids.duplicated()].iloc[0]!r}. Give one another name.')
-        for name in joined.columns.intersection(FLAGS):
+        for name in joined.columns.intersection(RECORD_FLAGS):
             joined[name] = joined[name].eq(True)  # A review without the column has no such records.
         datasets = [ReplayDataset('finished reviews', ranker or 'recorded order', joined.reset_index(drop=True))]
     if topics is None:

@@ -18,18 +18,18 @@ def pack(frame: pd.DataFrame) -> bytes:
     members: dict[str, Any] = {}
     header = []
     for number, (name, column) in enumerate(frame.items()):
-        values, about = np.asarray(column.array), {'name': name, 'dtype': str(column.dtype)}
+        values, entry = np.asarray(column.array), {'name': name, 'dtype': str(column.dtype)}
         if values.dtype != object:
             members[f'c{number}'] = values
         elif pd.api.types.infer_dtype(values) == 'string':
             codes, texts = pd.factorize(values)
             members[f'c{number}'] = codes.astype(np.int32)
-            about['texts'] = texts.tolist()
+            entry['texts'] = texts.tolist()
         elif _is_matrix(values):
             members[f'c{number}'] = np.array(values.tolist())
         else:
-            about['cells'] = _pack_cells(values.tolist(), f'c{number}', members)
-        header.append(about)
+            entry['cells'] = _pack_cells(values.tolist(), f'c{number}', members)
+        header.append(entry)
     members['header'] = np.frombuffer(json.dumps(header, default=plain).encode(), dtype=np.uint8)
     np.savez(archive := io.BytesIO(), **members)
     return archive.getvalue()
@@ -42,7 +42,7 @@ def unpack(path: Path) -> pd.DataFrame:
             # Reading a member to its end is what makes zipfile test its checksum.
             members = {Path(name).stem: np.load(io.BytesIO(archive.read(name))) for name in archive.namelist()}
         header = json.loads(members['header'].tobytes())
-        return pd.DataFrame({about['name']: _column(about, f'c{at}', members) for at, about in enumerate(header)})
+        return pd.DataFrame({one['name']: _column(one, f'c{number}', members) for number, one in enumerate(header)})
     except Exception as error:  # A damaged archive raises errors of many kinds.
         raise ValueError(f'{path.name} cannot be read: {error}') from error
 
@@ -79,14 +79,14 @@ def _pack_cells(cells: list[Any], prefix: str, members: dict[str, Array]) -> lis
     return [places.get(id(cell), cell) for cell in cells]
 
 
-def _column(about: dict[str, Any], member: str, members: dict[str, Array]) -> pd.Series:
-    if 'texts' in about:
-        values = np.array([*about['texts'], None], dtype=object)[members[member]]
-    elif 'cells' in about:
-        values = np.fromiter((_unpack_cell(cell, members) for cell in about['cells']), dtype=object)
+def _column(entry: dict[str, Any], member: str, members: dict[str, Array]) -> pd.Series:
+    if 'texts' in entry:
+        values = np.array([*entry['texts'], None], dtype=object)[members[member]]
+    elif 'cells' in entry:
+        values = np.fromiter((_unpack_cell(cell, members) for cell in entry['cells']), dtype=object)
     else:
         values = members[member] if members[member].ndim == 1 else np.fromiter(members[member], dtype=object)
-    return pd.Series(values, dtype=None if about['dtype'] == 'str' else about['dtype'])
+    return pd.Series(values, dtype=None if entry['dtype'] == 'str' else entry['dtype'])
 
 
 def _unpack_cell(cell: Any, members: dict[str, Array]) -> Any:

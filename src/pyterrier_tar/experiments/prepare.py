@@ -11,11 +11,10 @@ import pyterrier as pt
 from ..datasets.base import ReviewDataset
 from ..pools.columns import require_columns
 from ..pools.completion import Completion
-from ..pools.judgements import Judgements
 from ..pools.qrels import label
 from ..rankers.bm25 import bm25_ranking
 from ..rankers.corpus import Corpus
-from ..rankers.reviewer import NoisyReviewer
+from ..rankers.reviewer import NoisyReviewer, as_reviewed
 from ..rankers.shuffle import random_ranking
 from ..rankers.simulation import Simulator
 from .data import ReplayDataset
@@ -77,9 +76,8 @@ class Preparation:
         require_columns(topic, {column: 'Name the column that holds the query with query_column.'}, 'The topics frame')
         query = topic[column].item()
         if isinstance(ranker, Simulator):
-            if self.reviewer:
-                judged = Judgements(qid, judged.index, self.reviewer.labels(qid, judged.docnos, judged.relevant))
-            return Simulation(ranker, self._shared(documents), query, judged, seed + ranker.seed)
+            answers = as_reviewed(judged, self.reviewer)
+            return Simulation(ranker, self._shared(documents), query, answers, seed + ranker.seed)
         pool = pd.DataFrame({'qid': qid, 'docno': sorted(judged.docnos)})
         if isinstance(ranker, str):
             return bm25_ranking(self._shared(documents), query, qid) if ranker == 'bm25' else random_ranking(pool, seed)

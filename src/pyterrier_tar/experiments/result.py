@@ -12,20 +12,21 @@ from typing import Any
 import pandas as pd
 
 from ..formats.saving import INTERNAL, check_destination, save
-from ..metrics import decision
+from ..metrics.decision import decision_metrics
+from ..metrics.decision_summaries import decision_summary, icer
 from ..metrics.ranking import topic_ranking_metrics
 from ..metrics.summaries import ADVICE, SETTING, experiment_summary, pareto_front
 from ..pools.columns import require_columns
 from ..replay.parameters import OneOf
 from ..reports.markup import REPORT, Section, to_csv, to_html, to_text
-from ..reports.report import full_report, short_sections
-from ..reports.sections import decision_sections, ranking_sections, scope_sections
+from ..reports.report import full_report
+from ..reports.sections import decision_sections, failure_sections, ranking_sections, scope_sections, stopping_sections
 from ..reports.significance import paired_comparisons
-from .data import ReplayDataset, identity, listed_datasets
+from .data import ReplayDataset, by_name, listed_datasets, naming_columns
 from .store import REPORTS, Store, open_store, read_result
 
 RANKER = ['dataset', 'ranker']
-SUFFIXES = {'.md': 'markdown', '.tex': 'latex', '.html': 'html', '.txt': 'text', '.csv': 'csv'}
+FORMAT_OF_SUFFIX = {'.md': 'markdown', '.tex': 'latex', '.html': 'html', '.txt': 'text', '.csv': 'csv'}
 
 
 class EvaluationResult:
@@ -46,15 +47,10 @@ class EvaluationResult:
         given = listed_datasets(datasets)
         require_columns(per_topic, dict.fromkeys((*SETTING, 'qid'), ADVICE), 'EvaluationResult')
         replayed = set(per_topic[RANKER].drop_duplicates().itertuples(index=False, name=None))
-        rankers = [(data.name, data.ranker) for data in given]
-        if replayed != set(rankers):
+        if replayed != {(data.name, data.ranker) for data in given}:
             raise ValueError(f'The results are of {sorted(replayed)}; pass the same datasets that they came from.')
         self.per_topic, self.settings = per_topic, settings or {}
-        self.datasets: dict[str, ReplayDataset] = {}
-        for data in given:
-            prefix = f'{data.name} / ' if len(dict(rankers)) > 1 else ''
-            suffix = f', seed {data.ranking_seed}' if rankers.count((data.name, data.ranker)) > 1 else ''
-            self.datasets[prefix + data.ranker + suffix] = data
+        self.datasets = by_name(given)
 
     @classmethod
     def from_experiment(cls, datasets: Any, results: pd.DataFrame) -> EvaluationResult:
@@ -90,24 +86,21 @@ class EvaluationResult:
     @cached_property
     def rankings(self) -> pd.DataFrame:
         """The quality of each ranker's ranking of each topic."""
-        return self._stacked(
-            lambda data: pd.DataFrame([{'qid': one.qid, **topic_ranking_metrics(one)} for one in data.topics()])
-        )
+        return self._stacked(_ranking_quality)
 
     @cached_property
     def ranking_summary(self) -> pd.DataFrame:
         """Each ranker's mean ranking quality, over the topics that have something relevant."""
         measures = self.rankings.drop(columns=['n_relevant', 'collection_size', 'ranking_seed'], errors='ignore')
-        rankers = measures.groupby([*RANKER, 'qid'], sort=False).mean().groupby(RANKER, sort=False)
+        topics = measures.groupby([*RANKER, 'qid'], sort=False).mean()  # This averages a ranker's seeds.
+        rankers = topics.groupby(RANKER, sort=False)
         return rankers['ap'].count().to_frame('topics').join(rankers.mean()).reset_index()
 
     @property
     def skipped(self) -> pd.DataFrame:
         """The topics that were left out for every ranker, each with the ranker that lacked it and the reason."""
-        several = self.per_topic['dataset'].nunique() > 1
-        return pd.DataFrame(
-            self.settings.get('skipped', []), columns=['dataset'] * several + ['qid', 'ranker', 'reason']
-        )
+        skipped = pd.DataFrame(self.settings.get('skipped', []), columns=['dataset', 'qid', 'ranker', 'reason'])
+        return skipped if self.per_topic['dataset'].nunique() > 1 else skipped.drop(columns='dataset')
 
     def describe(self) -> pd.DataFrame:
         """Count each topic's documents.
@@ -125,10 +118,8 @@ class EvaluationResult:
     @cached_property
     def table(self) -> pd.DataFrame:
         """Each stop beside the quality of the ranking that it stopped."""
-        repeated = self.rankings.columns.intersection(self.per_topic.columns).difference(
-            [*RANKER, 'ranking_seed', 'qid']
-        )
-        return self.per_topic.merge(self.rankings.drop(columns=repeated), how='left')
+        in_both = set(self.rankings).intersection(self.per_topic) - {*RANKER, 'ranking_seed', 'qid'}
+        return self.per_topic.merge(self.rankings.drop(columns=list(in_both)), how='left')
 
     @cached_property
     def summary(self) -> pd.DataFrame:
@@ -187,8 +178,8 @@ class EvaluationResult:
         for data in self.datasets.values():
             if data.decisions is None:
                 raise ValueError(f'{data.ranker} has no decisions. Pass decisions to evaluate or to ReplayDataset.')
-            replayed = stops.merge(pd.DataFrame([identity(data)]))
-            parts.append(decision.decision_metrics(replayed, data.decisions, threshold))
+            replayed = stops.merge(pd.DataFrame([naming_columns(data)]))
+            parts.append(decision_metrics(replayed, data.decisions, threshold))
         return pd.concat(parts, ignore_index=True)
 
     def decision_summary(
@@ -216,7 +207,7 @@ class EvaluationResult:
         DataFrame
             Each rule's agreement and errors; with ``q_star`` or ``payoff``, also its utility and regret.
         """
-        return decision.decision_summary(self.decision_metrics(threshold), costs, q_star, payoff)
+        return decision_summary(self.decision_metrics(threshold), costs, q_star, payoff)
 
     def icer(self, baseline: str, threshold: float | None = None) -> pd.DataFrame:
         """Count the extra documents that each rule screens for a point of agreement gained.
@@ -232,7 +223,7 @@ class EvaluationResult:
         -------
         DataFrame
         """
-        return decision.icer(self.decision_metrics(threshold), baseline)
+        return icer(self.decision_metrics(threshold), baseline)
 
     # Output
 
@@ -262,7 +253,8 @@ class EvaluationResult:
             sections += decision_sections(self.decision_summary(threshold))
         elif any(frame is not None for frame in decisions):
             sections.append(Section('Decisions', 'To score the decisions, call report(threshold=...).'))
-        return full_report(self.per_topic, format, scope=self._scope(), extras=sections, baseline=baseline, worst=worst)
+        scope = self._scope_sections()
+        return full_report(self.per_topic, format, scope, sections, baseline=baseline, worst=worst)
 
     def export(self, path: str | os.PathLike[str], **options: Any) -> Path:
         """Write the report to a file. An existing file is replaced only if it is an earlier report.
@@ -278,8 +270,7 @@ class EvaluationResult:
         -------
         Path
         """
-        format = export_format(path)
-        return save(path, to_csv(self.summary) if format == 'csv' else self.report(format, **options), REPORT)
+        return save(path, _exported(self, export_format(path), **options), REPORT)
 
     def save(self, directory: str | os.PathLike[str]) -> Path:
         """Write a folder that ``load_results`` reads, with the tables as CSV and the report in each format.
@@ -300,36 +291,44 @@ class EvaluationResult:
         return Path(directory)
 
     def __repr__(self) -> str:
-        return to_text(self._glance()).rstrip()
+        return to_text(self._printed_sections()).rstrip()
 
     def _repr_html_(self) -> str:
-        return to_html(self._glance(), page=False)
+        return to_html(self._printed_sections(), page=False)
 
-    def _glance(self) -> list[Section]:
-        return [*self._scope(), *short_sections(self.per_topic)]
+    def _printed_sections(self) -> list[Section]:
+        failures = failure_sections(self.per_topic)
+        return [*self._scope_sections(), *stopping_sections(self.per_topic, self.overview), *failures]
 
-    def _scope(self) -> list[Section]:
+    def _scope_sections(self) -> list[Section]:
         synthetic = dict.fromkeys(data.name for data in self.datasets.values() if data.metadata.get('synthetic'))
         return scope_sections(list(synthetic), self.skipped)
 
     def _stacked(self, frame_of: Callable[[ReplayDataset], pd.DataFrame]) -> pd.DataFrame:
-        frame = pd.concat(
-            [frame_of(data).assign(**identity(data)) for data in self.datasets.values()], ignore_index=True
-        )
-        return frame[list(dict.fromkeys([*RANKER, *frame]))]
+        """Each dataset's frame, one below another, with ``dataset`` and ``ranker`` as the first columns."""
+        parts = [frame_of(data).assign(**naming_columns(data)) for data in self.datasets.values()]
+        frame = pd.concat(parts, ignore_index=True)
+        return frame[[*RANKER, *frame.columns.drop(RANKER)]]
+
+
+def _ranking_quality(data: ReplayDataset) -> pd.DataFrame:
+    return pd.DataFrame({'qid': topic.qid, **topic_ranking_metrics(topic)} for topic in data.topics())
 
 
 def export_format(path: str | os.PathLike[str], inputs: Iterable[object] = ()) -> str:
     """The format that a file's suffix stands for. A path that ``export`` would not write to is refused."""
     file = check_destination(path, REPORT, inputs)
-    return SUFFIXES[OneOf(tuple(SUFFIXES)).check(f'The suffix of {file.name}', file.suffix.lower())]
+    return FORMAT_OF_SUFFIX[OneOf(tuple(FORMAT_OF_SUFFIX)).check(f'The suffix of {file.name}', file.suffix.lower())]
 
 
 def write_reports(result: EvaluationResult, store: Store) -> None:
     """Put the summary and the report beside a published result."""
     for name in REPORTS:
-        format = SUFFIXES[Path(name).suffix]
-        save(store.folder / name, to_csv(result.summary) if format == 'csv' else result.report(format), INTERNAL)
+        save(store.folder / name, _exported(result, FORMAT_OF_SUFFIX[Path(name).suffix]), INTERNAL)
+
+
+def _exported(result: EvaluationResult, format: str, **options: Any) -> str:
+    return to_csv(result.summary) if format == 'csv' else result.report(format, **options)
 
 
 def load_results(directory: str | os.PathLike[str]) -> EvaluationResult:

@@ -17,7 +17,7 @@ from ..replay.facts import Input
 from ..replay.parameters import COUNT, OrNone, check_targets
 from ..replay.rule import StoppingRule
 from ..rules.control.controls import read_controls, screened_sample
-from .data import ReplayDataset, identity, listed_datasets
+from .data import ReplayDataset, listed_datasets, naming_columns
 from .fingerprint import Keys, environment
 from .result import EvaluationResult
 from .specs import RuleSpec, check_seeds, named_rules
@@ -26,12 +26,12 @@ from .tasks import Task, factory_tasks, narrowed, template_tasks
 from .workers import Workers
 
 TARGETS = (0.8, 0.9, 0.95)
-FIRST = (
+FIRST_COLUMNS = (
     *('dataset', 'ranker', 'rule', 'promise', 'qid', 'target', 'seed'),
     *('stop', 'fired', 'n_ranked', 'control_cost', 'control_overlap', 'error'),
 )
-LAST = ('repetitions', 'looks', 'appended', 'ranking_seed')
-FLAGS = ('fired', 'reliable', 'full_review_fallback', 'history_exhausted')
+LAST_COLUMNS = ('repetitions', 'looks', 'appended', 'ranking_seed')
+FLAG_COLUMNS = ('fired', 'reliable', 'full_review_fallback', 'history_exhausted')
 
 
 def run_experiment(
@@ -110,7 +110,7 @@ class Experiment:
         for name, column, declared in self.inputs:
             if not declared.optional and not any(column in data.trajectory for data in datasets):
                 raise ValueError(f'{name} needs a {column!r} column, which no ranking has. {declared.advice}')
-        keys, planned = Keys(), []
+        keys, planned = Keys(), []  # A key leaves out the heading and the targets, so that those can change or grow.
         for data in workers.shown(datasets, len(datasets), 'Building rules'):
             artifacts = keys.key(data.artifacts) if store else ''
             for task in self._tasks(data):
@@ -126,7 +126,7 @@ class Experiment:
 
     def _tasks(self, data: ReplayDataset) -> Iterator[Task]:
         """One dataset's tasks. A rule is given, and so keyed by, only the columns that it declares."""
-        topics, view = data.topics(), functools.cache(narrowed)
+        topics, narrowed_once = data.topics(), functools.cache(narrowed)
         screened = {} if data.control is None else read_controls(data.control, uniform=False)
         controls = {
             topic.qid: screened_sample(StoppingRule(), topic, screened) for topic in topics if topic.qid in screened
@@ -136,16 +136,16 @@ class Experiment:
             for task in plan(given, topics, self.targets, self.seeds):
                 if task.rule is not None:
                     names = _columns_for(task.rule, data)
-                    task.topics = [view(topic, names) for topic in task.topics]
-                    task.training = [view(topic, names) for topic in task.training]
+                    task.topics = [narrowed_once(topic, names) for topic in task.topics]
+                    task.training = [narrowed_once(topic, names) for topic in task.training]
                     task.looks = None if task.rule.facts.promise == 'offline bound' else self.looks
                 task.controls = {topic.qid: controls[topic.qid] for topic in task.topics if topic.qid in controls}
-                task.heading = identity(data) | {'rule': rule_name, 'looks': _looks(task)} | task.heading
+                task.heading = naming_columns(data) | {'rule': rule_name, 'looks': _looks(task)} | task.heading
                 yield task
 
     def _table(self, rows: list[Row], datasets: list[ReplayDataset]) -> pd.DataFrame:
         """The rows by dataset, topic, rule, target and seed, with how much of each ranking was appended."""
-        rows = sorted(rows, key=lambda row: 'error' in row)  # A whole row then sets the order of the columns.
+        rows = sorted(rows, key=lambda row: 'error' in row)  # A row that succeeded then sets the columns' order.
         stops = pd.DataFrame([{'error': None} | row for row in rows])
         topics = pd.concat(map(_appended, datasets), ignore_index=True)
         table = topics.reset_index(names='place').merge(stops)
@@ -154,8 +154,8 @@ class Experiment:
         table = table.take(np.lexsort([*order, table.pop('place')])).reset_index(drop=True)
         usual_promise = table.groupby('rule')['promise'].transform('first').fillna('unknown')  # A factory may fail.
         table['promise'] = table['promise'].fillna(usual_promise)
-        nullable = [name for name in FLAGS if name in table and (name == 'reliable' or table[name].isna().any())]
-        columns = dict.fromkeys([*FIRST, *(name for name in stops if name not in LAST), *LAST])
+        nullable = [name for name in FLAG_COLUMNS if name in table and (name == 'reliable' or table[name].isna().any())]
+        columns = dict.fromkeys([*FIRST_COLUMNS, *(name for name in stops if name not in LAST_COLUMNS), *LAST_COLUMNS])
         return table.astype(dict.fromkeys(nullable, 'boolean'))[[name for name in columns if name in table]]
 
     def _settings(self, skipped: Iterable[Row]) -> Row:
@@ -199,7 +199,7 @@ def _looks(task: Task) -> str:
 def _appended(data: ReplayDataset) -> pd.DataFrame:
     marks = data.trajectory.reindex(columns=['appended'])['appended'].eq(True)
     counts = marks.groupby(text_ids(data.trajectory['qid'], 'qid'), sort=False).sum()
-    return counts.rename_axis('qid').reset_index().assign(**identity(data))
+    return counts.rename_axis('qid').reset_index().assign(**naming_columns(data))
 
 
 def _report_failures(table: pd.DataFrame) -> None:

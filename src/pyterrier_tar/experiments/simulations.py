@@ -2,16 +2,13 @@
 
 import functools
 import math
-from collections.abc import Callable
 from typing import NamedTuple
 
-import numpy as np
 import pandas as pd
 
 from ..pools.judgements import Judgements
 from ..rankers.corpus import Corpus
-from ..rankers.simulation import Simulator
-from ..stats.arrays import Bools
+from ..rankers.simulation import Simulator, oracle_from
 from .fingerprint import Keys
 from .store import Store
 from .workers import Workers
@@ -31,14 +28,11 @@ def simulate(simulations: list[Simulation], workers: Workers, store: Store | Non
     """The ranking of each simulation. One job does all those of a topic, so that it is vectorised once."""
     keys = _keys(simulations) if store else []
     rankings = {number: kept for number, key in enumerate(keys) if store and (kept := store.ranking(key)) is not None}
-    by_topic: dict[str, list[int]] = {}
-    for number, simulation in sorted(enumerate(simulations), key=lambda pair: -len(pair[1].answers)):
-        if number not in rankings:
-            by_topic.setdefault(simulation.answers.qid, []).append(number)
-            if isinstance(simulation.documents, Corpus):  # Topics share it, so it goes out with its vectors.
-                simulation.simulator.vectorise(simulation.documents)
-    parts = math.ceil(workers.count / max(len(by_topic), 1))  # Topics are split only if workers would be idle.
-    groups = [numbers[part::parts] for numbers in by_topic.values() for part in range(min(parts, len(numbers)))]
+    pending = {number: simulation for number, simulation in enumerate(simulations) if number not in rankings}
+    for simulation in pending.values():
+        if isinstance(simulation.documents, Corpus):  # Topics share this corpus, so it is sent with its vectors.
+            simulation.simulator.vectorise(simulation.documents)
+    groups = _grouped_by_topic(pending, workers.count)
     progress = workers.progress and workers.count == 1
     jobs = [functools.partial(_review, [simulations[number] for number in group], progress) for group in groups]
     for job, reviewed in workers.run(jobs, 'Simulating'):
@@ -47,6 +41,15 @@ def simulate(simulations: list[Simulation], workers: Workers, store: Store | Non
             if store:
                 store.keep_ranking(keys[number], ranking)
     return [rankings[number] for number in range(len(simulations))]
+
+
+def _grouped_by_topic(simulations: dict[int, Simulation], worker_count: int) -> list[list[int]]:
+    """The numbers of each job's simulations, largest pool first. A topic is split only if workers would be idle."""
+    by_topic: dict[str, list[int]] = {}
+    for number in sorted(simulations, key=lambda number: -len(simulations[number].answers)):
+        by_topic.setdefault(simulations[number].answers.qid, []).append(number)
+    parts = math.ceil(worker_count / max(len(by_topic), 1))
+    return [numbers[part::parts] for numbers in by_topic.values() for part in range(min(parts, len(numbers)))]
 
 
 def _keys(simulations: list[Simulation]) -> list[str]:
@@ -61,12 +64,6 @@ def _keys(simulations: list[Simulation]) -> list[str]:
 def _review(simulations: list[Simulation], progress: bool) -> list[pd.DataFrame]:
     corpus = Corpus.of(simulations[0].documents)
     return [
-        simulator.review(answers.qid, title, corpus, _oracle(answers), seed, progress=progress)
+        simulator.review(answers.qid, title, corpus, oracle_from(answers), seed, progress=progress)
         for simulator, _, title, answers, seed in simulations
     ]
-
-
-def _oracle(answers: Judgements) -> Callable[[list[str]], Bools]:
-    """A dict answers for one document at a time much faster than the judgements' own index."""
-    labels = dict(zip(answers.docnos, answers.relevant.tolist(), strict=True))
-    return lambda docnos: np.array([labels[docno] for docno in docnos])

@@ -6,7 +6,6 @@ import collections
 import copy
 import dataclasses
 from collections.abc import Callable, Iterable, Mapping
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -15,20 +14,20 @@ import pandas as pd
 from ..replay.facts import PROMISES
 from ..replay.parameters import NATURAL, OneOf
 from ..replay.rule import StoppingRule
-from ..replay.topic import Topic
 from ..stats.seeds import keyed_rng
 
 ANY_TARGET = 0.95
 """Stands in a template until the experiment gives it each of its own targets."""
 
 
+@dataclasses.dataclass(eq=False)
 class RuleContext:
     """What the factory of a ``RuleSpec`` is told about one task.
 
     Parameters
     ----------
     trajectory : DataFrame
-        The topic's labelled ranking.
+        The topic's labelled ranking. Read labels from it only for documents that the rule is charged for.
     target : float
         The recall target.
     seed : int
@@ -37,19 +36,15 @@ class RuleContext:
         The number of documents in the topic's pool.
     """
 
-    def __init__(self, trajectory: pd.DataFrame | Topic, target: float, seed: int, collection_size: int):
-        self._source = trajectory
-        self.target, self.seed, self.collection_size = target, seed, collection_size
-
-    @cached_property
-    def trajectory(self) -> pd.DataFrame:
-        """The topic's labelled ranking. Read labels from it only for documents that the rule is charged for."""
-        return self._source.frame() if isinstance(self._source, Topic) else self._source
+    trajectory: pd.DataFrame = dataclasses.field(repr=False)
+    target: float
+    seed: int
+    collection_size: int
 
     @property
     def qid(self) -> str:
         """The topic's id."""
-        return self._source.qid if isinstance(self._source, Topic) else str(self._source['qid'].iloc[0])
+        return str(self.trajectory['qid'].iloc[0])
 
     def rng(self) -> np.random.Generator:
         """Make a generator that draws alike in any process and in any order of tasks.

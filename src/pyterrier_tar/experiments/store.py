@@ -65,6 +65,7 @@ class Store:
         unused = set(self.folder.glob('frames/*.npz'))
 
         def keep(frames: dict[str, Any]) -> dict[str, str]:
+            """Write each frame to a file that is named by its content, and give those names."""
             names = {}
             for name, content in ((name, pack(frame)) for name, frame in frames.items() if frame is not None):
                 names[name] = digest(content)

@@ -14,7 +14,7 @@ from ..replay.sample import Sample
 from ..replay.topic import Topic
 from ..replay.walk import Outcome
 from ..stats.classifier import tfidf
-from .fingerprint import is_standard
+from .modules import is_ours_or_pythons
 from .specs import RuleContext, RuleSpec, call_factory
 from .store import Row
 
@@ -25,6 +25,7 @@ class Task:
 
     ``heading`` is what its rows are called: their rule, seed and so on. The other fields are all that the rows depend
     on, so together they are the task's key in the store. A factory that failed leaves an ``error`` and no rule.
+    With ``keeps_target``, the rule is replayed at the target that its factory gave it, and only scored at ``targets``.
     """
 
     heading: Row
@@ -57,27 +58,29 @@ class Task:
             return [row for target in targets for row in self._replay(rule, topic, [target])]
         if topic.qid in self.controls:
             outcomes = [outcome.charged(self.controls[topic.qid]) for outcome in outcomes]
-        return [_scores(topic, outcome, target) for target, outcome in zip(targets, outcomes, strict=True)]
+        return [_scored_row(topic, outcome, target) for target, outcome in zip(targets, outcomes, strict=True)]
 
     def _failures(self, topics: list[Topic], targets: list[float], error: str) -> list[Row]:
-        return [_about(topic, target) | {'error': error} for topic in topics for target in targets]
+        return [_topic_columns(topic, target) | {'error': error} for topic in topics for target in targets]
 
 
 def template_tasks(
     template: StoppingRule, topics: list[Topic], targets: list[float], seeds: list[int]
 ) -> Iterator[Task]:
     """The tasks of a rule that the experiment configures, and cross-validates if it needs a fit."""
-    rules = list(_open_rules(template))
+    rules = list(_unfitted_rules(template))
     learners = [rule for rule in rules if isinstance(rule, FittedRule)]
     repeated = any('seed' in rule.parameters() for rule in rules)
-    # One pass serves every target, unless a fit depends on the target or a user's rule might read its own.
-    one_pass = not template.aims or (not learners and all(is_standard(type(rule).__module__) for rule in rules))
+    # One replay serves every target, unless a fit depends on the target or a user's rule might read its own.
+    are_ours = all(is_ours_or_pythons(type(rule).__module__) for rule in rules)
+    one_replay = not template.aims or (are_ours and not learners)
     folds = _folds(topics, learners) if learners else [([topic], []) for topic in topics]
-    for seed, group in itertools.product(seeds if repeated else seeds[:1], [targets] if one_pass else zip(targets)):
-        settings = {'seed': seed, 'collection_size': None} | ({} if one_pass else {'target_recall': group[0]})
+    target_groups = [targets] if one_replay else [[target] for target in targets]
+    for seed, group in itertools.product(seeds if repeated else seeds[:1], target_groups):
+        settings = {'seed': seed, 'collection_size': None} | ({} if one_replay else {'target_recall': group[0]})
         rule = _configure(template, settings)
         heading = {'promise': rule.facts.promise, 'seed': seed, 'repetitions': 'seeds' if repeated else 'once'}
-        yield from (Task(heading, rule, scored, list(group), training) for scored, training in folds)
+        yield from (Task(heading, rule, scored, group, training) for scored, training in folds)
 
 
 def factory_tasks(spec: RuleSpec, topics: list[Topic], targets: list[float], seeds: list[int]) -> Iterator[Task]:
@@ -87,7 +90,7 @@ def factory_tasks(spec: RuleSpec, topics: list[Topic], targets: list[float], see
         for seed in seeds:
             task = Task({}, None, [topic], [target], keeps_target=True)
             try:
-                context = RuleContext(without_truth(topic), target, seed, topic.collection_size or len(topic))
+                context = RuleContext(without_truth(topic).frame(), target, seed, topic.collection_size or len(topic))
                 task.rule = call_factory(spec, context)
                 promise = spec.promise or task.rule.facts.promise
             except Exception as error:
@@ -130,17 +133,17 @@ def _folds(topics: list[Topic], learners: list[FittedRule]) -> list[tuple[list[T
     ]
 
 
-def _open_rules(rule: StoppingRule) -> Iterator[StoppingRule]:
+def _unfitted_rules(rule: StoppingRule) -> Iterator[StoppingRule]:
     """The rule and those within it, apart from any that is already fitted."""
     if not (isinstance(rule, FittedRule) and rule.fitted):
         yield rule
         for value in rule.parameters().values():
             for member in _members(value):
-                yield from _open_rules(member)
+                yield from _unfitted_rules(member)
 
 
 def _rebuild(rule: StoppingRule, change: Callable[[StoppingRule], StoppingRule]) -> StoppingRule:
-    """A copy in which ``change`` has been applied to each of the open rules, innermost first."""
+    """A copy in which ``change`` has been applied to each of the ``_unfitted_rules``, innermost first."""
     if isinstance(rule, FittedRule) and rule.fitted:
         return rule
     held = {}
@@ -168,12 +171,12 @@ def _message(error: Exception) -> str:
     return f'{type(error).__name__}: {error}'
 
 
-def _about(topic: Topic, target: float) -> Row:
+def _topic_columns(topic: Topic, target: float) -> Row:
     sizes = {'collection_size': topic.collection_size, 'relevant_total': true_topic(topic).relevant_total}
     return {'qid': topic.qid, 'target': target, 'n_ranked': len(topic), **sizes}
 
 
-def _scores(topic: Topic, outcome: Outcome, target: float) -> Row:
+def _scored_row(topic: Topic, outcome: Outcome, target: float) -> Row:
     metrics = outcome_metrics(topic, outcome, target)
     controls, outside = len(outcome.sample or ()), outcome.outside_controls
     unfired, complete = not outcome.fired, metrics['cost'] >= topic.collection_size
@@ -183,7 +186,7 @@ def _scores(topic: Topic, outcome: Outcome, target: float) -> Row:
         'control_cost': controls,
         'control_overlap': controls - outside,
         **metrics,
-        **_about(topic, target),
+        **_topic_columns(topic, target),
         'additional_control_cost': outside,
         'recall_shortfall': 0.0 if metrics['reliable'] is True else target - metrics['recall'],
         'full_review_fallback': unfired and complete,

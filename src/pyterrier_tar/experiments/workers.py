@@ -16,7 +16,7 @@ import threadpoolctl
 from tqdm import tqdm
 
 from ..replay.parameters import Number, OrNone
-from .fingerprint import is_library, is_standard, stage_modules
+from .modules import is_installed, is_ours_or_pythons, stage_modules
 
 QUIET_SECONDS = 2
 """Work that ends sooner than this shows no progress bar."""
@@ -67,7 +67,7 @@ class Workers:
 def _by_value(jobs: Iterable[Callable[[], T]]) -> Iterator[Callable[[], T]]:
     """Jobs that take the user's code with them as it is now, since a worker may hold an older import or setting."""
     files = {name: getattr(module, '__dict__', {}).get('__file__') for name, module in list(sys.modules.items())}
-    local = [name for name, file in files.items() if file and not is_standard(name) and not is_library(file)]
+    local = [name for name, file in files.items() if file and not is_ours_or_pythons(name) and not is_installed(file)]
     unregistered = set(local) - cloudpickle.list_registry_pickle_by_value()
     modules = [sys.modules[name] for name in unregistered if sys.modules[name].__name__ == name]
     for job in jobs:

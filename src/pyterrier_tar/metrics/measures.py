@@ -29,8 +29,8 @@ SIZE_PARAMETER = {'collection_size': ParamInfo(default=None)}
 class RuleOutput(NamedTuple):
     """What a run holds for one topic, and the ``size`` of its collection if the run or the qrels show it.
 
-    ``match.docnos`` are the documents returned, ``match.labels`` marks the relevant ones, and ``match.missed`` counts
-    the relevant documents that were not returned.
+    ``match.docnos`` are the documents returned, and ``match.labels`` marks the relevant ones. ``match.found`` counts
+    those, and ``match.missed`` the relevant documents that were not returned.
     """
 
     qid: str
@@ -94,8 +94,7 @@ class StoppingMeasure(Measure):
 
     def reached(self, output: RuleOutput) -> bool:
         """Whether recall is at the target."""
-        total = output.match.judgements.relevant_total
-        return bool(at_least(total - output.match.missed, self['target_recall'] * total))
+        return bool(at_least(output.match.found, self['target_recall'] * output.match.judgements.relevant_total))
 
     def fraction(self, output: RuleOutput) -> float:
         """The share of the collection that was screened."""

@@ -79,6 +79,7 @@ def _figures(tasks: pd.DataFrame, samples: int, seed: int) -> pd.DataFrame:
     scored = tasks[tasks['scored']]
     measures = ['reached', 'review_fraction', 'recall', 'recall_shortfall', 'control_fraction', 'certified']
     believed = ['believed_recall'] if 'believed_recall' in tasks else []
+    # A topic's rows share one unit, so they are averaged. Otherwise each row is a unit, named by its number.
     unit = scored['topic'].where(scored['unit'] == 'topic', scored.index.astype(str))
     units = scored.groupby(['row', unit], sort=False)[measures + believed].mean().groupby('row')
     means, rows = units.mean(), scored.groupby('row')

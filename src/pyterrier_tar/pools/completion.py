@@ -101,7 +101,7 @@ class Completion:
 def pool_of_run(match: Match) -> Judgements:
     """The pool in which the unjudged documents of a run count as irrelevant."""
     judgements = match.judgements
-    if judgements.coverage is Coverage.RELEVANT_ONLY and match.labels.sum() < judgements.relevant_total:
+    if judgements.coverage is Coverage.RELEVANT_ONLY and match.missed:
         raise ValueError(
             f'The qrels of topic {judgements.qid!r} list only relevant documents, and some are in no run, so its '
             'pool is unknown. Give qrels that list the irrelevant documents too, or a run of the whole collection.'

@@ -2,7 +2,7 @@
 
 import dataclasses
 import enum
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import TypeAlias
 
@@ -102,9 +102,14 @@ class Match:
         return int(np.count_nonzero(self.places < 0))
 
     @property
+    def found(self) -> int:
+        """How many relevant documents the ranking holds."""
+        return int(np.count_nonzero(self.labels))
+
+    @property
     def missed(self) -> int:
         """How many relevant documents the ranking lacks."""
-        return self.judgements.relevant_total - int(np.count_nonzero(self.labels))
+        return self.judgements.relevant_total - self.found
 
     @property
     def known_size(self) -> int | None:
@@ -137,6 +142,12 @@ class Match:
                 "a reviewer who errs, keep the truth in a 'true_label' column and use tar.stopping_metrics or "
                 'tar.evaluate(reviewer=...); pt.Experiment cannot score such a review.'
             )
+
+
+def prevalence_table(counts: Iterable[tuple[str, int | None, int | None]]) -> pd.DataFrame:
+    """What ``describe`` returns, from each topic's qid, size and number of relevant documents."""
+    frame = pd.DataFrame(counts, columns=['qid', 'collection_size', 'relevant'])
+    return frame.assign(prevalence=frame['relevant'] / frame['collection_size'])
 
 
 def id_index(docnos: Array | pd.Index) -> pd.Index:

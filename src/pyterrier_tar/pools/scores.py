@@ -24,11 +24,12 @@ def falling_scores(given: Floats, size: int) -> tuple[Floats, int]:
 
 
 def _strictly_falling(given: Floats) -> Floats | None:
-    if not np.abs(given).max() < MAX_SCORE:
+    """The scores with their ties separated, or ``None`` if they do not explain the order."""
+    steps = np.diff(given)
+    if not (np.abs(given) < MAX_SCORE).all() or (steps > 0).any():
         return None
-    largest_rise = np.diff(given).max(initial=-1)
-    if largest_rise != 0:
-        return given if largest_rise < 0 else None
+    if (steps < 0).all():
+        return given
     untied = _untie(given)
     return untied if (given - untied).max() <= MAX_TIE_SHIFT * (given[0] - given[-1]) else None
 

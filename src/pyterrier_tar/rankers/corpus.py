@@ -16,16 +16,14 @@ from scipy import sparse
 
 from ..datasets.base import ReviewDataset
 from ..datasets.collection import open_dataset
+from ..datasets.documents import VECTORS, document_frame
 from ..extras import require
-from ..pools.columns import require_columns, text_ids
 from ..stats.arrays import Array, Ints
 
 Documents: TypeAlias = pd.DataFrame | Iterable[Mapping[str, Any]]
 Matrix: TypeAlias = sparse.csr_matrix | Array
 Result = TypeVar('Result')
 
-TEXT_COLUMNS = ('title', 'abstract', 'text')
-VECTOR_COLUMNS = ('features', 'doc_vec')
 WORD = re.compile(r'\w+')
 
 
@@ -57,18 +55,12 @@ class Corpus:
     """
 
     def __init__(self, documents: Documents):
-        frame = documents if isinstance(documents, pd.DataFrame) else pd.DataFrame(list(documents))
+        frame = document_frame(documents, 'this ranker')  # Its sorting makes results independent of the rows' order.
         if not len(frame):
             raise ValueError('There are no documents to rank.')
-        require_columns(frame, {'docno': 'It names each document.'}, 'A corpus')
-        docnos = text_ids(frame['docno'], 'docno')
-        if (repeated := pd.Index(docnos).duplicated()).any():
-            raise ValueError(f'Document {docnos[repeated][0]!r} appears more than once in the corpus; keep one row.')
-        order = docnos.argsort()  # Sorting makes every result independent of the order of the rows.
-        frame = frame.take(order)
-        self.docnos: Array = docnos[order]
-        self.texts = _joined_texts(frame)
-        self.vectors = next((_stacked(frame[name], name) for name in VECTOR_COLUMNS if name in frame), None)
+        self.docnos: Array = frame['docno'].to_numpy()
+        self.texts: list[str] = (frame['title'] + ' ' + frame['text']).tolist()
+        self.vectors = next((_stacked(frame[name], name) for name in VECTORS if name in frame), None)
         self._results: dict[Hashable, Any] = {}
 
     @classmethod
@@ -231,7 +223,7 @@ def encode(encoder: pt.Transformer, docnos: Iterable[str], texts: list[str]) -> 
     """A row for each text, from an encoder that adds ``doc_vec`` or ``features`` to a frame of documents."""
     documents = pd.DataFrame({'docno': docnos, 'text': texts})
     encoded = encoder(documents.copy())
-    name = next((name for name in reversed(VECTOR_COLUMNS) if name in encoded), None)
+    name = next((name for name in reversed(VECTORS) if name in encoded), None)
     if name is None or 'docno' not in encoded:
         raise ValueError(f"The encoder {encoder!r} must add a 'doc_vec' column to a frame of docno and text.")
     return _stacked(encoded.set_index('docno')[name].reindex(documents['docno']), name)
@@ -239,13 +231,6 @@ def encode(encoder: pt.Transformer, docnos: Iterable[str], texts: list[str]) -> 
 
 def _text_tools() -> Any:
     return require('sklearn.feature_extraction.text', 'learn')
-
-
-def _joined_texts(frame: pd.DataFrame) -> list[str]:
-    """Each document's title, abstract and text. An abstract that the text repeats is taken once."""
-    parts = frame.reindex(columns=TEXT_COLUMNS).astype('string').fillna('')
-    rows = zip(*(parts[name].tolist() for name in TEXT_COLUMNS), strict=True)
-    return [f'{title} {text}' if abstract in text else f'{title} {abstract} {text}' for title, abstract, text in rows]
 
 
 def _stacked(column: pd.Series, name: str) -> Array:

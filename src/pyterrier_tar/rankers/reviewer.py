@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..pools.columns import as_labels, group_rows, require_columns, text_id, text_ids
+from ..pools.judgements import Judgements
 from ..replay.parameters import Natural, Share
 from ..replay.stage import Stage
 from ..stats.arrays import Bools
@@ -82,3 +83,10 @@ class NoisyReviewer(Stage):
         for qid, rows in group_rows(inp['qid']).items():
             decisions[rows] = self.labels(qid, docnos[rows], truth[rows])
         return inp.assign(label=decisions, true_label=truth.astype(np.int64))
+
+
+def as_reviewed(truth: Judgements, reviewer: NoisyReviewer | None) -> Judgements:
+    """A topic's judgements as a reviewer gives them. ``None`` is a reviewer who never errs."""
+    if reviewer is None:
+        return truth
+    return Judgements(truth.qid, truth.index, reviewer.labels(truth.qid, truth.docnos, truth.relevant))

@@ -11,17 +11,18 @@ from tqdm.auto import tqdm
 from typing_extensions import dataclass_transform
 
 from ..pools.columns import as_labels, require_columns, text_id, text_ids
+from ..pools.judgements import Judgements
 from ..replay.parameters import NATURAL, Instance, Natural, OrNone
 from ..replay.stage import Stage
 from ..stats.arrays import Array, Bools, Ints
 from ..stats.seeds import keyed_rng
 from .corpus import Corpus, DatasetCorpora, Documents
-from .reviewer import NoisyReviewer
+from .reviewer import NoisyReviewer, as_reviewed
 
 Oracle = Callable[[list[str]], Any]
 Records = dict[str, Any]
 
-RANKED = ('qid', 'docno', 'rank', 'round', 'score', 'score_imputed', 'collection_size')
+RANKING_COLUMNS = ('qid', 'docno', 'rank', 'round', 'score', 'score_imputed', 'collection_size')
 PROGRESS_DELAY_SECONDS = 2
 
 
@@ -99,7 +100,7 @@ class ReviewState:
         order, rank = np.concatenate(self.rounds), np.arange(self.size)
         rounds = np.arange(len(self.rounds)).repeat([len(rows) for rows in self.rounds])
         ranked = self.qid, self.docnos[order], rank, rounds, (self.size - rank).astype(float), True, self.size
-        columns = dict(zip(RANKED, ranked, strict=True))
+        columns = dict(zip(RANKING_COLUMNS, ranked, strict=True))
         return pd.DataFrame(columns | {name: _column(values, order) for name, values in records.items()})
 
 
@@ -226,7 +227,7 @@ class Simulator(Stage):
         name = type(self).__name__
         require_columns(inp, {'qid': '', 'query': 'Pass dataset.get_topics().'}, name)
         if not len(inp):
-            return pd.DataFrame(columns=[*RANKED, 'query'])
+            return pd.DataFrame(columns=[*RANKING_COLUMNS, 'query'])
         if self.dataset is None:
             raise ValueError(f"In a pipeline, {name} needs a dataset for text and labels, as in {name}('tar:demo').")
         topics = zip(text_ids(inp['qid'], 'qid'), inp.get('title', inp['query']), inp['query'], strict=True)
@@ -239,11 +240,15 @@ class Simulator(Stage):
 
     def _review_topic(self, qid: str, title: str) -> pd.DataFrame:
         corpus = self._corpora.corpus(qid, self.variant)
-        relevant = self._corpora.dataset.judgements(qid, self.variant).labels(corpus.docnos)
-        if self.reviewer is not None:
-            relevant = self.reviewer.labels(qid, corpus.docnos, relevant)
-        labels = dict(zip(corpus.docnos, relevant, strict=True))
-        return self.review(qid, title, corpus, lambda docnos: map(labels.get, docnos), self.seed, progress=True)
+        answers = self._corpora.dataset.judgements(qid, self.variant)
+        oracle = oracle_from(as_reviewed(answers, self.reviewer))
+        return self.review(qid, title, corpus, oracle, self.seed, progress=True)
+
+
+def oracle_from(answers: Judgements) -> Oracle:
+    """An oracle that looks labels up in a dict, which for one document is much faster than the judgements' index."""
+    labels = dict(zip(answers.docnos, answers.relevant.tolist(), strict=True))
+    return lambda docnos: [labels[docno] for docno in docnos]
 
 
 def _column(record: Any, order: Ints) -> Any:

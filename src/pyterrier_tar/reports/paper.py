@@ -7,7 +7,7 @@ import pandas as pd
 
 from ..metrics.summaries import SETTING, experiment_summary
 from .markup import escape_latex
-from .sections import conditions
+from .notes import conditions
 from .selection import select_rows
 from .significance import TEST_NAMES, paired_comparisons
 

@@ -60,8 +60,3 @@ def full_report(
     if format == 'latex':
         sections.insert(0, Section(latex=paper_table(results, baseline)))
     return FORMATS[format]([*scope, *sections])
-
-
-def short_sections(results: pd.DataFrame) -> list[Section]:
-    """What a result shows when it is printed."""
-    return stopping_sections(results, experiment_summary(results, pooled=True)) + failure_sections(results)

@@ -1,4 +1,8 @@
-"""The sections of a report: what each says, and the cells of its table."""
+"""The sections of a report, from result tables. Their wording is in ``notes``.
+
+A table is written as a dict from each heading to its cells. A column whose cells are all blank, or that is given as
+``()``, is left out, so one dict serves experiments with and without failures, seeds or a reviewer who errs.
+"""
 
 import math
 from collections.abc import Iterable, Mapping
@@ -7,43 +11,20 @@ import numpy as np
 import pandas as pd
 
 from ..metrics.summaries import SETTING, experiment_summary, on_front, worst_topics
+from . import notes
 from .markup import Section
 from .significance import paired_comparisons
-
-READING_NOTE = (
-    'Reached is the share of topics at or above the target recall, with a 95% Wilson interval. Reviewed is the mean '
-    'share of the collection screened, controls included, with a 95% bootstrap interval. A rule that is repeated over '
-    'seeds is averaged within each topic first. Front marks the rules that no other beats on both. The intervals '
-    'describe these topics; they do not allow for picking the best rule, and promise nothing about another review.'
-)
-CERTIFICATES_NOTE = (
-    "A certificate holds for each topic, over draws of its sample. Coverage is the share of a topic's draws whose "
-    'reviewed prefix reached the target; Certified is the share of all draws on which the rule fired.'
-)
-FAILURES_NOTE = 'A rule with a failed task gets no figures, since its other topics alone could flatter it.'
-QUALITY_NOTE = (
-    'Means over topics. AP is average precision, WSS the work saved over a random order at a recall, and Last relevant '
-    'the depth of the last relevant document.'
-)
-APPENDED_NOTE = (
-    ' Appended is the share of the collection that the ranker left out. Those documents earn no credit here, '
-    'and Last relevant counts only what was ranked.'
-)
-TESTS_NOTE = (
-    'Each difference is the mean over topics, in percentage points, with a 95% bootstrap interval. p is from a '
-    "two-sided permutation test, with Holm's correction within each ranker and target."
-)
-DECISIONS_NOTE = 'Agreement is the share of topics whose decision at the stop is the one that all the evidence gives.'
 
 
 def scope_sections(synthetic: Iterable[str], skipped: pd.DataFrame) -> list[Section]:
     """Which datasets are made up, and which topics were left out."""
-    notes = [f'{name} is synthetic data: these results say nothing of real reviews.' for name in synthetic]
+    sentences = [f'{name} is synthetic data: these results say nothing of real reviews.' for name in synthetic]
+    # Rankers that lack the same topics for the same reason share a sentence.
     topics = skipped.groupby(['ranker', 'reason'], sort=False)['qid'].agg(tuple).reset_index()
     for (reason, qids), rankers in topics.groupby(['reason', 'qid'], sort=False)['ranker']:
         cause = ': '.join(filter(None, (', '.join(rankers), reason)))
-        notes.append(f'Topics left out ({cause}): {len(qids)}. They are {", ".join(qids)}.')
-    return [Section(note=note) for note in notes]
+        sentences.append(f'Topics left out ({cause}): {len(qids)}. They are {", ".join(qids)}.')
+    return [Section(note=sentence) for sentence in sentences]
 
 
 def stopping_sections(results: pd.DataFrame, summary: pd.DataFrame) -> list[Section]:
@@ -52,11 +33,12 @@ def stopping_sections(results: pd.DataFrame, summary: pd.DataFrame) -> list[Sect
     for (dataset, ranker), rows in summary.assign(front=on_front(summary)).groupby(['dataset', 'ranker'], sort=False):
         rows = rows.sort_values('target', kind='stable')
         tasks = results[(results['dataset'] == dataset) & (results['ranker'] == ranker)]
+        looks = notes.looks_of_rules(tasks)
         columns = {
             'Target': _numbers(rows['target'], 'g'),
             'Rule': rows['rule'],
             'Promise': rows['promise'].fillna(''),
-            'Looks': rows['rule'].map(_looks(tasks)).fillna('') if _looks(tasks).nunique() > 1 else (),
+            'Looks': rows['rule'].map(looks).fillna('') if looks.nunique() > 1 else (),
             'Reached': np.where(rows['errors'], 'failed', _intervals(rows, 'rate', 'rate_low', 'rate_high')),
             'Reviewed': _intervals(rows, 'mean_review_fraction', 'review_low', 'review_high'),
             'Mean recall': _numbers(rows['mean_recall']),
@@ -67,53 +49,15 @@ def stopping_sections(results: pd.DataFrame, summary: pd.DataFrame) -> list[Sect
             'Failed': np.where(rows['errors'], _out_of(rows['errors'], rows['tasks'] + rows['zero_relevant']), ''),
             'Front': rows['front'].map({True: 'yes', False: ''}),
         }
-        sections += _table(f'{ranker} on {dataset}', ' '.join([_topics_note(tasks), *conditions(tasks)]), columns)
-    return [*sections, Section(note=READING_NOTE), *_certificate_sections(results, summary)]
-
-
-def _topics_note(tasks: pd.DataFrame) -> str:
-    scored = tasks['qid'][tasks['relevant_total'] > 0].nunique()
-    note = f'Topics scored: {scored}.'
-    if left_out := tasks['qid'].nunique() - scored:
-        note += f' Topics with nothing relevant, left out of every figure: {left_out}.'
-    return note
-
-
-def conditions(tasks: pd.DataFrame) -> list[str]:
-    """Sentences on what shaped the figures besides the rules: looks, appended documents, seeds and the reviewer."""
-    sentences, looks = [], set(_looks(tasks))
-    if len(looks) == 1 and looks != {'own'}:
-        step = looks.pop()
-        sentences.append(
-            f'All rules were asked after {"every document" if step == "every 1" else f"{step} documents"}.'
-        )
-    elif looks and len(_looks(tasks)) > 1:
-        sentences.append('Each rule kept its own schedule, and one that is asked less often can seem dearer.')
-    if 'appended' in tasks and tasks['appended'].any():
-        topics = tasks.drop_duplicates(['dataset', 'ranker', 'qid'])
-        shares = (topics['appended'] / topics['collection_size']).groupby(topics['ranker'], sort=False).mean()
-        for ranker, share in shares[shares > 0].items():
-            amount = f'{share:.1%}' if share >= 0.001 else 'under 0.1%'
-            sentences.append(f'{ranker} left out {amount} of a topic on average; those documents were appended.')
-    if 'ranking_seed' in tasks and (seeds := tasks['ranking_seed'].nunique()) > 1:
-        sentences.append(f'The {seeds} ranking seeds are averaged within each topic.')
-    if 'believed_recall' in tasks:
-        sentences.append(
-            'The simulated reviewer made mistakes. Recall is by the true labels, unless it is called believed.'
-        )
-        if (tasks['promise'] == 'offline bound').any():
-            sentences.append("Every rule saw only that reviewer's decisions, so even an offline bound can miss.")
-    return sentences
-
-
-def _looks(tasks: pd.DataFrame) -> pd.Series:
-    """How often each rule was asked. An offline bound is asked nothing."""
-    asked = tasks[tasks['promise'] != 'offline bound'].reindex(columns=['rule', 'looks'])
-    return asked.dropna().groupby('rule')['looks'].first()
+        note = ' '.join([notes.topics_scored(tasks), *notes.conditions(tasks)])
+        sections += _table(f'{ranker} on {dataset}', note, columns)
+    return [*sections, Section(note=notes.STOPS), *_certificate_sections(results, summary)]
 
 
 def _certificate_sections(results: pd.DataFrame, summary: pd.DataFrame) -> list[Section]:
-    rows = summary[(summary['promise'] == 'certificate') & (summary['tasks'] > summary['n']) & (summary['errors'] == 0)]
+    """The coverage, topic by topic, of each certificate that was drawn more than once and never failed."""
+    is_repeated = summary['tasks'] > summary['n']
+    rows = summary[(summary['promise'] == 'certificate') & is_repeated & (summary['errors'] == 0)]
     if rows.empty:
         return []
     topics = experiment_summary(results.merge(rows[SETTING]), bootstrap_samples=2)
@@ -124,7 +68,7 @@ def _certificate_sections(results: pd.DataFrame, summary: pd.DataFrame) -> list[
         'Lowest coverage': _numbers(rows['min']),
         'Certified': _numbers(rows['certification_rate']),
     }
-    return _table('Certificates', CERTIFICATES_NOTE, columns)
+    return _table('Certificates', notes.CERTIFICATES, columns)
 
 
 def shortfall_sections(results: pd.DataFrame, count: int) -> list[Section]:
@@ -147,7 +91,7 @@ def failure_sections(results: pd.DataFrame) -> list[Section]:
     rules = results.dropna(subset='error').groupby(['dataset', 'ranker', 'rule'], sort=False, as_index=False)
     rows = rules.agg(tasks=('qid', 'size'), qid=('qid', 'first'), error=('error', 'first'))
     columns = _setting_columns(rows) | {'Tasks': rows['tasks'], 'First topic': rows['qid'], 'Error': rows['error']}
-    return _table('Failed tasks', FAILURES_NOTE, columns)
+    return _table('Failed tasks', notes.FAILURES, columns)
 
 
 def ranking_sections(rows: pd.DataFrame) -> list[Section]:
@@ -162,7 +106,7 @@ def ranking_sections(rows: pd.DataFrame) -> list[Section]:
         'Recall at 10%': _numbers(rows['recall@10%']),
         'Last relevant': _numbers(rows['norm_last_rel']),
     }
-    return _table('Ranking quality', QUALITY_NOTE + (APPENDED_NOTE if padded else ''), columns)
+    return _table('Ranking quality', notes.QUALITY + (notes.APPENDED if padded else ''), columns)
 
 
 def comparison_sections(results: pd.DataFrame, baseline: str) -> list[Section]:
@@ -176,7 +120,7 @@ def comparison_sections(results: pd.DataFrame, baseline: str) -> list[Section]:
             'Topics lower': rows['lower'],
             'p': _numbers(rows['p_adjusted'], '.2g'),
         }
-        sections += _table(f'{title}, against {baseline}', TESTS_NOTE, columns)
+        sections += _table(f'{title}, against {baseline}', notes.TESTS, columns)
     return sections
 
 
@@ -189,7 +133,7 @@ def decision_sections(rows: pd.DataFrame) -> list[Section]:
         'Stopped appropriately': _numbers(rows['stopped_appropriately']),
         'Documents': _numbers(rows['mean_cost'], ',.0f'),
     }
-    return _table('Decisions', DECISIONS_NOTE, columns)
+    return _table('Decisions', notes.DECISIONS, columns)
 
 
 def _table(title: str, note: str, columns: Mapping[str, Iterable[object]]) -> list[Section]:
@@ -218,6 +162,7 @@ def _out_of(counts: pd.Series, totals: pd.Series) -> pd.Series:
 
 
 def _intervals(rows: pd.DataFrame, value: str, low: str, high: str) -> list[str]:
+    """Cells such as ``90.0% (74.4 to 96.5)``, from the columns of a share and of its interval's ends."""
     ends = zip(_numbers(100 * rows[low], '.1f'), _numbers(100 * rows[high], '.1f'), strict=True)
     return [
         f'{cell} ({start} to {end})' if start else cell
