@@ -56,11 +56,13 @@ def public_objects():
 def public_members(cls):
     """The methods and properties that a class adds to its public bases, and to those of other libraries."""
     public = set(public_objects().values())
+    # The tools that a stopper extends may not be installed, and the page must not depend on that.
+    bases = [base for base in cls.__mro__ if not base.__module__.startswith(('tarexp', 'asreview'))]
     documented_elsewhere = [
-        base for base in cls.__mro__[1:] if base in public or not base.__module__.startswith('pyterrier_tar')
+        base for base in bases[1:] if base in public or not base.__module__.startswith('pyterrier_tar')
     ]
     members = {}
-    for name in dir(cls):
+    for name in sorted({name for base in bases for name in vars(base)}):
         if not name.startswith('_') and not any(hasattr(base, name) for base in documented_elsewhere):
             member = getattr(cls, name)
             if inspect.isroutine(member) or is_property(member):
