@@ -1,30 +1,25 @@
 """Delimited files and spreadsheets as people save them: any separator, a title above the header, empty rows."""
 
-import csv
 import dataclasses
-import functools
-import importlib.util
-import io
 import itertools
 import operator
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import PurePath
-from typing import IO, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from .files import MAX_LINE_BYTES, File, check_records, open_archive, open_text
+from .delimited import delimited_rows
+from .files import MAX_CELLS, MAX_ROWS, File, check_records, open_text
+from .workbooks import WORKBOOKS, workbook_sheets
 
 SEPARATORS = ',;\t|'
-WORKBOOKS = ('.xlsx', '.xlsm')
 BLANKS = ' \t\r\n\xa0`-=_*'
 """A row that holds nothing else, such as a ruled line, is empty."""
 HEAD_ROWS, HEAD_COLUMNS = 50, 1000
 """The corner of a table in which its header is looked for."""
-MAX_ROWS = 5_000_000
-MAX_CELLS = 50_000_000
 
 Row = Sequence[Any]
 
@@ -102,49 +97,14 @@ def read_table(file: File, names: Collection[str]) -> Table:
     if PurePath(file.name).suffix.lower() in WORKBOOKS:
         return _read_workbook(file, keys)
     with open_text(file) as text:
-        headers = {mark: _find_header(_delimited(text, file.name, mark, strict=False), keys) for mark in SEPARATORS}
+        headers = {mark: _find_header(delimited_rows(text, file.name, mark, strict=False), keys) for mark in SEPARATORS}
         separator = max(headers, key=lambda mark: (headers[mark].known, headers[mark].width))
-        return _table(file.name, _delimited(text, file.name, separator, strict=True), headers[separator])
-
-
-@functools.cache
-def _csv_module() -> Any:
-    """The module behind ``csv.reader``, with room for lists of thousands of authors.
-
-    The limit on a cell's length belongs to the module, so we load a copy of our own and leave the program's alone.
-    """
-    spec: Any = importlib.util.find_spec(csv.reader.__module__)
-    module = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    module.field_size_limit(MAX_LINE_BYTES)
-    return module
-
-
-def _delimited(text: IO[str], name: str, separator: str, strict: bool) -> Iterator[Row]:
-    text.seek(0)
-    lines, module, done = (line.replace('\0', '') for line in text), _csv_module(), 0
-    try:
-        for row in module.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict):
-            yield row
-            done += 1
-    except module.Error as error:
-        if strict:
-            raise ValueError(
-                f'Row {done + 1} of {name} has a quotation mark out of place, or the file is cut short ({error}). '
-                'Export or save it again.'
-            ) from error
+        return _table(file.name, delimited_rows(text, file.name, separator, strict=True), headers[separator])
 
 
 def _read_workbook(file: File, keys: set[str]) -> Table:
-    from python_calamine import CalamineError, CalamineWorkbook
-
-    content = file.read_bytes()
-    _check_cells(content, file.name)
-    try:
-        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        sheets = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names}
-    except CalamineError as error:
-        raise ValueError(f'{file.name} is not a readable workbook ({error}). Save it again as xlsx or CSV.') from error
+    """Read the sheet whose header has the most known names."""
+    sheets = workbook_sheets(file)
     headers = {name: _find_header(rows, keys) for name, rows in sheets.items()}
     most = max(header.known for header in headers.values())
     best = [name for name, header in headers.items() if header.known == most]
@@ -152,30 +112,6 @@ def _read_workbook(file: File, keys: set[str]) -> Table:
         raise ValueError(f'The sheets {best} of {file.name} could each be the table. Save the right one on its own.')
     others = [name for name, rows in sheets.items() if 1 < headers[name].known < most and len(rows) > HEAD_ROWS]
     return dataclasses.replace(_table(file.name, sheets[best[0]], headers[best[0]]), other_sheets=others)
-
-
-def _check_cells(content: bytes, name: str) -> None:
-    """Refuse a sheet whose rectangle would not fit in memory, as one stray value in a far corner can make it.
-
-    The size that a sheet declares takes in empty cells that are only formatted, so a large one is checked by
-    its values.
-    """
-    with open_archive(io.BytesIO(content), name) as archive:
-        for member in archive.namelist():
-            with archive.open(member) as part:
-                head = part.read(4096)
-                declared = _span(re.findall(rb'<dimension ref="\w+:([A-Z]+)(\d+)"', head))
-                if b'<worksheet' not in head or 0 < declared <= MAX_CELLS:
-                    continue
-                if _span(re.findall(rb'<c r="([A-Z]+)(\d+)"[^>/]*><[^/]', head + part.read())) > MAX_CELLS:
-                    raise ValueError(f'A sheet of {name} spans more than the limit of {MAX_CELLS:,} cells.')
-
-
-def _span(cells: list[tuple[bytes, bytes]]) -> int:
-    """The size of the rectangle from A1 that holds cells such as ``(b'AB', b'12')``."""
-    letters = max({column for column, _ in cells}, key=lambda column: (len(column), column), default=b'')
-    width = sum((letter - ord('A') + 1) * 26**power for power, letter in enumerate(reversed(letters)))
-    return width * max((int(row) for _, row in cells), default=0)
 
 
 def _find_header(rows: Iterable[Row], keys: set[str]) -> _Header:
@@ -194,6 +130,7 @@ def _find_header(rows: Iterable[Row], keys: set[str]) -> _Header:
 
 
 def _table(name: str, rows: Iterable[Row], found: _Header) -> Table:
+    """The rows under the header, without the empty ones, and padded to its width."""
     if not found.width:
         raise ValueError(f'{name} is empty.')
     numbered = itertools.islice(enumerate(rows, 1), found.row, None)

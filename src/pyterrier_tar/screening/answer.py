@@ -11,12 +11,14 @@ from typing import Any
 
 from ..reports.templates import render_template
 from ..version import __version__
-from . import methods, wording
+from . import methods, summary
 from .curve import gain_curve
+from .notes import notes
 from .prisma import prisma_counts, prisma_rows
 from .progress import Week, weekly_progress
 from .settings import spell
 from .verdict import Verdict
+from .wording import day
 
 FORMAT = 2
 """In version 1, a false ``can_stop`` always meant "keep screening". It may now mean "confirm first"."""
@@ -76,7 +78,7 @@ class Answer(Verdict):
     @property
     def notes(self) -> list[str]:
         """What was done with the input."""
-        return [spell(note, self.spellings) for note in wording.notes(self)]
+        return [spell(note, self.spellings) for note in notes(self)]
 
     @property
     def methods(self) -> str:
@@ -110,7 +112,7 @@ class Answer(Verdict):
             'facts': {name: fact.origin for name, fact in screening.facts._asdict().items()},
             'confirmations': self._confirmations(),
             'team': screening.team and screening.team._asdict(),
-            'forecast': self.forecast and self.forecast._asdict() | {'records_to_stop': wording.records_to_stop(self)},
+            'forecast': self.forecast and self.forecast._asdict() | {'records_to_stop': summary.records_to_stop(self)},
             'weeks': [
                 week._asdict()
                 | {'monday': week.monday.isoformat(), 'forecast': week.forecast and week.forecast._asdict()}
@@ -131,37 +133,37 @@ class Answer(Verdict):
         """What the report's templates need, for a page that includes them."""
         return {
             'answer': self,
-            'headline': wording.headline(self),
+            'headline': summary.headline(self),
             'confirmations': self._confirmations(),
-            'figures': wording.figures(self),
+            'figures': summary.figures(self),
             'curve': gain_curve(self) if self.screening.sequenced else None,
-            'estimate': wording.ESTIMATE,
-            'forecast': wording.forecast_rows(self),
-            'lesser': wording.LESSER,
-            'comparisons': wording.comparison_rows(self),
-            'comparison_key': wording.comparison_key(self),
+            'estimate': summary.FORECAST_TITLE,
+            'forecast': summary.forecast_rows(self),
+            'lesser': summary.COMPARISONS_TITLE,
+            'comparisons': summary.comparison_rows(self),
+            'comparison_key': summary.comparison_key(self),
             'generator': GENERATOR,
-            'weeks': wording.week_rows(self),
+            'weeks': summary.week_rows(self),
             'prisma': prisma_rows(self),
             'checked': self._checked(),
         }
 
     def _checked(self) -> str:
-        return f'Checked on {wording.day(self.date)} with {methods.SOFTWARE}.'
+        return f'Checked on {day(self.date)} with {methods.SOFTWARE}.'
 
     def _confirmations(self) -> list[dict[str, str]]:
         return [one._replace(advice=spell(one.advice, self.spellings))._asdict() for one in self.confirmations]
 
     def __repr__(self) -> str:
         asked = [wrapped(f'{one["guess"]} {one["advice"]}', '  - ') for one in self._confirmations()]
-        forecast = [f'  {name:<26}{value}' for name, value in wording.forecast_rows(self)]
-        others = ['  {:<44}{:<9}{:<18}{:>4}'.format(*row).rstrip() for row in wording.comparison_rows(self)]
+        forecast = [f'  {name:<26}{value}' for name, value in summary.forecast_rows(self)]
+        others = ['  {:<44}{:<9}{:<18}{:>4}'.format(*row).rstrip() for row in summary.comparison_rows(self)]
         sections = (
-            [wrapped(' '.join(wording.headline(self)), ''), *asked],
-            [f'  {name:<26}{value}' for name, value in wording.figures(self)],
-            forecast and [wording.ESTIMATE, *forecast],
+            [wrapped(' '.join(summary.headline(self)), ''), *asked],
+            [f'  {name:<26}{value}' for name, value in summary.figures(self)],
+            forecast and [summary.FORECAST_TITLE, *forecast],
             [f'Read as: {self.screening.source}', *(wrapped(note, '  - ') for note in self.notes)],
-            others and [wording.LESSER, *others, wrapped(wording.comparison_key(self))],
+            others and [summary.COMPARISONS_TITLE, *others, wrapped(summary.comparison_key(self))],
             ['Methods paragraph', wrapped(self.methods)],
             ['Counts for a PRISMA 2020 flow diagram', *(f'  {value:>9}  {name}' for name, value in prisma_rows(self))],
             [self._checked()],

@@ -39,7 +39,7 @@ def with_track_record_guesses(screening: Screening) -> Screening:
     Known studies at the top of a list make any order look like a good ranking.
     """
     facts = screening.facts
-    if facts.order.setting:
+    if facts.order.is_open:
         facts = facts._replace(order=facts.order._replace(advice=f'{ONLY_IF_LEARNING} {facts.order.advice}'))
     if facts.priors == LEAST_FAVOURABLE:
         facts = facts._replace(priors=NO_PRIORS)

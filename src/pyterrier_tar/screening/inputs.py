@@ -11,10 +11,11 @@ from ..formats.cells import IRRELEVANT, MAYBE
 from ..formats.files import check_records
 from ..replay.parameters import COUNT, NATURAL
 from ..replay.topic import read_topics
-from .model import SET_ASIDE, Screening
+from .model import Screening
 from .origins import GIVEN, Grounds
 from .readers.assembly import assemble
 from .readers.batches import from_batches
+from .set_aside import SET_ASIDE, with_set_aside
 from .settings import SettingError
 
 FLAGS = ('prior', 'doubtful')
@@ -48,10 +49,9 @@ def with_dry_run(screening: Screening, dry_run: Any) -> Screening:
         )
     in_run = np.isin(np.arange(len(records)), excluded[:run])
     earlier = records['vote'].notna() & ~in_run
-    records = records.assign(set_aside=records['set_aside'].mask(earlier & (records['set_aside'] == ''), 'unordered'))
     return dataclasses.replace(
         screening,
-        records=records.take(np.lexsort((records['vote'], ~in_run, ~earlier))),
+        records=with_set_aside(records, earlier, 'unordered').take(np.lexsort((records['vote'], ~in_run, ~earlier))),
         facts=screening.facts._replace(order=GIVEN, priors=GIVEN),
         unordered='Only the closing run of irrelevant records is known, so only that is evidence.',
         batched=True,

@@ -1,13 +1,25 @@
 """The paragraph for a review's methods section. Square brackets mark what only the author knows."""
 
 import datetime
+from collections.abc import Iterator
 
 from ..formats.cells import IRRELEVANT
 from ..version import __version__
-from .evidence import total_bounds
-from .model import SET_ASIDE, Screening
-from .verdict import Verdict
-from .wording import agreement, at_least, count, day, listed, percent, relevant_parts, rounded_down, track_record, were
+from .model import Screening
+from .verdict import Verdict, decided_by_track_record
+from .wording import (
+    agreement,
+    at_least,
+    count,
+    day,
+    listed,
+    percent,
+    relevant_parts,
+    rounded_down,
+    set_aside_reasons,
+    track_record,
+    were,
+)
 
 SOFTWARE = f'pyterrier-stopping {__version__}'
 CALLAGHAN = 'Callaghan and Müller-Hansen (2020, https://doi.org/10.1186/s13643-020-01521-4)'
@@ -24,6 +36,7 @@ TRACK_RECORD = (
     'active learning, it {}. That is a track record and not a proof: it assumes that this '
     'review and its ranking resemble those, and it has not been peer reviewed.'
 )
+DOUBTS = 'Doubtful records were not credited as found, and were read in the way least favourable to stopping.'
 DECISIONS = 'Screening decisions are taken as correct, and recall refers to the records that the search retrieved.'
 MAX_MODELS = 3
 EPOCH = datetime.date(1970, 1, 1)
@@ -43,12 +56,10 @@ def paragraph(verdict: Verdict) -> str:
         *_rule(verdict),
         f'The recall target was {percent(verdict.target)}, and the confidence level {percent(verdict.confidence)}.',
         '[State whether the rule and the target were set in the protocol.]',
-        'Doubtful records were not credited as found, and were read in the way least favourable to stopping.'
-        * bool(screening.doubtful),
-        _result(verdict),
-        DECISIONS,
     ]
-    return ' '.join(filter(None, sentences))
+    if screening.doubtful:
+        sentences.append(DOUBTS)
+    return ' '.join([*sentences, _result(verdict), DECISIONS])
 
 
 def _setting(screening: Screening) -> str:
@@ -89,35 +100,33 @@ def _screeners(screening: Screening) -> str:
     )
 
 
-def _rule(verdict: Verdict) -> list[str]:
+def _rule(verdict: Verdict) -> Iterator[str]:
     if verdict.basis == 'sample':
-        return _sample_rule(verdict)
-    if verdict.basis == 'totals':
-        return [f'The screening order was not available, so {SOFTWARE} judged recall from the totals alone.']
-    run = count(verdict.counted_run or 0, 'irrelevant record')
-    reasons = [f'{were(number)} {SET_ASIDE[reason]}' for reason, number in verdict.screening.set_aside.items()]
-    return [
-        TRACK_RECORD.format(track_record(verdict)) if verdict.rule == 'TrackRecord' else ANYTIME_RECALL,
-        f'No evidence was taken from the place of some decisions: {listed(reasons)}.' * bool(reasons),
-        'Only counts were available, so the relevant records were placed as late as the counts allowed.'
-        * (verdict.basis == 'counts'),
-        f'The screening ended with a run of {run}.' * bool(verdict.counted_run),
-    ]
+        yield from _sample_rule(verdict)
+    elif verdict.basis == 'totals':
+        yield f'The screening order was not available, so {SOFTWARE} judged recall from the totals alone.'
+    else:
+        yield TRACK_RECORD.format(track_record(verdict)) if verdict.rule == 'TrackRecord' else ANYTIME_RECALL
+        if reasons := set_aside_reasons(verdict.screening):
+            yield f'No evidence was taken from the place of some decisions: {reasons}.'
+        if verdict.basis == 'counts':
+            yield 'Only counts were available, so the relevant records were placed as late as the counts allowed.'
+        if verdict.counted_run:
+            yield f'The screening ended with a run of {count(verdict.counted_run, "irrelevant record")}.'
 
 
-def _sample_rule(verdict: Verdict) -> list[str]:
+def _sample_rule(verdict: Verdict) -> Iterator[str]:
     draw = verdict.screening.draw
     assert draw is not None
-    hits = int((verdict.screening.records['vote'].iloc[: verdict.sampled] > IRRELEVANT).sum())
-    return [
-        f'After {count(draw.screened, "record")}, the rest were put in a random order, drawn once (seed {draw.seed}).',
-        f'We screened the first {verdict.sampled:,} of them, and judged {hits or "none"} relevant or doubtful.'
-        * bool(verdict.sampled),
+    yield f'After {count(draw.screened, "record")}, the rest were put in a random order, drawn once (seed {draw.seed}).'
+    if verdict.sampled:
+        hits = int((verdict.screening.records['vote'].iloc[: verdict.sampled] > IRRELEVANT).sum())
+        yield f'We screened the first {verdict.sampled:,} of them, and judged {hits or "none"} relevant or doubtful.'
+    yield (
         f'Stopping was assessed on this sample with the FiniteTarget certificate of {SOFTWARE}, which stays valid '
         'however often it is checked, and assumes nothing about the order of the earlier screening. Sampling the '
-        f'unscreened records follows {CALLAGHAN}; for sequential tests on such samples, see {BETTING}.',
-        UNREVIEWED,
-    ]
+        f'unscreened records follows {CALLAGHAN}; for sequential tests on such samples, see {BETTING}. {UNREVIEWED}'
+    )
 
 
 def _result(verdict: Verdict) -> str:
@@ -129,7 +138,7 @@ def _result(verdict: Verdict) -> str:
     )
     if verdict.confirmations:
         return '[The result has NOT been confirmed: settle each guess, and check again.]'
-    if verdict.rule == 'TrackRecord' and not total_bounds(verdict.screening, verdict.target).met:
+    if decided_by_track_record(verdict):
         result = f'The criterion {"was met" if verdict.met else "has NOT been met so far"}, with {left}'
         if verdict.forecast is None:
             return f'{result}.'

@@ -14,26 +14,9 @@ from ..formats.cells import IRRELEVANT
 from ..formats.files import check_records
 from ..replay.parameters import COUNT, NATURAL
 from .origins import GIVE_TOTAL, GIVEN, READ, Grounds
+from .set_aside import SET_ASIDE, with_set_aside
 from .settings import SettingError
 from .team import Team
-
-SET_ASIDE = {
-    'prior': 'picked beforehand or imported (priors)',
-    'bulk': 'decided in bulk, faster than anyone reads',
-    'untimed': 'without a place in the order, and so put last',
-    'repeat': 'likely to duplicate a record screened earlier',
-    'year': 'screened by publication year',
-    'journal': 'screened by journal',
-    'database': 'screened by source',
-    'title': 'screened in the order of the titles',
-    'authors': 'screened in the order of the authors',
-    'import': 'screened in the order of import',
-    'update': 'screened without reaching any of the last records imported, as after a search update',
-    'partial': 'screened in a tool that lacks some of the records, as before a search update',
-    'uncertain': 'offered because the model was unsure of them, and not because they seemed relevant',
-    'unordered': '',
-}
-"""Why a decision's place may be no evidence, each with the words that complete "3 records were ..."."""
 
 
 class Draw(NamedTuple):
@@ -61,13 +44,6 @@ class FullText(NamedTuple):
     reasons: Mapping[str, int] = {}
 
 
-def unread_exclusions(records: pd.DataFrame) -> pd.Series:
-    """Which records were excluded in bulk or out of order, once screening had begun. Earlier ones are like priors."""
-    unread = records['set_aside'].isin(['bulk', 'untimed'])
-    begun = (~unread & (records['set_aside'] != 'prior')).cummax()
-    return unread & begun & (records['vote'] == IRRELEVANT)
-
-
 @dataclasses.dataclass(frozen=True, repr=False, eq=False)
 class Screening:
     """A review as its export records it. ``read_screening`` makes one.
@@ -77,7 +53,8 @@ class Screening:
     source : str
         The kind of input, such as ``'Rayyan export'``.
     records : DataFrame
-        One row a record, the screened ones first and in order. Its index points into ``details()``.
+        One row a record, the screened ones first and in order. Its index points into ``details()``. ``vote`` is 1 for
+        relevant, 0 for irrelevant, between them if in doubt, and NaN if unscreened. ``set_aside`` is a reason or empty.
     total, screened : int or None
         The records in the review, and those with a decision. Each is ``None`` where the file may leave some out.
     relevant : int
@@ -187,7 +164,7 @@ class Screening:
         for name, value in given.items():
             if not isinstance(value, bool | np.bool_):
                 raise SettingError(f'`{name}` must be True or False, not {value!r}.')
-        review = self if total is None else self._sized(COUNT.check('total', total))
+        review = self if total is None else self._with_total(COUNT.check('total', total))
         if priors is not None:
             review = review._with_priors(NATURAL.check('priors', priors))
         settled = {name: GIVEN for name, fact in review.facts._asdict().items() if given.get(fact.setting)}
@@ -208,35 +185,32 @@ class Screening:
             )
         return self._frame(self.records)
 
-    def _sized(self, total: int) -> Screening:
+    def _with_total(self, total: int) -> Screening:
         check_records(total, 'The review')
-        listed, repeats, notes = len(self.records), self.records['repeat'], self.notes
-        hidden = int((repeats & self.records['vote'].notna()).sum()) if total > listed else 0
-        if listed - repeats.sum() <= total < listed:
-            notes = (*notes, f'The total of {total:,} leaves out the likely duplicates, so they were added to it.')
-            total += int(repeats.sum())
+        records, notes = self.records, list(self.notes)
+        listed, repeats = len(records), int(records['repeat'].sum())
+        hidden = int(self.decided['repeat'].sum()) if total > listed else 0
+        if listed - repeats <= total < listed:
+            notes.append(f'The total of {total:,} leaves out the likely duplicates, so they were added to it.')
+            total += repeats
         shown = self.total or listed
         if total < shown or (self.draw and total > shown):
-            hint = 'Delete any duplicates, and any notes under the table.' if self.source == 'spreadsheet' else ''
+            hint = ' Delete any duplicates, and any notes under the table.' if self.source == 'spreadsheet' else ''
             raise SettingError(
                 f'The total is given as {total:,}, but there are {shown:,} records ({self.source}). '
-                f'Correct `total`. {hint}'.strip()
+                f'Correct `total`.{hint}'
             )
         if total > shown and self.details:
-            notes = (*notes, f'The file lists {shown:,} of the {total:,} records. The others count as unscreened.')
-        records = self.records
-        if total > shown and self.facts.size == READ and self.total and self.sequenced:
-            offered = records['vote'].notna() & (records['set_aside'] == '')
-            records = records.assign(set_aside=records['set_aside'].mask(offered, 'partial'))
-        screened = len(self.decided) if self.screened is None and total == shown else self.screened
-        facts = self.facts._replace(size=GIVEN)
+            notes.append(f'The file lists {shown:,} of the {total:,} records. The others count as unscreened.')
+        if total > shown and self.total and self.facts.size == READ and self.sequenced:
+            records = with_set_aside(records, True, 'partial')  # The tool could not offer records that it lacks.
         return dataclasses.replace(
             self,
             records=records,
             total=total,
-            screened=screened,
+            screened=len(self.decided) if self.screened is None and total == shown else self.screened,
             hidden=hidden,
-            facts=facts,
+            facts=self.facts._replace(size=GIVEN),
             notes=tuple(dict.fromkeys(notes)),
         )
 

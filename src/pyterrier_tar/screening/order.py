@@ -98,11 +98,11 @@ def in_grouped_stretch(values: Array, shares: Floats) -> Bools:
     return flagged
 
 
-def never_offered(screened: Bools) -> int:
-    """How many records close this list with none of them screened, if that is far more than chance would leave."""
+def never_offered(screened: Bools) -> bool:
+    """Whether this list closes with far more unscreened records than chance would leave."""
     block = int(np.logical_and.accumulate(~screened[::-1]).sum())
     surprise = -block * np.log1p(-screened.mean()) if block else 0
-    return block if block >= GROUP_WINDOWS[0] and surprise >= GROUP_EVIDENCE else 0
+    return bool(block >= GROUP_WINDOWS[0] and surprise >= GROUP_EVIDENCE)
 
 
 def _window_sums(values: Array, length: int) -> Array:

@@ -15,6 +15,11 @@ class Fact(NamedTuple):
     setting: str = ''
     advice: str = ''
 
+    @property
+    def is_open(self) -> bool:
+        """Whether this is a guess that the user has yet to settle."""
+        return bool(self.setting)
+
 
 READ, GIVEN = Fact('read'), Fact('given')
 LEAST_FAVOURABLE = Fact('guessed')

@@ -12,9 +12,8 @@ from ..rules.learned.outlook import Forecast, Outlook
 from .comparisons import Comparison, compare
 from .evidence import Bounds, Counted, closing_run, counted, order_bounds, sample_bounds, total_bounds, unscreened
 from .forecasting import forecast, outlook, track_record_bounds, with_track_record_guesses
-from .model import Screening, unread_exclusions
-
-NOT_READ_IN_TURN = ('prior', 'bulk', 'untimed', 'repeat', 'unordered')
+from .model import Screening
+from .set_aside import NOT_READ_IN_TURN, unread_exclusions
 
 
 class Confirmation(NamedTuple):
@@ -93,9 +92,19 @@ def judge(screening: Screening, target: float, confidence: float, rule: str = 'A
         review = counted(screening.decided, unscreened(screening), screening.sequenced)
         bounds, figures = test(review), _order_figures(screening, review, target, confidence)
     confirmations = _guesses_behind_a_stop(screening, target, test) if bounds.met else ()
-    if bounds.met and not confirmations and (screening.facts.order.setting or screening.facts.priors.setting):
+    if bounds.met and not confirmations and (screening.facts.order.is_open or screening.facts.priors.is_open):
         bounds = total_bounds(screening, target)  # The totals allow this stop, so the bounds must rest on them too.
     return Verdict(screening, target, confidence, rule, **bounds._asdict(), confirmations=confirmations, **figures)
+
+
+def met_by_totals(verdict: Verdict) -> bool:
+    """Whether so few records are left that the target is met whatever they are, so that no rule is needed."""
+    return total_bounds(verdict.screening, verdict.target).met
+
+
+def decided_by_track_record(verdict: Verdict) -> bool:
+    """Whether the verdict is TrackRecord's, and so must claim no proof."""
+    return verdict.rule == 'TrackRecord' and not met_by_totals(verdict)
 
 
 def _guesses_behind_a_stop(
@@ -114,7 +123,7 @@ def _guesses_behind_a_stop(
     return tuple(
         Confirmation(name, fact.statement, fact.setting, fact.advice)
         for name, fact in screening.facts._asdict().items()
-        if fact.origin == 'guessed' and fact.setting and name not in spared
+        if fact.is_open and name not in spared
     )
 
 

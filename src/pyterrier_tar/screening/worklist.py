@@ -10,10 +10,11 @@ import numpy as np
 
 from ..formats.saving import check_destination
 from ..replay.parameters import NATURAL
-from .model import Draw, Screening, unread_exclusions
+from .model import Draw, Screening
 from .readers.exports import one_total, read_screening
 from .readers.finding import Paths
 from .readers.worklist_files import SUFFIXES, WORKLIST, write_records
+from .set_aside import unread_exclusions
 from .settings import SettingError
 
 
@@ -56,7 +57,7 @@ def write_worklist(source: Paths | Screening, path: str | os.PathLike[str], seed
     screening = screening.confirmed(total, bulk_checked=settings.get('bulk_checked', False))
     records = screening.records
     for fact in (screening.facts.identity, screening.facts.decisions):  # A worklist cannot settle these later.
-        if fact.origin == 'guessed' and fact.setting:
+        if fact.is_open:
             raise SettingError(f'{fact.statement} {fact.advice}')
     if screening.details is None or screening.total != len(records):
         raise ValueError(

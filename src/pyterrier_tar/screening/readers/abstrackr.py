@@ -6,9 +6,9 @@ import pandas as pd
 from ...formats.cells import IRRELEVANT, MAYBE, RELEVANT, UNSCREENED, as_votes
 from ...formats.tables import Table, column_key
 from ..model import Screening
-from ..origins import LEAST_FAVOURABLE, UNKNOWN_SORTING, Grounds, guessed_size
+from ..origins import LEAST_FAVOURABLE, UNKNOWN_SORTING, Grounds
 from ..settings import Settings
-from .assembly import assemble, lists_unscreened_and_excluded, read_times
+from .assembly import assemble, read_times, size_if_unfiltered
 from .descriptions import table_clues, table_details
 
 COLUMNS = ('(internal) id', '(source) id', 'consensus', 'labeled_at')
@@ -33,13 +33,13 @@ def read_abstrackr(table: Table, settings: Settings) -> Screening:
         times = read_times(table.at(place).where(~np.isnan(votes), ''), settings.day_first)
         parts.append(listed.assign(vote=votes, step=times, time=times, screener=name))
     rows = pd.concat(parts)
-    whole = lists_unscreened_and_excluded(rows.groupby('docno')['vote'].min().to_numpy())
+    lowest = rows.groupby('docno')['vote'].min().to_numpy()
     return assemble(
         'Abstrackr export',
         rows,
-        size=guessed_size('an export may leave unscreened records out') if whole else None,
+        size=size_if_unfiltered(lowest, 'an export may leave unscreened records out'),
         facts=Grounds(order=UNKNOWN_SORTING, priors=LEAST_FAVOURABLE),
-        clues=table_clues(table).assign(**{'import': ids.to_numpy()}),
+        clues=table_clues(table, import_numbers=ids),
         tool='Abstrackr',
         details=table_details(table),
     )

@@ -83,7 +83,7 @@ def read_asreview(table: Table, settings: Settings) -> Screening:
         rows,
         size=size,
         facts=Grounds(priors=GUESSED_PRIORS if prior.any() else READ),
-        clues=table_clues(table).assign(**{'import': ['' if ' ' in docno else docno for docno in docnos]}),
+        clues=table_clues(table, import_numbers=['' if ' ' in docno else docno for docno in docnos]),
         unordered='' if size or (votes == IRRELEVANT).any() else NO_IRRELEVANT,
         duplicates=len(docnos) - len(set(docnos)),
         tool='ASReview LAB',

@@ -1,6 +1,6 @@
 """The bibliographic columns of an export."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import pandas as pd
 
@@ -35,10 +35,14 @@ def table_details(*tables: Table) -> Callable[[], pd.DataFrame]:
     return details
 
 
-def table_clues(*tables: Table) -> pd.DataFrame:
-    """Those of the ``CLUES`` that the tables have, for their rows end to end."""
+def table_clues(*tables: Table, import_numbers: Iterable[str] | None = None) -> pd.DataFrame:
+    """Those of the ``CLUES`` that the tables have, for their rows end to end.
+
+    ``import_numbers`` are the numbers, if any, that the tool gave the records as it imported them.
+    """
     present = {name: names for name, names in CLUES.items() if any(one in table for table in tables for one in names)}
     columns = {
         name: pd.concat([table.first(*names) for table in tables], ignore_index=True) for name, names in present.items()
     }
-    return pd.DataFrame(columns, index=range(sum(map(len, tables))))
+    clues = pd.DataFrame(columns, index=range(sum(map(len, tables))))
+    return clues if import_numbers is None else clues.assign(**{'import': list(import_numbers)})

@@ -12,9 +12,8 @@ from ...formats.files import File, check_records, read_json
 from ...formats.tables import Table
 from ...stats.arrays import Floats
 from ..model import FullText, Screening
-from ..origins import guessed_size
 from ..settings import Settings
-from .assembly import assemble, lists_unscreened_and_excluded
+from .assembly import assemble, size_if_unfiltered
 from .batches import from_batches
 from .descriptions import table_clues, table_details
 
@@ -54,9 +53,7 @@ def read_coding_report(file: File) -> Screening:
     return assemble(
         'EPPI-Reviewer coding report',
         pd.DataFrame({'docno': docnos, 'vote': votes}),
-        size=guessed_size('a coding report holds only the items that were listed')
-        if lists_unscreened_and_excluded(votes)
-        else None,
+        size=size_if_unfiltered(votes, 'a coding report holds only the items that were listed'),
         clues=table_clues(table),
         notes=tuple(notes),
         unordered='Its codes carry no times. The table on the priority-screening page gives batch counts.',

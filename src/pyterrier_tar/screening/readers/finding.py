@@ -8,7 +8,7 @@ from pathlib import Path, PurePath
 from typing import TypeAlias
 
 from ...formats.files import File, check_file, open_archive
-from ...formats.tables import WORKBOOKS
+from ...formats.workbooks import WORKBOOKS
 
 Paths: TypeAlias = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 

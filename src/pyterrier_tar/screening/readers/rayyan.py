@@ -11,12 +11,13 @@ from ...stats.arrays import Floats
 from ..model import Screening
 from ..origins import LEAST_FAVOURABLE, READ, UNKNOWN_SORTING, Grounds, guessed_size
 from ..settings import SettingError, Settings
-from .assembly import assemble, lists_unscreened_and_excluded, read_times
+from .assembly import assemble, read_times, size_if_unfiltered
 from .decisions import has_own_decisions, has_usual_label, refuse_added_decisions
 from .descriptions import table_clues, table_details
 
 COLUMNS = ('created_at', 'article_id', 'key', 'value', 'notes')
 READING = "The order is that of each record's first vote, and each screener's latest vote counts."
+FILTERED = 'a Rayyan export holds only what its filter showed'
 NO_LOG = 'Only customizations_log.csv has the times. Give the folder or zip that holds it and the articles.'
 
 _INCLUSION = re.compile(r'RAYYAN-INCLUSION:\s*\\?\{([^}]*)', re.IGNORECASE)
@@ -82,11 +83,11 @@ def read_rayyan(articles: Table | None, log: Table | None, day_first: bool | Non
     records = votes.drop_duplicates('docno')
     clues = (table_clues(articles) if articles else pd.DataFrame()).reindex(records.index, fill_value='')
     lowest = votes.groupby('docno', sort=False)['vote'].min().to_numpy()
-    whole = articles and not strays and (lists_unscreened_and_excluded(lowest) or np.isnan(lowest).all())
+    size = guessed_size(FILTERED) if np.isnan(lowest).all() else size_if_unfiltered(lowest, FILTERED)
     return assemble(
         'Rayyan export' if articles else 'Rayyan log',
         votes,
-        size=guessed_size('a Rayyan export holds only what its filter showed') if whole else None,
+        size=size if articles and not strays else None,
         facts=Grounds(order=UNKNOWN_SORTING if log else READ, priors=LEAST_FAVOURABLE),
         clues=clues.assign(**{'import': records['docno']}),
         unordered='' if log else NO_LOG,

@@ -80,9 +80,8 @@ def _votes(table: Table, settings: Settings) -> tuple[pd.DataFrame, Fact]:
         typed = Table(table.name, ['decision'], [[cell] for cell in typed['decision']], table.numbers)
     decisions = read_decisions(typed, settings, explained=('draw', 'id', 'notes', *DETAILS))
     votes = pd.DataFrame(decisions.votes)
-    votes.loc[decisions.duplicate] = (
-        IRRELEVANT  # A duplicate adds nothing new, so it is a draw like any irrelevant one.
-    )
+    # A duplicate adds nothing new, so it is a draw like any irrelevant one.
+    votes.loc[decisions.duplicate] = IRRELEVANT
     return votes.assign(**from_tools), decisions.fact
 
 
