@@ -306,6 +306,12 @@ def test_doubtful_records_are_not_credited_as_found():
     assert unsure.more == resolved.more
 
 
+def test_doubtful_records_do_not_spare_a_confirmation(review, check):
+    table = review[['title', 'decision']][:703]
+    table.loc[(table['decision'] == 'yes') & (table.index > 60), 'decision'] = 'maybe'
+    assert 'order' in [one.fact for one in check(table, total=703).confirmations]
+
+
 @pytest.mark.parametrize(
     ('rule', 'short', 'enough'),
     [

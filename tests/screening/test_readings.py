@@ -84,6 +84,16 @@ def test_dates_are_refused_only_where_the_order_depends_on_their_reading(read):
     assert labels(read(text, order_column='when', day_first=False)) == [1, 0, 0]
 
 
+@pytest.mark.parametrize('day_first', [None, False])
+def test_a_guess_at_the_dates_is_stated(read, day_first):
+    review = read(with_times('%m/%d/%Y %H:%M:%S', '2026-03-02 09:00'), day_first=day_first)
+    assert ('day first' in ' '.join(review.notes)) is (day_first is None)
+
+
+def test_a_spreadsheets_day_numbers_give_the_right_dates(read):
+    assert 'from 2 March 2026 to 3 March' in tar.check(read('label,timestamp\n1,46083.4\n0,46084.5\n'), total=9).methods
+
+
 def test_times_without_their_date_are_refused(read):
     with pytest.raises(ValueError, match='not a full date'):
         read(with_times('%H:%M:%S'))
@@ -230,6 +240,7 @@ def test_a_saved_trajectory_reads_back(read):
     ('name', 'text', 'cause'),
     [
         ('a.csv', '', 'empty'),
+        ('a.csv', 'title,asreview_label\n', 'no records'),
         ('a.csv', 'label\n1\n-1\n', "Row 3 has '-1'"),
         ('a.csv', 'label\n1\n2\n', "Row 3 has '2'"),
         ('a.csv', 'label,included\n1,0\n', 'more than one'),

@@ -14,8 +14,10 @@ _SHORT_DATE = re.compile(
 )
 _TIME_FORMATS = ('ISO8601', '%Y-%m-%d %I:%M:%S %p', '%Y-%m-%d %I:%M %p', '%d %b %Y %H:%M:%S', 'mixed')
 """Tried in turn on the cells that are still unread, since the last is slow."""
-_SERIAL_DAYS = (20_000, 80_000)
-"""A spreadsheet's day numbers from 1954 to 2119."""
+_SERIAL_DAYS = (30_000, 80_000)
+"""A spreadsheet's day numbers from 1982 to 2119."""
+_SERIAL_EPOCH = 25_569
+"""A spreadsheet's number for 1 January 1970."""
 
 
 class AmbiguousDates(ValueError):
@@ -51,10 +53,17 @@ def as_times(column: pd.Series, day_first: bool | None) -> Floats:
     return readings[0][codes]
 
 
+def reads_two_ways(column: pd.Series) -> bool:
+    """Whether the dates are like 02/03/2026, and none of them shows whether the day or the month comes first."""
+    dates = (date for date in map(_SHORT_DATE.match, column.unique()) if date and date['second'].isdigit())
+    pairs = {(int(date['first']), int(date['second'])) for date in dates}
+    return all(max(pair) <= 12 for pair in pairs) and any(first != second for first, second in pairs)
+
+
 def _seconds_of_numbers(numbers: Floats) -> Floats:
     known = numbers[~np.isnan(numbers)]
     serial = len(known) and _SERIAL_DAYS[0] < known.min() and known.max() < _SERIAL_DAYS[1]
-    return (numbers * 86_400).round() if serial else numbers
+    return ((numbers - _SERIAL_EPOCH) * 86_400).round() if serial else numbers
 
 
 def _seconds_of_dates(texts: pd.Series, day_first: bool) -> Floats:

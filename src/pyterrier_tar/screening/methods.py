@@ -23,7 +23,7 @@ from .wording import (
 
 SOFTWARE = f'pyterrier-stopping {__version__}'
 CALLAGHAN = 'Callaghan and Müller-Hansen (2020, https://doi.org/10.1186/s13643-020-01521-4)'
-BETTING = 'Waudby-Smith and Ramdas (https://arxiv.org/abs/2010.09686)'
+BETTING = 'Waudby-Smith and Ramdas (2020, https://arxiv.org/abs/2006.04347)'
 UNREVIEWED = "The test is the software's own, and its proof, given in the manual, has not been peer reviewed."
 ANYTIME_RECALL = (
     f'Stopping was assessed with the AnytimeRecall test of {SOFTWARE}, which stays valid however often it is checked. '
@@ -36,7 +36,10 @@ TRACK_RECORD = (
     'active learning, it {}. That is a track record and not a proof: it assumes that this '
     'review and its ranking resemble those, and it has not been peer reviewed.'
 )
-DOUBTS = 'Doubtful records were not credited as found, and were read in the way least favourable to stopping.'
+DOUBTS = (
+    'Records in doubt (Maybe, conflicts or likely duplicates) ended a run of irrelevant records, but were not counted '
+    'as relevant records found.'
+)
 DECISIONS = 'Screening decisions are taken as correct, and recall refers to the records that the search retrieved.'
 MAX_MODELS = 3
 EPOCH = datetime.date(1970, 1, 1)
@@ -90,7 +93,7 @@ def _screeners(screening: Screening) -> str:
     if team is None:
         return '[State how many people screened, and how many records were screened twice.]'
     if team.screeners == 1:
-        return 'The export shows one screener.'
+        return 'One person screened the records [confirm this, since it is all that the export shows].'
     if not team.twice:
         return f'There were {team.screeners} screeners, and no record was screened by more than one.'
     return (
@@ -108,7 +111,7 @@ def _rule(verdict: Verdict) -> Iterator[str]:
     else:
         yield TRACK_RECORD.format(track_record(verdict)) if verdict.rule == 'TrackRecord' else ANYTIME_RECALL
         if reasons := set_aside_reasons(verdict.screening):
-            yield f'No evidence was taken from the place of some decisions: {reasons}.'
+            yield f'Some decisions counted as screened, but not as evidence for stopping: {reasons}.'
         if verdict.basis == 'counts':
             yield 'Only counts were available, so the relevant records were placed as late as the counts allowed.'
         if verdict.counted_run:

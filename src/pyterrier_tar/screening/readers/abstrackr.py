@@ -3,16 +3,16 @@
 import numpy as np
 import pandas as pd
 
-from ...formats.cells import IRRELEVANT, MAYBE, RELEVANT, UNSCREENED, as_votes
+from ...formats.cells import IRRELEVANT, MAYBE, VOTES, as_votes
 from ...formats.tables import Table, column_key
 from ..model import Screening
 from ..origins import LEAST_FAVOURABLE, UNKNOWN_SORTING, Grounds
 from ..settings import Settings
-from .assembly import assemble, read_times, size_if_unfiltered
+from .assembly import assemble, date_notes, read_times, size_if_unfiltered
 from .descriptions import table_clues, table_details
 
 COLUMNS = ('(internal) id', '(source) id', 'consensus', 'labeled_at')
-MEANINGS = {'1': RELEVANT, '0': MAYBE, '-1': IRRELEVANT, '': UNSCREENED}
+MEANINGS = VOTES | {'0': MAYBE, '-1': IRRELEVANT}
 
 
 def is_abstrackr(table: Table) -> bool:
@@ -40,6 +40,7 @@ def read_abstrackr(table: Table, settings: Settings) -> Screening:
         size=size_if_unfiltered(lowest, 'an export may leave unscreened records out'),
         facts=Grounds(order=UNKNOWN_SORTING, priors=LEAST_FAVOURABLE),
         clues=table_clues(table, import_numbers=ids),
+        notes=date_notes(pd.concat(map(table.at, table.places('labeled_at'))), settings.day_first),
         tool='Abstrackr',
         details=table_details(table),
     )

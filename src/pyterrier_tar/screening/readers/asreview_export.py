@@ -11,7 +11,7 @@ from ...stats.arrays import Bools, Floats
 from ..model import Screening
 from ..origins import GIVE_PRIORS, READ, Fact, Grounds, guessed_size
 from ..settings import Settings
-from .assembly import assemble, read_times
+from .assembly import assemble, date_notes, read_times
 from .decisions import refuse_added_decisions
 from .descriptions import table_clues, table_details
 
@@ -85,6 +85,7 @@ def read_asreview(table: Table, settings: Settings) -> Screening:
         facts=Grounds(priors=GUESSED_PRIORS if prior.any() else READ),
         clues=table_clues(table, import_numbers=['' if ' ' in docno else docno for docno in docnos]),
         unordered='' if size or (votes == IRRELEVANT).any() else NO_IRRELEVANT,
+        notes=date_notes(table.first('asreview_time'), settings.day_first),
         duplicates=len(docnos) - len(set(docnos)),
         tool='ASReview LAB',
         details=table_details(table),

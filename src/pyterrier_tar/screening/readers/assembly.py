@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ...formats.cells import IRRELEVANT, MAYBE, RELEVANT
-from ...formats.times import AmbiguousDates, as_times
+from ...formats.times import AmbiguousDates, as_times, reads_two_ways
 from ...stats.arrays import Floats
 from ..model import Screening
 from ..order import MINUTE, in_bulk, time_unit
@@ -32,6 +32,12 @@ def read_times(column: pd.Series, day_first: bool | None) -> Floats:
         return as_times(column, day_first)
     except AmbiguousDates as error:
         raise SettingError(f'{error} Say which with `day_first`.') from None
+
+
+def date_notes(column: pd.Series, day_first: bool | None) -> tuple[str, ...]:
+    """A note if ``read_times`` had to guess the dates. The order is the same either way, but the report shows them."""
+    note = 'Dates such as 02/03/2026 are read with the day first. If that is wrong, say so with `day_first`.'
+    return (note,) if day_first is None and reads_two_ways(column) else ()
 
 
 def size_if_unfiltered(votes: Floats, reason: str) -> Fact | None:

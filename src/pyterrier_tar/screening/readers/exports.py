@@ -169,6 +169,8 @@ def _read_together(files: list[File], settings: Settings) -> Screening:
 
 def _read_table(table: Table, settings: Settings, rayyan_log: Table | None = None) -> Screening:
     """Read a worklist, a tool's export, or a reviewer's own sheet. Naming a decision column makes any table a sheet."""
+    if not len(table):
+        raise ValueError(f'{table.name} is empty, or has no records under its header.')
     references = _is_references(table)
     table = asreview_export.notes_as_columns(table) if references else table
     if worklist_files.is_worklist(table):

@@ -11,7 +11,7 @@ from ...stats.arrays import Floats
 from ..model import Screening
 from ..origins import LEAST_FAVOURABLE, READ, UNKNOWN_SORTING, Grounds, guessed_size
 from ..settings import SettingError, Settings
-from .assembly import assemble, read_times, size_if_unfiltered
+from .assembly import assemble, date_notes, read_times, size_if_unfiltered
 from .decisions import has_own_decisions, has_usual_label, refuse_added_decisions
 from .descriptions import table_clues, table_details
 
@@ -67,6 +67,7 @@ def read_rayyan(articles: Table | None, log: Table | None, day_first: bool | Non
         refuse_added_decisions(articles, votes.groupby(level=0)['vote'].mean().to_numpy())
     if log is not None:
         logged = _logged(log, day_first)
+        notes += date_notes(log['created_at'], day_first)
         if articles and votes is not None:
             strays = logged['docno'][~logged['docno'].isin(votes['docno'])].nunique()
             if 0 < strays == logged['docno'].nunique():

@@ -14,7 +14,7 @@ from ...formats.tables import Table
 from ...stats.arrays import Array, Bools, Floats
 from ..identity import usable_ids
 from ..settings import Settings
-from .assembly import read_times
+from .assembly import date_notes, read_times
 from .decisions import Decisions, read_decisions
 from .descriptions import CLUES, DETAILS
 from .other_columns import FEWEST_SIGNS
@@ -50,6 +50,7 @@ class Sheet:
     decisions: Decisions
     rows: pd.DataFrame
     order_name: str
+    notes: tuple[str, ...]
 
     @property
     def timed(self) -> bool:
@@ -118,7 +119,8 @@ def read_sheet(table: Table, settings: Settings, guess_order: bool, one_of_sever
         'time': np.where(_are_times(times) & (times < LATEST_TIME), times, np.nan),
         'set_aside': np.where(as_votes(column(settings.prior_column, 'prior')) == RELEVANT, 'prior', ''),
     }
-    return Sheet(table, decisions, pd.DataFrame(rows), order_name)
+    dates = date_notes(table.first(*filter(None, (time_name, order_name))), settings.day_first)
+    return Sheet(table, decisions, pd.DataFrame(rows), order_name, (*decisions.notes, *dates))
 
 
 def _with_skipped_rows_placed(steps: Floats, decided: Bools, screeners: Array) -> Floats:

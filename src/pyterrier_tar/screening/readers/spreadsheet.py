@@ -70,7 +70,7 @@ def read_spreadsheet(tables: Sequence[Table], settings: Settings, sorted_by: str
         facts=facts,
         clues=clues,
         unordered=unordered,
-        notes=tuple(dict.fromkeys(note for sheet in sheets for note in sheet.decisions.notes)),
+        notes=tuple(dict.fromkeys(note for sheet in sheets for note in sheet.notes)),
         duplicates=int(marked_duplicates + rows.duplicated(['docno', 'screener']).sum()),
         tool='metagear' if source == METAGEAR else '',
         full_text=first.decisions.full_text if len(sheets) == 1 and rows['docno'].is_unique else None,
