@@ -99,10 +99,10 @@ from .rules.control.finite_target import FiniteTarget as FiniteTarget
 from .rules.control.qbcb import QBCB as QBCB
 from .rules.control.qbcb import ControlSetRecall as ControlSetRecall
 from .rules.control.qbcb import sampled_qbcb as sampled_qbcb
+from .rules.control.sample_control import sample_control as sample_control
 from .rules.control.target import TargetRecapture as TargetRecapture
 from .rules.control.target import TMAdapted as TMAdapted
 from .rules.control.with_controls import WithControls as WithControls
-from .rules.control.worklist import sample_control as sample_control
 from .rules.discovery import catalogue as catalogue
 from .rules.estimation.autostop import AutoStop as AutoStop
 from .rules.estimation.beta_binomial import BetaBinomial as BetaBinomial

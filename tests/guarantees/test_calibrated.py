@@ -176,3 +176,9 @@ def test_a_version_1_calibration_opens():
     stored = tar.Calibrated.load(VERSION_1)
     fresh, new = tar.Calibrated(0.8, 0.9, looks=40).fit(reviews(12)), reviews(3, 1, 'new')
     pd.testing.assert_frame_equal(stored.stop_trace(new), fresh.stop_trace(new))
+
+
+def test_priors_do_not_make_a_finished_review_look_cut_short():
+    past = reviews(19).assign(prior=lambda frame: frame['rank'] < 2)
+    given = tar.Calibrated(0.9, collection_size=200).fit(past.drop(columns='collection_size'))
+    assert given.threshold() == tar.Calibrated(0.9).fit(past).threshold()

@@ -75,3 +75,9 @@ def test_rollout_early_stopping_watches_the_mean_after_each_rollout():
     assert first_halt(rule, [(1, 1)] * 99) == 5 * (1 + 3 + 1)
     assert first_halt(rule, [(step, 0) for step in range(99)]) is None
     assert first_halt(rule.clone(early_stopping=None), [(1, 1)] * 999) is None
+
+
+def test_a_review_that_is_shorter_than_the_given_size_is_no_training_topic():
+    rule = tar.RLStop(0.9, n_windows=2, collection_size=10)
+    with pytest.raises(ValueError, match='RLStop is fitted on finished reviews'):
+        rule._episodes(rule.topics(trajectory([1, 0, 1, 0])))

@@ -1,4 +1,5 @@
 import inspect
+import pydoc
 from typing import Annotated
 
 import numpy as np
@@ -41,6 +42,35 @@ def test_a_judgement_is_handed_no_later_label():
 
     Spy().stop_report(trajectory([1, 1], note='x'))
     assert handed == [[1, 1, 1, True, True, True], [2, 2, 2, True, True, True]]
+
+
+class Samples(tar.StoppingRule):
+    positions: tuple = (1, 2)
+    rows: tuple = (0, 1)
+
+    def sample(self, topic, target):
+        return tar.Sample(np.array(self.positions), topic.labels[list(self.rows)])
+
+    def judge(self, seen, target):
+        return {'fired': seen.n >= 9}
+
+
+@pytest.mark.parametrize(
+    ('rule', 'fault'),
+    [
+        (Samples((2, 2), (1, 1)), 'lists a document twice'),
+        (Samples((0, 1)), 'positions count from 1'),
+        (Samples(tuple(range(1, 10)), tuple(range(1, 10))), r'not topic.labels\[positions - 1\]'),
+    ],
+)
+def test_check_rule_catches_a_sample_that_would_be_charged_wrongly(rule, fault):
+    with pytest.raises(AssertionError, match=f'fails the controls check: .*{fault}'):
+        tar.testing.check_rule(rule)
+
+
+def test_help_describes_the_range_of_an_annotation():
+    assert 'a whole number that is at least 1' in pydoc.render_doc(tar.Count)
+    assert 'one for each qid' in pydoc.render_doc(tar.Size)
 
 
 class Peeks(tar.StoppingRule):

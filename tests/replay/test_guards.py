@@ -5,7 +5,7 @@ import pytest
 from reviews import trajectory
 
 import pyterrier_tar as tar
-from pyterrier_tar.rules.records import ROUND, ROUND_SCORES, by_round
+from pyterrier_tar.rules.records import ROUND, ROUND_SCORES
 from pyterrier_tar.rules.snapshots import RecordRule
 
 SCORED = trajectory([1, 0, 0], score=[0.9, 0.5, 0.1], score_imputed=[False, False, True])
@@ -73,6 +73,6 @@ def test_snapshots_hold_only_the_models_fitted_so_far():
 
 def test_check_rule_catches_a_rule_that_finds_its_way_to_a_later_round():
     declared = tar.Input('round_scores', '', ahead=True)
-    rule = reading(declared, lambda seen: by_round(seen.pool, 'round_scores').values[0, -1])
+    rule = reading(declared, lambda seen: seen.pool.inputs.record('round_scores').values[0, -1])
     with pytest.raises(AssertionError, match='fails the no_peeking check'):
         tar.testing.check_rule(rule)

@@ -103,3 +103,8 @@ def test_integer_ids_become_text_and_may_not_repeat():
     assert RULE.topics(trajectory([0, 1]).assign(docno=[7, 8]))[0].docnos.tolist() == ['7', '8']
     with pytest.raises(ValueError, match="'7' appears more than once"):
         RULE.topics(trajectory([0, 1]).assign(docno=7))
+
+
+def test_positions_follow_the_ids_asked_for():
+    [topic] = tar.read_topics(trajectory([1, 0, 1], docno=list('abc')))
+    assert topic.positions(np.array(list('czac'), dtype=object)).tolist() == [3, 0, 1, 3]

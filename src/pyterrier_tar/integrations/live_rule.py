@@ -1,6 +1,7 @@
 """The rule that a stopper is given."""
 
 from ..replay import StoppingRule
+from ..replay.monitor import require_live
 from ..rules.syntax import parse_rule
 
 
@@ -9,6 +10,5 @@ def live_rule(given: StoppingRule | str) -> StoppingRule:
     rule = parse_rule(given, imports=False) if isinstance(given, str) else given
     if not isinstance(rule, StoppingRule):
         raise ValueError(f'A stopper takes a configured rule, such as tar.AnytimeRecall(0.95), not {given!r}.')
-    if rule.facts.promise == 'offline bound':
-        raise ValueError(f'{rule!r} reads every label of a finished review, so it cannot run live.')
+    require_live(rule)
     return rule

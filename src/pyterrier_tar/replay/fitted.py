@@ -20,6 +20,13 @@ class FittedRule(StoppingRule, pt.Estimator):
 
     A subclass writes ``learn``, and reads its result as ``self.model``.
 
+    Attributes
+    ----------
+    folds : int or None
+        How many folds ``evaluate`` cross-validates over; ``None`` leaves out one topic at a time.
+    fit_survives : tuple of str
+        The parameters that can be changed without discarding the fit.
+
     Examples
     --------
     >>> class UsualShare(tar.FittedRule):
@@ -32,10 +39,7 @@ class FittedRule(StoppingRule, pt.Estimator):
     """
 
     folds: ClassVar[int | None] = 5
-    """How many folds ``evaluate`` cross-validates over; ``None`` leaves out one topic at a time."""
-
     fit_survives: ClassVar[tuple[str, ...]] = ()
-    """The parameters that can be changed without discarding the fit."""
 
     def learn(self, topics: list[Topic]) -> Any:
         """Learn from finished reviews.

@@ -110,9 +110,9 @@ class OrNone(Constraint):
 
 @dataclasses.dataclass(frozen=True)
 class Instance(Constraint):
-    """An object of one class. ``wanted`` describes it in the error, such as ``'the name of a column'``."""
+    """An instance of the class ``kind``. ``wanted`` describes it in the error, such as ``'the name of a column'``."""
 
-    kind: type
+    kind: Any
     wanted: str
 
     def check(self, name: str, value: Any) -> Any:
@@ -149,6 +149,13 @@ Natural = Annotated[int, NATURAL]
 Column = Annotated[str, Instance(str, 'the name of a column')]
 CountByTopic = Annotated[int | Mapping[Any, int], PerTopic(NATURAL)]
 Size = Annotated[int | Mapping[Any, int] | None, SIZE]
+
+# Without these, help() would describe int or float.
+for _alias in (Target, Probability, Share, Positive, NonNegative, Count, Natural):
+    _alias.__doc__ = f"The annotation of a rule's parameter that must be {get_args(_alias)[1]}."
+Size.__doc__ = (
+    "The annotation of a rule's collection_size: a whole number, one for each qid, or None to read the column."
+)
 
 
 def for_topic(value: Any, qid: str, name: str) -> Any:

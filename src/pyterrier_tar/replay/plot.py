@@ -28,9 +28,8 @@ def plot_replay(rule: Procedure, topics: list[Topic], qid: object = None, width:
     statistic = None
     if names := rule.facts.statistic:
         looks = np.linspace(0, outcome.look, min(outcome.look + 1, MAX_PLOTTED_CHECKPOINTS)).round().astype(np.int64)
-        depths = outcome.walk.checkpoints(looks)
-        trace = {'index': depths, 'relevant_seen': topic.found(depths)} | outcome.walk.explain(looks, target)
-        statistic = names[0], depths, trace.get(names[0], depths * np.nan), trace.get(names[1], depths * np.nan)
+        values, thresholds = outcome.walk.statistic(looks, target)
+        statistic = names[0], outcome.walk.checkpoints(looks), values, thresholds
     controls = (outcome.sample.positions, outcome.sample.labels) if outcome.sample else None
     stop, fired, outside = outcome.stop, outcome.fired, outcome.outside_controls
     return plot_stop(repr(rule), topic.qid, len(topic), topic.hits, stop, fired, controls, outside, statistic, width)

@@ -10,7 +10,6 @@ import dataclasses
 import numpy as np
 import pandas as pd
 
-from ..stats.arrays import Array, Bools, Ints
 from .sample import Sample
 from .topic import Origin, Topic
 
@@ -47,20 +46,6 @@ def without_doubtful(topic: Topic) -> Topic:
     if 'without doubtful' not in topic.memo:
         topic.memo['without doubtful'] = dataclasses.replace(topic, labels=topic.labels & ~topic.flags('doubtful'))
     return topic.memo['without doubtful']
-
-
-def fill_in(topic: Topic, rows: Ints, labels: Bools, columns: dict[str, Array]) -> None:
-    """Write what a live review has learnt about some rows into its topic, and into the topics derived from that."""
-    topic.labels[rows] = labels
-    for name, values in columns.items():
-        topic.columns[name][rows] = values
-    if labels.any():
-        vars(topic).pop('hits', None)
-    if 'evidence' in topic.memo:
-        origin = topic.memo['evidence'].origin
-        fill_in(topic.memo['evidence'], origin.positions[: origin.in_order].searchsorted(rows + 1), labels, columns)
-    if 'without doubtful' in topic.memo:
-        fill_in(topic.memo['without doubtful'], rows, labels, columns)
 
 
 def placed_in_ranking(sample: Sample | None, topic: Topic) -> Sample | None:

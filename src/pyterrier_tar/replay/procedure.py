@@ -97,7 +97,7 @@ class Procedure(Stage):
         Returns
         -------
         Sample or None
-            The documents screened, which are charged as review cost.
+            The documents screened, which are charged as review cost. ``judge`` reads them as ``seen.pool.sample``.
         """
         return None
 

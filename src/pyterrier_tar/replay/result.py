@@ -14,7 +14,8 @@ from .parameters import NATURAL
 from .procedure import Procedure
 from .sample import Sample
 from .topic import Topic
-from .walk import Outcome, outcomes, spread, stack
+from .trace_columns import spread, stack
+from .walk import Outcome, outcomes
 
 REPORT = {'qid': object, 'stop': int, 'fired': bool, 'n_ranked': int, 'control_cost': int, 'control_overlap': int}
 
@@ -81,11 +82,11 @@ class Replay:
         topic_of_row = np.arange(len(chosen)).repeat([len(places) for places in offsets])
         frame['in_prefix'] = np.concatenate(offsets) < np.array([outcome.stop for outcome in chosen])[topic_of_row]
         # A control at position 0 is not in the ranking, so the input has no row for it.
-        lacking = {number: one.sample for number, one in enumerate(chosen) if one.sample and 0 in one.sample.positions}
-        if not lacking:
+        unranked = {number: one.sample for number, one in enumerate(chosen) if one.sample and 0 in one.sample.positions}
+        if not unranked:
             return frame
         last_rows = self.rows([np.array([len(topic) - 1]) for topic in self.topics])
-        added = [_unranked_controls(sample, last_rows.iloc[number], number) for number, sample in lacking.items()]
+        added = [_unranked_controls(sample, last_rows.iloc[number], number) for number, sample in unranked.items()]
         return pd.concat([frame.set_axis(topic_of_row), *added]).sort_index(kind='stable').reset_index(drop=True)
 
     def for_target(self, target: float | None = None) -> list[Outcome]:

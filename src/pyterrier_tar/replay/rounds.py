@@ -23,7 +23,7 @@ class RoundRecord(NamedTuple):
 def read_round_ends(topic: Topic) -> Ints:
     """How many documents had been reviewed at the end of each round."""
     if topic.origin is not None:
-        return topic.origin.to_evidence(read_round_ends(topic.origin.topic))
+        return topic.to_evidence(read_round_ends(topic.as_given))
     if 'round' not in topic.columns:
         raise ValueError(f"Topic {topic.qid!r} needs a 'round' column. Every simulated ranker records it.")
     rounds = as_whole_numbers(topic.columns['round'], 'round')

@@ -10,7 +10,8 @@ from typing_extensions import Self
 
 from ..plots.canvas import PAGE_WIDTH
 from ..pools.columns import require_columns
-from .monitor import Monitor, live_topic
+from .live_review import live_topic
+from .monitor import Monitor
 from .parameters import COUNT, NATURAL, check_targets, constraints
 from .plot import plot_replay
 from .procedure import Procedure
@@ -26,8 +27,22 @@ Trajectories: TypeAlias = pd.DataFrame | Sequence[Topic]
 class StoppingRule(Procedure):
     """A rule that says, at each checkpoint of a review, whether to stop.
 
-    A subclass lists its parameters as annotated fields, sets ``facts``, and writes ``judge``. It may also declare
-    ``inputs``, ``checkpoints`` and a ``sample``. It never overrides ``replay`` or the views of its result.
+    A subclass lists its parameters as fields, sets ``facts``, and writes ``judge``. A field is a parameter only if it
+    has an annotation, and one such as ``tar.Count`` or ``tar.Target`` also has its value checked. A subclass may write
+    ``checkpoints`` and ``sample`` too, but never overrides ``replay`` or the views of its result.
+    ``tar.testing.check_rule`` tests it.
+
+    Attributes
+    ----------
+    facts : Facts
+        The rule's family, its promise and the reason that it gives for a stop.
+    inputs : tuple of Input
+        The columns that it reads beside the labels.
+    block : int
+        The most checkpoints in one call of ``judge``. Above the default of 1, ``judge`` must use array operations
+        (``&``, not ``and``), and each entry must depend on its own prefix alone.
+    monotone : bool
+        Whether more irrelevant documents can never withdraw a firing, so that a dry stretch is searched, not scanned.
 
     Examples
     --------

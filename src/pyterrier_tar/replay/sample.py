@@ -15,6 +15,8 @@ from ..stats.arrays import Array, Bools, Ints
 class Sample:
     """One topic's screened controls, each once, in the order drawn.
 
+    A rule's ``sample`` method returns one, and its ``judge`` reads it as ``seen.pool.sample``.
+
     Parameters
     ----------
     positions : array of int
@@ -28,6 +30,19 @@ class Sample:
     due : array of int, optional
         For each control, how many documents of the ranking are reviewed before it is screened. The default is none.
         ``rule.monitor`` asks for the controls in this order, and one that falls due after the stop is not charged.
+
+    Examples
+    --------
+    >>> class PassTheSample(tar.StoppingRule):
+    ...     seed: tar.Natural = 0
+    ...     def sample(self, topic, target):
+    ...         rows = np.random.default_rng(self.seed).permutation(len(topic))[:40]
+    ...         return tar.Sample(rows + 1, topic.labels[rows])
+    ...     def judge(self, seen, target):
+    ...         sample = seen.pool.sample
+    ...         return {'fired': seen.n >= sample.positions[sample.labels].max(initial=1)}
+    >>> PassTheSample().stop_report(tar.testing.example_reviews())['control_cost'].tolist()
+    [40, 40, 12, 40]
     """
 
     positions: Ints
@@ -38,6 +53,11 @@ class Sample:
 
     def __len__(self) -> int:
         return len(self.positions)
+
+    @property
+    def due_depths(self) -> Ints:
+        """``due``, with 0 for every control if it was not given."""
+        return np.zeros_like(self.positions) if self.due is None else self.due
 
     def outside(self, stop: int) -> Bools:
         """Find the controls that a prefix of the ranking lacks.
@@ -68,8 +88,7 @@ def merge_samples(samples: Iterable[Sample | None]) -> Sample:
     """The union of some samples, in which a shared document counts once and is due when it is first needed."""
     merged: dict[Any, tuple[int, bool, int]] = {}
     for sample in filter(None, samples):
-        dues = np.zeros_like(sample.positions) if sample.due is None else sample.due
-        for row, (position, due) in enumerate(zip(sample.positions.tolist(), dues.tolist(), strict=True)):
+        for row, (position, due) in enumerate(zip(sample.positions.tolist(), sample.due_depths.tolist(), strict=True)):
             key = position if position or sample.docnos is None else sample.docnos[row]
             if key not in merged or due < merged[key][2]:
                 merged[key] = position, sample.labels[row], due

@@ -3,7 +3,6 @@
 import numpy as np
 
 from ..stats.arrays import Ints
-from .rounds import read_round_ends
 from .views import Pool
 
 
@@ -32,5 +31,15 @@ def closed_grid(pool: Pool, checkpoints: Ints) -> Ints:
 
 def round_ends(pool: Pool) -> Ints:
     """How many documents had been reviewed at the end of each round."""
-    pool._column_name('round')  # raises with the rule's own advice
-    return pool.once('round ends', lambda: read_round_ends(pool._topic))
+    return pool.inputs.round_ends
+
+
+def delayed_looks(schedule: Ints, allowed: Ints) -> tuple[Ints, Ints]:
+    """Which checkpoints count if a review can stop only at the ``allowed`` depths, and the depth where each would stop.
+
+    A checkpoint's verdict waits for the next allowed depth, and is dropped if a newer checkpoint comes first.
+    """
+    waits_for = allowed.searchsorted(schedule)
+    newest_waiting = schedule[waits_for.searchsorted(waits_for, 'right') - 1]
+    kept = ((waits_for < len(allowed)) & (schedule == newest_waiting)).nonzero()[0]
+    return kept, allowed[waits_for[kept]]

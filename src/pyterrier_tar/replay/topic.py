@@ -34,7 +34,7 @@ class Origin(NamedTuple):
         inside = self.positions[np.clip(depths, 1, self.in_order) - 1]
         return np.where(depths > self.in_order, len(self.topic), np.where(depths > 0, inside, self.opening))
 
-    def to_evidence(self, depths: Ints) -> Ints:
+    def to_evidence(self, depths: Any) -> Ints:
         """How many documents of the evidence lie within these depths of the ranking."""
         within = self.positions[: self.in_order].searchsorted(depths, 'right')
         return np.where(depths < len(self.topic), within, depths - self.opening)
@@ -88,6 +88,33 @@ class Topic:
         """The positions of the relevant documents that are marked ``doubtful``."""
         return self.hits[self.flags('doubtful')[self.hits - 1]] if 'doubtful' in self.columns else self.hits[:0]
 
+    @property
+    def as_given(self) -> Topic:
+        """The topic as the user gave it, with any priors in their places."""
+        return self if self.origin is None else self.origin.topic
+
+    @property
+    def opening_docnos(self) -> Array:
+        """The ids of the priors that opened the review, if the engine has taken them out."""
+        if self.origin is None or self.origin.topic.docnos is None:
+            return np.empty(0, dtype=object)
+        return self.origin.topic.docnos[: self.origin.opening]
+
+    def to_evidence(self, depths: Any) -> Any:
+        """Convert depths in the topic as given to depths in this one.
+
+        Parameters
+        ----------
+        depths : int or array of int
+            Numbers of documents reviewed, priors included.
+
+        Returns
+        -------
+        int or array of int
+            How many of those documents are evidence.
+        """
+        return depths if self.origin is None else self.origin.to_evidence(depths)
+
     def found(self, depth: Any) -> Any:
         """Count the relevant documents within a depth.
 
@@ -118,7 +145,10 @@ class Topic:
         """
         if self.docnos is None:
             raise ValueError(f"Topic {self.qid!r} needs a 'docno' column, to match its documents with another frame's.")
-        return pd.Index(self.docnos, dtype=object).get_indexer(pd.Index(docnos, dtype=object)) + 1
+        # A ranking is often far longer than the list, so only the rows that are wanted are indexed.
+        wanted = np.fromiter(map(set(docnos).__contains__, self.docnos), bool, len(self)).nonzero()[0]
+        position_of = dict(zip(self.docnos[wanted], (wanted + 1).tolist(), strict=True))
+        return np.array([position_of.get(docno, 0) for docno in docnos], dtype=np.int64)
 
     def flags(self, name: str) -> Bools:
         """Read a column of marks, such as ``prior``.

@@ -7,12 +7,11 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from ..pools.columns import as_numbers
 from ..pools.rankings import check_size, is_whole
 from ..stats.arrays import Array, Bools, Ints
-from .facts import BY_ROUND, Declared, Input
+from .facts import Declared
+from .input_reader import InputReader
 from .parameters import for_topic
-from .rounds import RoundRecord, read_record
 from .sample import Sample
 from .topic import Topic
 
@@ -38,8 +37,9 @@ def collection_size(rule: Declared, topic: Topic) -> int | None:
 class Pool:
     """A topic without its labels: all that a rule knows before the review starts. The engine makes it.
 
-    It has the topic's ``qid``, the ``length`` of its ranking, and the rule's ``sample``. The priors that open a
-    review are no part of the ranking or the collection here; ``prior_hits`` counts the relevant ones.
+    It has the topic's ``qid``, the ``length`` of its ranking, the ``sample`` that the rule has screened, and a reader
+    of the rule's ``inputs``. The priors that open a review are no part of the ranking or the collection here;
+    ``prior_hits`` counts the relevant ones.
 
     Parameters
     ----------
@@ -55,10 +55,8 @@ class Pool:
         self.qid, self.length, self.sample = topic.qid, len(topic), sample
         self._rule, self._topic, self._size = rule, topic, collection_size(rule, topic)
         self._memo: dict[Hashable, Any] = {}
-        self.prior_hits = self._prior_doubts = 0
-        if origin := topic.origin:
-            self.prior_hits = int(origin.topic.found(origin.opening))
-            self._prior_doubts = int(origin.topic.doubts.searchsorted(origin.opening, 'right'))
+        self.inputs = InputReader(rule, topic, self.truncated)
+        self.prior_hits = 0 if topic.origin is None else int(topic.as_given.found(topic.origin.opening))
 
     @property
     def size(self) -> int:
@@ -82,12 +80,15 @@ class Pool:
         return self._topic.docnos
 
     @property
+    def opening_docnos(self) -> Array:
+        """The ids of all the priors that opened the review."""
+        return self._topic.opening_docnos
+
+    @property
     def prior_docnos(self) -> Array:
         """The ids of the relevant priors that opened the review."""
-        origin = self._topic.origin
-        if origin is None or origin.topic.docnos is None:
-            return np.empty(0, dtype=object)
-        return origin.topic.docnos[origin.topic.hits[: self.prior_hits] - 1]
+        opening = self.opening_docnos
+        return opening[self._topic.as_given.labels[: len(opening)]]
 
     @property
     def relevant_total(self) -> int | None:
@@ -113,6 +114,21 @@ class Pool:
         """
         return self._topic.positions(docnos)
 
+    def without_priors(self, depths: Ints) -> Ints:
+        """Convert depths that the user counted in the whole ranking to the depths that a rule counts.
+
+        Parameters
+        ----------
+        depths : array of int
+            Numbers of documents reviewed, priors included.
+
+        Returns
+        -------
+        array of int
+            How many of those documents are evidence.
+        """
+        return self._topic.to_evidence(depths)
+
     def has(self, name: str) -> bool:
         """Say whether an optional input was given.
 
@@ -126,7 +142,7 @@ class Pool:
         bool
             Whether the frame has its column.
         """
-        return self._input(name).column(self._rule) in self._topic.columns
+        return self.inputs.has(name)
 
     def column(self, name: str) -> Array:
         """Read an input for the whole ranking, reviewed or not.
@@ -142,13 +158,13 @@ class Pool:
         array
             An entry for each document.
         """
-        self._require_ahead(name)
-        if self._is_by_round(name):
+        self.inputs.require_ahead(name)
+        if self.inputs.is_by_round(name):
             raise ValueError(
                 f'{name} has an entry for each round, and later rounds were shaped by later labels. '
                 f'Read those that have ended with seen.by_round({name!r}).'
             )
-        return self._values(name, self.length)
+        return self.inputs.values(name, self.length)
 
     def once(self, key: Hashable, make: Callable[[], T]) -> T:
         """Compute a value once for this replay of this topic.
@@ -169,58 +185,25 @@ class Pool:
             self._memo[key] = make()
         return self._memo[key]
 
-    def _input(self, name: str) -> Input:
-        for declared in self._rule.inputs:
-            if declared.name == name:
-                return declared
-        raise ValueError(f'{type(self._rule).__name__} reads {name!r} without declaring it in its inputs.')
 
-    def _require_ahead(self, name: str) -> None:
-        if not self._input(name).ahead:
-            raise ValueError(f'The input {name!r} is not declared ahead=True, so read it with seen.column({name!r}).')
-
-    def _column_name(self, name: str) -> str:
-        declared = self._input(name)
-        column = declared.column(self._rule)
-        if column is None or column not in self._topic.columns:
-            raise ValueError(f'{type(self._rule).__name__} needs a {column or name!r} column. {declared.advice}')
-        return column
-
-    def _is_by_round(self, name: str) -> bool:
-        column = self._column_name(name)
-        return column in BY_ROUND and np.ndim(self._topic.columns[column][0]) > 0
-
-    def _record(self, name: str) -> RoundRecord:
-        return self.once((RoundRecord, name), lambda: read_record(self._topic, self._column_name(name), self.truncated))
-
-    def _values(self, name: str, depth: int) -> Array:
-        """An input for the first ``depth`` documents, with placeholder scores handled as it declares."""
-        column, policy, columns = self._column_name(name), self._input(name).placeholders, self._topic.columns
-        values = columns[column][:depth]
-        if column != 'score' or policy == 'keep' or 'score_imputed' not in columns:
-            return values
-        imputed = self._topic.flags('score_imputed')[:depth]
-        if not imputed.any():
-            return values
-        if policy == 'refuse':
-            raise ValueError(
-                f'{type(self._rule).__name__} reads score, but some scores of topic {self.qid!r} are placeholders, '
-                'marked score_imputed. Use a ranker that scores every document of the pool with one model.'
-            )
-        return np.where(imputed, np.nan, as_numbers(values, 'score'))
+def labelled_topic(pool: Pool) -> Topic:
+    """The topic behind a pool, labels and all. It is for the engine alone, which walks a combined rule's members."""
+    return pool._topic
 
 
 class Seen:
     """The review at a block of checkpoints; nothing after the last of them is in it. The engine makes it.
 
-    Running columns have one entry a checkpoint: ``n``, ``look``, ``found`` (the relevant documents reviewed),
-    ``credited`` and ``dry_run``. ``hits`` (the positions of the relevant documents),
-    ``labels`` and ``column`` cover the first ``last`` documents.
+    ``n``, ``look``, ``found`` (the relevant documents reviewed), ``credited`` and ``dry_run`` are arrays with an entry
+    for each checkpoint. ``last`` is the depth of the last checkpoint. ``hits`` (the positions of the relevant
+    documents, from 1), ``labels`` and ``column`` cover the documents up to there.
 
     Parameters
     ----------
     pool : Pool
         The topic, without its labels.
+    topic : Topic
+        The topic, of which only the labels up to the block's last checkpoint are given out.
     schedule : array of int
         All the rule's checkpoints within the ranking.
     n : array of int
@@ -231,23 +214,24 @@ class Seen:
         False when only ``fired`` will be read, so that costly columns may be left out.
     """
 
-    def __init__(self, pool: Pool, schedule: Ints, n: Ints, look: Ints, explaining: bool):
+    def __init__(self, pool: Pool, topic: Topic, schedule: Ints, n: Ints, look: Ints, explaining: bool):
         self.pool, self.schedule, self.n, self.look, self.explaining = pool, schedule, n, look, explaining
-        self.last = int(n[-1])
-        self.found: Ints = pool._topic.found(n)
-        self.hits: Ints = pool._topic.hits[: self.found[-1]].copy()
+        self.last, self._topic = int(n[-1]), topic
+        self.found: Ints = topic.found(n)
+        self.hits: Ints = topic.hits[: self.found[-1]].copy()
 
     @property
     def credited(self) -> Ints:
         """The relevant documents that a claim about recall may count: with the priors, and without the doubtful."""
-        pool = self.pool
-        doubts = pool._topic.doubts.searchsorted(self.n, 'right') + pool._prior_doubts
-        return self.found + pool.prior_hits - doubts
+        doubts = self._topic.doubts.searchsorted(self.n, 'right')
+        if origin := self._topic.origin:
+            doubts += origin.topic.doubts.searchsorted(origin.opening, 'right')
+        return self.found + self.pool.prior_hits - doubts
 
     @property
     def labels(self) -> Bools:
         """The labels reviewed."""
-        return self.pool._topic.labels[: self.last].copy()
+        return self._topic.labels[: self.last].copy()
 
     @property
     def dry_run(self) -> Ints:
@@ -297,9 +281,9 @@ class Seen:
         array
             An entry for each of the first ``last`` documents; from a record by round, a row of the rounds so far.
         """
-        if self.pool._is_by_round(name):
-            return self.pool._record(name).through(self.last)[: self.last].copy()
-        return self.pool._values(name, self.last).copy()
+        if self.pool.inputs.is_by_round(name):
+            return self.pool.inputs.record(name).through(self.last)[: self.last].copy()
+        return self.pool.inputs.values(name, self.last).copy()
 
     def by_round(self, name: str) -> Array:
         """Read what the ranker recorded in the rounds that have ended, for every document of the ranking.
@@ -314,5 +298,5 @@ class Seen:
         array
             A row for each document and a column for each round that had ended by ``last``, the newest at the right.
         """
-        self.pool._require_ahead(name)
-        return self.pool._record(name).through(self.last)
+        self.pool.inputs.require_ahead(name)
+        return self.pool.inputs.record(name).through(self.last)

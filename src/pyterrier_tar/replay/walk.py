@@ -2,20 +2,21 @@
 
 import itertools
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..pools.rankings import join_arrays
 from ..stats.arrays import Array, Bools, Floats, Ints
+from ..stats.search import BRANCHES, first_firings
 from .priors import evidence, placed_in_ranking, without_doubtful
 from .procedure import Judgement, Procedure
 from .sample import Sample, due_by, merge_samples
-from .schedules import grid
+from .schedules import delayed_looks, grid
 from .topic import Topic
-from .views import Pool, Seen
-
-BRANCHES = 16
-"""Into how many parts a dry stretch is cut while searching it for the first firing."""
+from .trace_columns import spread, stack
+from .views import Pool, Seen, labelled_topic
 
 
 class Outcome(NamedTuple):
@@ -56,20 +57,19 @@ class Outcome(NamedTuple):
         return self._replace(sample=merge_samples([self.sample, controls]))
 
     def in_ranking(self) -> 'Outcome':
-        """A walk's outcome, which counts a topic's evidence, in the ranks that the user gave."""
-        counted = self.walk.topic
-        if counted.origin is None:
+        """The same outcome in the ranks that the user gave. A walk itself counts the topic without its priors."""
+        topic = self.walk.topic
+        if topic.origin is None:
             return self
-        ran_out = self.stop == len(counted) and not self.fired
-        stop = len(counted.origin.topic) if ran_out else int(counted.origin.to_ranking(self.stop))
-        return self._replace(stop=stop, sample=placed_in_ranking(self.sample, counted))
+        ran_out = self.stop == len(topic) and not self.fired
+        stop = len(topic.as_given) if ran_out else int(topic.origin.to_ranking(self.stop))
+        return self._replace(stop=stop, sample=placed_in_ranking(self.sample, topic))
 
 
 def outcomes(rule: Procedure, topic: Topic, targets: list[float], horizon: int | None = None) -> list[Outcome]:
     """Replay one topic, as far as ``horizon``. Targets that share a sample, or need none, share one walk."""
     counted = evidence(topic)
-    if counted.origin is not None and horizon is not None:
-        horizon = int(counted.origin.to_evidence(np.array(horizon)))
+    horizon = None if horizon is None else int(counted.to_evidence(horizon))
     results: list[Outcome] = []
     try:
         samples = [rule.sample(counted, target) for target in targets]
@@ -90,9 +90,9 @@ class Walk:
     within the ranking.
 
     A *look* is a checkpoint that is judged, numbered from 0. Usually every checkpoint is a look, and the review can
-    stop right there. But it cannot stop on a prior, or between the depths that ``rule.every`` allows. A verdict then
-    waits for the next allowed depth, and is dropped if a newer checkpoint comes first. For each look, ``judged`` holds
-    its place in ``schedule``, and ``stops`` the depth at which the review stops if it fires.
+    stop right there. But it cannot stop on a prior, or between the depths that ``rule.every`` allows, so a verdict may
+    have to wait. For each look, ``places`` holds its place in ``schedule``, and ``stops`` the depth at which the review
+    stops if it fires.
     """
 
     def __init__(self, rule: Procedure, topic: Topic, sample: Sample | None):
@@ -102,14 +102,13 @@ class Walk:
         if np.count_nonzero(self.planned[1:] < self.planned[:-1]):
             raise ValueError(f'The checkpoints of {type(rule).__name__} must be in rising order.')
         self.schedule = self.planned[: self.planned.searchsorted(len(topic), 'right')]
-        self.judged, self.stops = self._looks()
-        doubted = len(topic.doubts) and rule.facts.promise != 'offline bound'
-        self._sceptical_pool = Pool(rule, without_doubtful(topic), sample) if doubted else None
+        self.places, self.stops = self._looks()
+        self._has_doubts = len(topic.doubts) > 0 and rule.facts.promise != 'offline bound'
 
     @classmethod
     def beside(cls, pool: Pool, rule: Procedure, sample: Sample | None) -> 'Walk':
         """The walk of another rule over the topic of ``pool``."""
-        return cls(rule, pool._topic, sample)
+        return cls(rule, labelled_topic(pool), sample)
 
     def outcomes(self, targets: Floats, horizon: int | None = None) -> list[Outcome]:
         """The stop for each target. Looks past ``horizon`` are not judged."""
@@ -125,18 +124,19 @@ class Walk:
     def first_firing(self, start: int, end: int, targets: Floats) -> list[int]:
         """For each target, the first look from ``start`` up to ``end`` that fires, or -1.
 
-        Each look is a span of its own, except that a monotone rule's looks between two relevant documents are one span.
+        The looks are judged in spans. Usually each span is one look. For a monotone rule, all the looks between two
+        relevant documents are one span, which is searched only if its end fires.
         """
         first = last = np.arange(start, end)
         if self.rule.monotone and end - start > BRANCHES:
-            found = self.topic.found(self.schedule[self.judged[start:end]])
+            found = self.topic.found(self.schedule[self.places[start:end]])
             first = start + np.diff(found, prepend=-1).nonzero()[0]
             last = np.append(first[1:], end) - 1
-        return self._first_firing(first, last, targets)
+        return first_firings(self._fired, first, last, targets, self.rule.block)
 
     def checkpoints(self, looks: Ints) -> Ints:
         """The depth of the checkpoint judged at each look, counted in the ranking that the user gave."""
-        depths = self.schedule[self.judged[looks]]
+        depths = self.schedule[self.places[looks]]
         return depths if self.topic.origin is None else self.topic.origin.to_ranking(depths)
 
     def explain(self, looks: Ints, target: float) -> dict[str, Array]:
@@ -148,48 +148,26 @@ class Walk:
         """All that the rule says at one block of looks."""
         return self._judge(block, block, np.array([target]), explaining=True)
 
+    def statistic(self, looks: Ints, target: float) -> list[Array]:
+        """The deciding value and its threshold at some looks, as the rule's facts name them; NaN if it gave none."""
+        depths = self.checkpoints(looks)
+        columns = {'index': depths, 'relevant_seen': self.topic.as_given.found(depths)} | self.explain(looks, target)
+        return [columns.get(name, np.full(len(looks), np.nan)) for name in self.rule.facts.statistic or ()]
+
     def latest(self, depths: Ints, target: float) -> Bools:
-        """Whether the rule fired at the latest depth that it checked, as of each of ``depths``."""
-        checked = np.append(-1, self.stops)[self.stops.searchsorted(depths, 'right')]
-        looks = np.arange(self.stops.searchsorted(checked[0]), self.stops.searchsorted(checked[-1], 'right'))
+        """For each of ``depths``, whether the rule fired at its latest stop up to there. Looks can share a stop."""
+        latest_stops = np.append(-1, self.stops)[self.stops.searchsorted(depths, 'right')]
+        looks = np.arange(self.stops.searchsorted(latest_stops[0]), self.stops.searchsorted(latest_stops[-1], 'right'))
         firings = [block[self._fired(block, block, np.array([target]))[0]] for block in self._blocks(looks)]
-        return np.isin(checked, self.stops[np.concatenate([looks[:0], *firings])])
+        return np.isin(latest_stops, self.stops[join_arrays(firings, np.int64)])
 
     def _looks(self) -> tuple[Ints, Ints]:
-        """``judged`` and ``stops``."""
-        has_priors = 'prior' in self.topic.columns and (self.topic.origin or self.topic.flags('prior').any())
+        """Each look's place in ``schedule``, and the depth at which it would stop the review."""
+        has_priors = 'prior' in self.topic.columns and self.topic.as_given.flags('prior').any()
         if not (has_priors or self.rule.look_every):
             return np.arange(len(self.schedule)), self.schedule
-        allowed = grid(len(self.topic), 1, self.rule.look_every or 1)
-        allowed = allowed[~self.topic.flags('prior')[allowed - 1]]
-        waits_for = allowed.searchsorted(self.schedule)
-        newest_waiting = self.schedule[waits_for.searchsorted(waits_for, 'right') - 1]
-        judged = ((waits_for < len(allowed)) & (self.schedule == newest_waiting)).nonzero()[0]
-        return judged, allowed[waits_for[judged]]
-
-    def _first_firing(self, first: Ints, last: Ints, targets: Floats) -> list[int]:
-        """For each target, the first look that fires in the spans from ``first`` to ``last``, or -1.
-
-        A span of several looks is a dry stretch of a monotone rule. It is searched only if its end fires.
-        """
-        looks = [-1] * len(targets)
-        waiting = list(range(len(targets)))
-        for lows, highs in zip(self._blocks(first), self._blocks(last), strict=True):
-            for index, fired in zip(waiting, self._fired(lows, highs, targets[waiting]), strict=True):
-                searches = (self._within(lows[span], highs[span], targets[index]) for span in fired.nonzero()[0])
-                looks[index] = next((look for look in searches if look >= 0), -1)
-            waiting = [index for index in waiting if looks[index] < 0]
-            if not waiting:
-                break
-        return looks
-
-    def _within(self, low: int, high: int, target: float) -> int:
-        """The first look that fires in a span whose end did, found by cutting it into shorter spans."""
-        if low == high:
-            return int(low)
-        step = (high - low) // BRANCHES + 1
-        first = np.arange(low, high + 1, step)
-        return self._first_firing(first, np.minimum(first + step - 1, high), np.array([target]))[0]
+        depths = grid(len(self.topic), 1, self.rule.look_every or 1)
+        return delayed_looks(self.schedule, depths[~self.topic.flags('prior')[depths - 1]])
 
     def _blocks(self, looks: Ints) -> Iterator[Ints]:
         size = self.rule.block
@@ -202,16 +180,23 @@ class Walk:
         return fired
 
     def _judge(self, first: Ints, last: Ints, targets: Floats, explaining: bool) -> Judgement:
-        """Judge each span at its most favourable: at the depth of its ``last`` look, numbered as its ``first``.
+        """Judge each span of looks at the depth of its ``last``, under the number of its ``first``.
+
+        A monotone rule is never readier to fire than that, so a span that does not fire holds no look that does.
 
         With doubtful records, the rule must fire both if they are all relevant and if none is.
         """
-        block = self.schedule, self.schedule[self.judged[last]], self.judged[first]
-        judged = self._ask(Seen(self.pool, *block, explaining), targets)
-        if self._sceptical_pool is None:
+        block = self.schedule, self.schedule[self.places[last]], self.places[first]
+        judged = self._ask(Seen(self.pool, self.topic, *block, explaining), targets)
+        if not self._has_doubts:
             return judged
-        holds = self._ask(Seen(self._sceptical_pool, *block, explaining=False), targets)['fired']
+        sceptical = Seen(self._pool_without_doubtful, without_doubtful(self.topic), *block, explaining=False)
+        holds = self._ask(sceptical, targets)['fired']
         return {**judged, 'fired_without_doubtful': holds, 'fired': np.logical_and(judged['fired'], holds)}
+
+    @cached_property
+    def _pool_without_doubtful(self) -> Pool:
+        return Pool(self.rule, without_doubtful(self.topic), self.pool.sample)
 
     def _ask(self, seen: Seen, targets: Floats) -> Judgement:
         with np.errstate(all='ignore'):  # NaN is how a rule says "no estimate".
@@ -223,22 +208,3 @@ class Walk:
                 "such as {'fired': seen.dry_run >= 50}."
             )
         return judged
-
-
-def stack(parts: list[dict[str, Array]]) -> dict[str, Array]:
-    """Put judged columns end to end, with NaN where a part lacks a column."""
-    if len(parts) == 1:
-        return parts[0]
-    names = dict.fromkeys(name for part in parts for name in part)
-    return {
-        name: np.concatenate([part[name] if name in part else np.full(len(part['fired']), np.nan) for part in parts])
-        for name in names
-    }
-
-
-def spread(values: Any, length: int) -> Array:
-    """One target's entry for each checkpoint, whatever shape the judgement's column broadcasts from."""
-    values = np.asarray(values)
-    if values.dtype.kind == 'U':
-        values = values.astype(object)
-    return values.ravel() if values.size == length else values.repeat(length)

@@ -6,7 +6,6 @@ import numpy as np
 
 from ..pools.columns import as_numbers
 from ..replay.facts import Input
-from ..replay.rounds import RoundRecord
 from ..replay.views import Pool
 from ..stats.arrays import Floats
 from ..stats.exact import NOISE
@@ -19,20 +18,11 @@ ROUND_SCORES = Input(
 )
 
 
-def is_by_round(pool: Pool, name: str) -> bool:
-    """Whether an input holds an array a document, not a number."""
-    return np.ndim(pool._topic.columns[pool._column_name(name)][0]) > 0
-
-
-def by_round(pool: Pool, name: str) -> RoundRecord:
-    """All of a record, for a rule that replays a sampling design. ``check_rule`` tests that it reads no later round."""
-    return pool._record(name)
-
-
 def as_probabilities(column: Any, name: str, advice: str = '') -> Floats:
     """A column, or a matrix, of numbers from 0 to 1."""
     values = as_numbers(column, name, advice) if np.ndim(column) == 1 else column
-    if not (values.min(initial=0) >= -NOISE and values.max(initial=0) <= 1):  # Complete may put a tied 0 below 0.
+    # Complete breaks ties by lowering scores a little, so a tied 0 may lie just below 0.
+    if not (values.min(initial=0) >= -NOISE and values.max(initial=0) <= 1):
         wrong = values[~((values >= -NOISE) & (values <= 1))][0]
         raise ValueError(f'{name} must hold probabilities from 0 to 1, not {wrong:g}. {advice}'.strip())
     return values

@@ -14,7 +14,7 @@ from ..replay.parameters import Frame, for_topic
 from ..replay.rule import StoppingRule
 from ..replay.views import Pool, Seen
 from ..stats.arrays import Array, Floats, Ints
-from .records import as_probabilities, by_round
+from .records import as_probabilities
 
 SnapshotFrame = Annotated[pd.DataFrame, Frame('qid', 'docno', 'index', 'score')]
 CheckpointFrame = Annotated[pd.DataFrame, Frame('qid', 'index')]
@@ -41,12 +41,14 @@ class RecordRule(StoppingRule):
     """
 
     def columns(self) -> Iterator[tuple[str, Input]]:
-        return ((name, dataclasses.replace(declared, optional=True)) for name, declared in super().columns())
+        for name, declared in super().columns():
+            yield name, declared if declared.optional else dataclasses.replace(declared, optional=True)
 
     def _snapshots(self, view: Pool | Seen) -> Snapshots:
         """The models of ``score_snapshots``, or else of the ``round_scores`` column.
 
-        Only those that were fitted by the end of what is ``Seen`` have their scores; for a ``Pool``, none has.
+        Every model is listed, but scores are given only for those that existed by the last checkpoint seen. A ``Pool``
+        comes before any checkpoint, so it gets no scores.
         """
         pool = view.pool if isinstance(view, Seen) else view
         models = pool.once('snapshots', lambda: self._read_snapshots(pool))
@@ -56,12 +58,12 @@ class RecordRule(StoppingRule):
     def _given_checkpoints(self, pool: Pool) -> Ints | None:
         """The topic's ``review_checkpoints``, if there are any."""
         depths = for_topic(self._checkpoint_table, pool.qid, 'review_checkpoints')
-        return None if depths is None else _without_priors(pool, depths)
+        return None if depths is None else pool.without_priors(depths)
 
     def _read_snapshots(self, pool: Pool) -> Snapshots:
         if self._snapshot_table is not None:
             return _pivot(pool, *for_topic(self._snapshot_table, pool.qid, 'score_snapshots'))
-        ends, scores = by_round(pool, 'round_scores')
+        ends, scores = pool.inputs.record('round_scores')
         if pool.length not in ends:
             raise ValueError(f'The ranking of topic {pool.qid!r} was cut short, but round_scores needs the whole pool.')
         return Snapshots(ends, as_probabilities(scores, 'round_scores'))
@@ -102,11 +104,6 @@ def _depths(frame: pd.DataFrame, name: str, least: int) -> Ints:
     return indices
 
 
-def _without_priors(pool: Pool, depths: Ints) -> Ints:
-    """Depths that the user counted in the whole ranking, as a rule counts them."""
-    return depths if pool._topic.origin is None else pool._topic.origin.to_evidence(depths)
-
-
 def _pivot(pool: Pool, docnos: Array, depths: Ints, scores: Floats) -> Snapshots:
     """Turn a topic's rows of ``score_snapshots`` into a matrix, without the priors that opened the review."""
     (documents, listed), (columns, indices) = pd.factorize(docnos), pd.factorize(depths, sort=True)
@@ -116,7 +113,6 @@ def _pivot(pool: Pool, docnos: Array, depths: Ints, scores: Floats) -> Snapshots
         matrix[documents, columns] = scores
     if matrix is None or np.isnan(matrix).any() or np.count_nonzero(places) < pool.length:
         raise ValueError(f'Each of the score_snapshots of topic {pool.qid!r} must score every document exactly once.')
-    origin = pool._topic.origin
-    unranked = (places if origin is None else origin.topic.positions(listed)) == 0
+    unranked = (places == 0) & ~pd.Index(listed).isin(pool.opening_docnos)
     rows = np.append(places.argsort()[len(listed) - pool.length :], unranked.nonzero())
-    return Snapshots(_without_priors(pool, indices), matrix[rows])
+    return Snapshots(pool.without_priors(indices), matrix[rows])

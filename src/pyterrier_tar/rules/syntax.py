@@ -16,7 +16,7 @@ from ..replay.parameters import constraints
 from .discovery import is_rule_class, rule_classes
 
 MAX_LENGTH = 2000
-WORDS = {'true': True, 'false': False, 'none': None}
+LITERAL_WORDS = {'true': True, 'false': False, 'none': None}
 
 MODULE_PREFIX = re.compile(r"""("[^"]*"|'[^']*')|(?:\.py)?:(?=[^\W\d])""")
 """The colon after a module's name. Quoted text is matched too, so that it can be left alone."""
@@ -97,7 +97,7 @@ def _value(node: ast.expr, target: float | None) -> Any:
     if isinstance(node, ast.Call | ast.Attribute) or (isinstance(node, ast.Name) and node.id in rule_classes()):
         return _rule(node, target)
     if isinstance(node, ast.Name):
-        return WORDS.get(node.id.lower(), node.id)
+        return LITERAL_WORDS.get(node.id.lower(), node.id)
     try:
         return ast.literal_eval(node)
     except (ValueError, TypeError):

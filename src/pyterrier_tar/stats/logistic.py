@@ -1,7 +1,7 @@
 """The classifier of ``stats.classifier``, solved directly where there are few features.
 
-With one score a document, scikit-learn spends far longer checking its input than fitting. This saves about 13 seconds
-on each fit of GRLStop to 30 topics, and lets a saved policy replay with no extra.
+With one score a document, scikit-learn spends far longer checking its input than fitting. This saves about 8 seconds
+on each fit of GRLStop to 28 topics, and lets a saved policy replay with no extra.
 """
 
 from typing import Any

@@ -1,4 +1,4 @@
-"""The steps that point-process rules share: checkpoints, the gate, windows, and the Cox mixture."""
+"""The steps that point-process rules share: checkpoints, windows, and the Cox mixture."""
 
 import functools
 from collections.abc import Callable
@@ -16,16 +16,17 @@ COX_WEIGHTS = _SIMPSON * np.exp(-(COX_NODES**2) / 2) / np.sqrt(2 * np.pi)
 
 
 @functools.lru_cache(maxsize=4096)
-def plan(size: int, first: float, step: float, shortest: int, gate: int) -> tuple[Ints, Ints]:
-    """The checkpoints, at shares of the collection, and the relevant documents that each needs before it is judged."""
-    depths, gates = [], []
-    for share in _shares(first, step):
+def checkpoint_plan(size: int, first: float, step: float, shortest: int, minimum: int) -> tuple[Ints, Ints]:
+    """The checkpoints, at shares of the collection, and the falling ``minimum`` of relevant documents at each."""
+    depths, minimums = [], []
+    for index in range(int((1 - first) / step) + 2):
+        share = round(first + index * step, 3)
         depth = round(size * share)
         if shortest <= depth < size:
             depths.append(depth)
-            gates.append(gate)
-            gate = int(gate - share * gate)
-    return np.array(depths, dtype=np.int64), np.array(gates, dtype=np.int64)
+            minimums.append(minimum)
+            minimum = int(minimum - share * minimum)
+    return np.array(depths, dtype=np.int64), np.array(minimums, dtype=np.int64)
 
 
 def window_edges(n: Ints, count: int) -> Ints:
@@ -48,8 +49,3 @@ def window_places(edges: Ints, at_start: bool, released: bool) -> Floats:
         return edges[:, :-1] + 1.0
     middles = (edges[:, :-1] + edges[:, 1:]) / 2
     return np.round(middles - 0.5) if released else middles
-
-
-@functools.cache
-def _shares(first: float, step: float) -> list[float]:
-    return [round(first + index * step, 3) for index in range(int((1 - first) / step) + 2)]

@@ -54,7 +54,7 @@ def train(
         return not stopping.halts(episodes.returns, step['dones'])
 
     with _isolated(), bar:
-        model = QuickPPO(Environments(episodes), **options)
+        model = QuickPPO(Environments(episodes), total_timesteps, **options)
         model.set_logger(Logger(None, []))
         model.learn(total_timesteps, goes_on, log_interval=None)
     return [np.column_stack(layer) for layer in model.actor], model.num_timesteps

@@ -1,4 +1,4 @@
-"""PPO with a hand-written gradient, which saves about two minutes on each default fit of GRLStop.
+"""PPO with a hand-written gradient, which saves about two minutes on a default fit of GRLStop to 28 topics.
 
 The networks are so small that autograd costs several times more than the arithmetic. A test holds the result to that of
 Stable-Baselines3's own update.
@@ -10,6 +10,8 @@ import numpy as np
 import torch
 from scipy.special import expit, log_expit
 from stable_baselines3 import PPO
+from stable_baselines3.common.type_aliases import RolloutBufferSamples
+from stable_baselines3.common.vec_env import VecEnv
 
 from .arrays import Floats
 
@@ -18,13 +20,14 @@ Network = list[tuple[Floats, Floats]]
 
 
 class QuickPPO(PPO):
-    """PPO for an ``MlpPolicy`` with two actions.
+    """PPO for an ``MlpPolicy`` with two actions, whose learning rate follows its schedule over ``total_timesteps``.
 
     ``actor`` and ``critic`` share their memory with the policy, and with the one tensor that the optimiser holds.
     """
 
-    def __init__(self, environments: Any, **options: Any):
+    def __init__(self, environments: VecEnv, total_timesteps: int, **options: Any):
         super().__init__('MlpPolicy', environments, device='cpu', **options)
+        self._planned_steps = total_timesteps
         policy, hidden = self.policy, self.policy.mlp_extractor
         actor, critic = [*hidden.policy_net[::2], policy.action_net], [*hidden.value_net[::2], policy.value_net]
         tensors = [tensor for layer in actor + critic for tensor in (layer.weight, layer.bias)]
@@ -35,7 +38,7 @@ class QuickPPO(PPO):
         self.actor, self.critic = arrays[: len(actor)], arrays[len(actor) :]
 
     def train(self) -> None:
-        self._update_learning_rate(self._optimiser)
+        self._optimiser.param_groups[0]['lr'] = self.lr_schedule(1 - self.num_timesteps / self._planned_steps)
         for _ in range(self.n_epochs):
             for batch in self.rollout_buffer.get(self.batch_size):
                 states, returns = batch.observations.numpy(), batch.returns.numpy()[:, None]
@@ -47,7 +50,7 @@ class QuickPPO(PPO):
                 self._weights.grad = torch.from_numpy(gradient)
                 self._optimiser.step()
 
-    def _slopes_at_logits(self, logits: Floats, batch: Any) -> Floats:
+    def _slopes_at_logits(self, logits: Floats, batch: RolloutBufferSamples) -> Floats:
         """The slopes of the mean clipped surrogate loss, less the entropy bonus."""
         stops, advantages, odds = batch.actions.numpy().ravel(), batch.advantages.numpy(), logits[:, 1] - logits[:, 0]
         if len(advantages) > 1:

@@ -8,7 +8,7 @@ from scipy.special import gammaln, ndtri, xlogy
 
 from .arrays import Floats, Ints
 
-LEAST_UNSEEN = 0.01
+MIN_UNSEEN = 0.01
 """Stands in for no unseen documents in the log-normal interval, which has no width at zero."""
 
 
@@ -24,7 +24,7 @@ def chao(found: Ints, once: Ints, twice: Ints, confidence: float) -> tuple[Float
     if not twice.all():
         f1 = once.astype(float)
         variance = np.where(twice, variance, unseen + f1 * (2 * f1 - 1) ** 2 / 4 - f1**4 / (4 * np.maximum(total, 1)))
-    centre = np.maximum(unseen, LEAST_UNSEEN)
+    centre = np.maximum(unseen, MIN_UNSEEN)
     factor = np.exp(ndtri((1 + confidence) / 2) * np.sqrt(np.log1p(variance / centre**2)))
     centre *= variance > 0
     return total, found + centre / factor, found + centre * factor

@@ -15,7 +15,7 @@ T = TypeVar('T')
 MAX_RECORD_BYTES = 1 << 28
 """The most bytes in one record; a review of MS² takes about a million."""
 
-DAMAGED = (tarfile.TarError, zipfile.BadZipFile, zlib.error, EOFError)
+ARCHIVE_ERRORS = (tarfile.TarError, zipfile.BadZipFile, zlib.error, EOFError)
 
 
 def read_records(source: Path, name: str, parse: Callable[[dict[str, Any]], T]) -> Iterator[T]:
@@ -25,7 +25,7 @@ def read_records(source: Path, name: str, parse: Callable[[dict[str, Any]], T]) 
             for number, line in enumerate(iter(functools.partial(file.readline, MAX_RECORD_BYTES), b''), 1):
                 if line.strip():
                     yield _parsed(line, parse, f'Line {number} of {name} in {source}')
-    except DAMAGED as error:
+    except ARCHIVE_ERRORS as error:
         raise ValueError(f'{source} is not a sound zip or tar archive. Download it again, or give a folder.') from error
 
 

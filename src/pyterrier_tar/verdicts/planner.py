@@ -14,7 +14,7 @@ from ..stats.beliefs import MAX_BELIEFS, reading_risk, search_size
 from .observation_model import ObservationModel, distributions
 
 DEPTH = Number(0, 100, whole=True)
-MARGIN = 1e-12
+MIN_GAIN = 1e-12
 """Reading must beat declaring by more than this, so a tie never pays for a report."""
 
 
@@ -140,7 +140,7 @@ class ExactPlanner(Planner):
         return reading_risk(self.checked(belief), self.model.likelihood, self.loss, self.cost, horizon)
 
     def reads(self, belief: Floats, remaining: int) -> bool:
-        return self.reading_risk(belief, remaining) < self.declaring_risk(belief) - MARGIN
+        return self.reading_risk(belief, remaining) < self.declaring_risk(belief) - MIN_GAIN
 
 
 class ReadAll(Planner):

@@ -13,7 +13,7 @@ from ..datasets.pins import CHUNK, Pin
 from ..pools.columns import text_id
 from ..replay.parameters import OneOf
 from .dataset import Document, PoolBM25, Question, VerdictDataset
-from .json_lines import DAMAGED, read_records
+from .json_lines import ARCHIVE_ERRORS, read_records
 
 SPLITS = ('train', 'dev', 'test')
 STANCES = ('SUPPORT', 'CONTRADICT')
@@ -27,7 +27,7 @@ class Unversioned(Pin):
         try:
             with gzip.open(path) as file:
                 return sum(map(len, iter(lambda: file.read(CHUNK), b''))) > 0
-        except (gzip.BadGzipFile, *DAMAGED):
+        except (gzip.BadGzipFile, *ARCHIVE_ERRORS):
             return False
 
 

@@ -17,7 +17,7 @@ from .observation_model import places_among, report_table, true_verdicts
 from .planner import Planner
 
 Reader = Callable[[dict[str, Any]], Any]
-STANDING = ['declared', 'expected_loss', 'reading_cost']
+DECISION_COLUMNS = ['declared', 'expected_loss', 'reading_cost']
 
 
 class Reading(NamedTuple):
@@ -69,8 +69,8 @@ class VerdictStop(Stage):
         rows = []
         for reading in self._replay(inp):
             stop, size = len(reading.rows), reading.n_ranked
-            rows.append((reading.qid, stop, stop < size, size, *self._standing(reading, stop)))
-        return pd.DataFrame(rows, columns=['qid', 'stop', 'fired', 'n_ranked', *STANDING])
+            rows.append((reading.qid, stop, stop < size, size, *self._decision_after(reading, stop)))
+        return pd.DataFrame(rows, columns=['qid', 'stop', 'fired', 'n_ranked', *DECISION_COLUMNS])
 
     def calculation_trace(self, inp: pd.DataFrame) -> pd.DataFrame:
         """The belief, best verdict, cost and action after each report.
@@ -90,9 +90,9 @@ class VerdictStop(Stage):
             steps = zip([None, *reading.docnos], [None, *reading.reports], reading.beliefs, strict=True)
             for index, (docno, report, belief) in enumerate(steps):
                 action = 'read' if index < len(reading.rows) else 'declare'
-                rows.append((reading.qid, index, docno, report, *belief, *self._standing(reading, index), action))
+                rows.append((reading.qid, index, docno, report, *belief, *self._decision_after(reading, index), action))
         beliefs = [f'P({verdict})' for verdict in self.planner.model.verdicts]
-        return pd.DataFrame(rows, columns=['qid', 'index', 'docno', 'report', *beliefs, *STANDING, 'action'])
+        return pd.DataFrame(rows, columns=['qid', 'index', 'docno', 'report', *beliefs, *DECISION_COLUMNS, 'action'])
 
     def evaluate(self, inp: pd.DataFrame, verdicts: pd.DataFrame) -> pd.DataFrame:
         """Score the declared verdicts against the true ones.
@@ -149,7 +149,7 @@ class VerdictStop(Stage):
         known = report_table(reports)
         return lambda qid, docno, row: known.get((qid, docno))
 
-    def _standing(self, reading: Reading, index: int) -> tuple[str, float, float]:
+    def _decision_after(self, reading: Reading, index: int) -> tuple[str, float, float]:
         belief = reading.beliefs[index]
         return self.planner.verdict(belief), self.planner.declaring_risk(belief), self.planner.cost * index
 

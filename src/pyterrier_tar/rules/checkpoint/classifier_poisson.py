@@ -15,7 +15,7 @@ from ..snapshots import RecordRule, SnapshotFrame, require_whole_pool
 from .point_process import PointProcess
 
 ADVICE = "Give it a 'text' or 'features' column or score_snapshots, or use the 'cal' ranker, tar.CAL."
-LEAST_RATE = 1e-12
+MIN_WINDOW_RATE = 1e-12
 
 
 class ClassifierPoisson(PointProcess, RecordRule):
@@ -98,7 +98,7 @@ class ClassifierPoisson(PointProcess, RecordRule):
         counts = np.concatenate(([0], seen.labels, tail >= 0.5 if self._cuts_at_half(seen.pool) else tail)).cumsum()
         shares = window_rates(edges, counts.take, self._as_released(self.windows))
         # A guess that a window is empty is no evidence that it is, so it may not end the review by itself.
-        return edges, shares if self.tail == 'released' else np.maximum(shares, LEAST_RATE)
+        return edges, shares if self.tail == 'released' else np.maximum(shares, MIN_WINDOW_RATE)
 
     def _predict(self, seen: Seen) -> Floats | None:
         pool = seen.pool

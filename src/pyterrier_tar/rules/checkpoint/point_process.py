@@ -9,12 +9,12 @@ from ...replay import Bools, Facts, Floats, Ints, Judgement, Pool, Seen, Stoppin
 from ...replay.parameters import Natural, Number, Positive, Probability, Size, Target
 from ...stats import rates
 from ...stats.counts import poisson_bound
-from ...stats.curve_fits import released_fit, separable_fit
+from ...stats.curve_fits import Fit, released_fit, separable_fit
 from ...stats.exact import at_least
-from ...stats.point_process import COX_NODES, COX_WEIGHTS, plan, window_edges, window_places, window_rates
+from ...stats.point_process import COX_NODES, COX_WEIGHTS, checkpoint_plan, window_edges, window_places, window_rates
 from ..sources import STEVENSON_BIN_HEZAM
 
-Step = Annotated[float, Number(0.001, 1)]
+CollectionShare = Annotated[float, Number(0.001, 1)]
 
 
 def point_facts(rate: str) -> Facts:
@@ -61,8 +61,8 @@ class PointProcess(StoppingRule):
     target_recall: Target
     collection_size: Size = None
     confidence: Probability = 0.95
-    initial_fraction: Step = 0.025
-    check_fraction: Step = 0.025
+    initial_fraction: CollectionShare = 0.025
+    check_fraction: CollectionShare = 0.025
     n_windows: Annotated[int, Number(4, whole=True)] = 10
     fit_error_threshold: Positive = 0.1
     initial_min_relevant: Natural = 20
@@ -76,7 +76,7 @@ class PointProcess(StoppingRule):
 
     @property
     def block(self) -> int:  # type: ignore[override]
-        return 1 if self.tail == 'released' else 64
+        return 1 if self.tail == 'released' else 64  # The released fit is slow, so none is made past the stop.
 
     def checkpoints(self, pool: Pool) -> Ints:
         return self._plan(pool)[0]
@@ -86,7 +86,9 @@ class PointProcess(StoppingRule):
         edges, shares = self._windows(seen, seen.found >= minimum)
         usable = (seen.found >= minimum) & np.isfinite(shares[:, 0])
         dried_up = usable & ~shares[:, self.n_windows // 2 :].any(axis=1)
-        error, expected, bound, *parameters = self._estimates(seen, edges, shares, usable & ~dried_up)
+        fit = self._fit(seen, edges, shares, usable & ~dried_up)
+        error = fit.residual / np.ptp(shares, axis=1)
+        expected, bound = self._unfound(seen, fit, error < self.fit_error_threshold)
         required = target * (seen.found * self._total_weight + bound)
         enough = at_least(seen.found, required)
         if not seen.explaining:
@@ -105,12 +107,12 @@ class PointProcess(StoppingRule):
         return {
             'minimum_relevant': minimum,
             'window_rates': np.fromiter(shares.tolist(), dtype=object),
-            **{f'fit_{name}': values for name, values in zip(self.rate.names, parameters, strict=True)},
+            **{f'fit_{name}': values for name, values in zip(self.rate.names, fit.parameters, strict=True)},
             'fit_error': error,
             'expected_remaining': expected,
             'poisson_upper_bound': bound,
             'required_relevant': required,
-            'reason': np.array(list(reasons), dtype=object)[np.argmax(list(reasons.values()), axis=0)],
+            'reason': np.select(list(reasons.values()), list(reasons), ''),
             'fired': dried_up | enough,
         }
 
@@ -119,49 +121,47 @@ class PointProcess(StoppingRule):
         edges = window_edges(seen.n, self.n_windows)
         return edges, window_rates(edges, seen.found_at, self._as_released(self.windows))
 
-    def _estimates(self, seen: Seen, edges: Ints, shares: Floats, wanted: Bools) -> Floats:
-        """``_estimate`` at the ``wanted`` checkpoints, and NaN elsewhere. Fits are kept, so a trace repeats none."""
-        fits = seen.pool.once('fits', lambda: np.full((3 + len(self.rate.names), len(seen.schedule)), np.nan))
-        new = wanted & np.isnan(fits[0, seen.look])
-        if new.any():
-            fits[:, seen.look[new]] = self._estimate(seen.n[new], seen.pool.size, edges[new], shares[new])
-        return fits[:, seen.look]
+    def _fit(self, seen: Seen, edges: Ints, shares: Floats, wanted: Bools) -> Fit:
+        """The rate's fit to the windows at the ``wanted`` checkpoints, and NaN at the others."""
+        parameters, errors = np.full((2, len(self.rate.names), len(wanted)), np.nan)
+        residual = np.full(len(wanted), np.nan)
+        if wanted.any():
+            places = window_places(edges[wanted], self.rate.at_start, self._as_released(self.windows))
+            if self.tail == 'released':
+                fit = released_fit(self.rate, places, shares[wanted], seen.pool.size)
+            else:
+                fit = separable_fit(self.rate, places, shares[wanted], seen.pool.size, errors=self.process == 'cox')
+            parameters[:, wanted], errors[:, wanted], residual[wanted] = fit
+        return Fit(parameters, errors, residual)
 
-    def _estimate(self, n: Ints, size: int, edges: Ints, shares: Floats) -> Floats:
-        """Rows of the fit's error, the expected number left, the bound on it, and each of the rate's parameters."""
-        places = window_places(edges, self.rate.at_start, self._as_released(self.windows))
-        if self.tail == 'released':
-            fit = released_fit(self.rate, places, shares, size)
-        else:
-            fit = separable_fit(self.rate, places, shares, size, errors=self.process == 'cox')
-        error = fit.residual / np.ptp(shares, axis=1)
-        expected, bound = np.full((2, len(n)), np.nan)
-        good = error < self.fit_error_threshold
+    def _unfound(self, seen: Seen, fit: Fit, good: Bools) -> tuple[Floats, Floats]:
+        """The expected number of unfound relevant documents and the bound on it; NaN where the fit is not ``good``."""
+        expected, bound = np.full((2, len(good)), np.nan)
         if good.any():
-            n, parameters = n[good], fit.parameters[:, good]
-            expected[good] = self._remaining(n, size, parameters)
+            n, size, parameters = seen.n[good], seen.pool.size, fit.parameters[:, good]
+            expected[good] = self._tail_integral(n, size, parameters)
             if self.process == 'cox':
                 bound[good] = self._cox_bound(n, size, parameters, fit.errors[:, good])
             else:
-                bound[good] = self._bound(expected[good], size - n)
-        return np.array((error, expected, bound, *fit.parameters))
+                bound[good] = self._poisson_bound(expected[good], size - n)
+        return expected, bound
 
     def _cox_bound(self, n: Ints, size: int, parameters: Floats, errors: Floats) -> Floats:
         """The mean bound as the parameters move together by a normal multiple of their standard errors."""
         rate = self.rate
-        if self.tail == 'released':
+        if self.tail == 'released':  # The released code pairs some errors with the wrong parameters.
             errors = errors[list(rate.released_errors)]
         nodes = parameters[..., None] + (np.array(rate.shift)[:, None] * errors)[..., None] * COX_NODES
         if self.tail == 'model':
             nodes = nodes.T.clip(rate.lower, rate.upper).T
-        bounds = self._bound(self._remaining(n[:, None], size, nodes), size - n[:, None])
+        bounds = self._poisson_bound(self._tail_integral(n[:, None], size, nodes), size - n[:, None])
         mean = (bounds * COX_WEIGHTS).sum(axis=1) * (self._total_weight / COX_WEIGHTS.sum())
         return np.where(np.isfinite(errors).all(axis=0), mean, np.nan)
 
-    def _remaining(self, n: Ints, size: int, parameters: Floats) -> Floats:
+    def _tail_integral(self, n: Ints, size: int, parameters: Floats) -> Floats:
         return (self.rate.released_tail if self.tail == 'released' else self.rate.tail)(n, size, *parameters)
 
-    def _bound(self, expected: Floats, most: Ints) -> Floats:
+    def _poisson_bound(self, expected: Floats, most: Ints) -> Floats:
         if self._as_released(self.invalid_tail):
             expected = np.nan_to_num(expected).clip(min=0)
         return poisson_bound(expected, self.confidence, most)
@@ -178,7 +178,9 @@ class PointProcess(StoppingRule):
     def _plan(self, pool: Pool) -> tuple[Ints, Ints]:
         """The checkpoints, and how many relevant documents each needs before a rate is fitted."""
         shortest = max(10, self.n_windows)
-        return plan(pool.size, self.initial_fraction, self.check_fraction, shortest, self.initial_min_relevant)
+        return checkpoint_plan(
+            pool.size, self.initial_fraction, self.check_fraction, shortest, self.initial_min_relevant
+        )
 
 
 class PoissonPoint(PointProcess):

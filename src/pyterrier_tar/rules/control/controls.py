@@ -17,7 +17,7 @@ COLUMNS = {
     'docno': 'Draw the documents with tar.sample_control.',
     'label': 'Screen the sample first, and give each document 0 or 1.',
 }
-IMPLAUSIBLE = 1e-6
+MIN_PLAUSIBLE_CHANCE = 1e-6
 """A sample less likely than this to lie wholly inside a truncated ranking was not drawn from the collection."""
 
 
@@ -57,8 +57,8 @@ def screened_sample(rule: StoppingRule, topic: Topic, controls: dict[str, Contro
     """A topic's screened controls, placed in its ranking, with their ``weights`` in the notes."""
     screened = controls.get(topic.qid, NO_CONTROLS)
     if topic.origin is not None:  # The opening priors have left the pool, and the other controls are a sample of it.
-        places = topic.origin.topic.positions(screened.docnos)
-        screened = ControlSet(*(values[(places == 0) | (places > topic.origin.opening)] for values in screened))
+        in_pool = ~pd.Index(screened.docnos).isin(topic.opening_docnos)
+        screened = ControlSet(*(values[in_pool] for values in screened))
     positions = topic.positions(screened.docnos)
     ranked = positions > 0
     differs = ranked & (topic.labels[positions - 1] != screened.labels)
@@ -73,7 +73,7 @@ def screened_sample(rule: StoppingRule, topic: Topic, controls: dict[str, Contro
             f'No control of topic {topic.qid!r} is in its ranking; they have ids like {screened.docnos[0]!r}. '
             'Use the same docno in both, or give collection_size if the ranking leaves documents out.'
         )
-    if ranked.all() and (len(topic) / size) ** len(positions) < IMPLAUSIBLE:
+    if ranked.all() and (len(topic) / size) ** len(positions) < MIN_PLAUSIBLE_CHANCE:
         raise ValueError(
             f'All {len(positions)} controls of topic {topic.qid!r} are among its {len(topic)} ranked documents, so '
             f'they were not drawn from its whole collection of {size}. Draw them with tar.sample_control.'

@@ -9,11 +9,11 @@ from ...replay import Array, Count, Facts, Floats, Input, Ints, Judgement, Pool,
 from ...replay.parameters import Column
 from ...stats.exact import at_least
 from ...stats.horvitz_thompson import inverse_inclusion, pairwise_variance, sample_variance
-from ..records import ROUND, by_round, is_by_round
+from ..records import ROUND
 from ..snapshots import CheckpointFrame, RecordRule
 
-RANKER = "The 'cal-autostop' ranker, tar.AutoStopCAL, records it."
-ROUNDING = 1e-5
+RANKER_ADVICE = "The 'cal-autostop' ranker, tar.AutoStopCAL, records it."
+SUM_TOLERANCE = 1e-5
 """By how much chances that were stored in single precision may sum to more than 1."""
 
 
@@ -72,9 +72,11 @@ class AutoStop(RecordRule):
 
     block = 64
     inputs = (
-        Input('probability', f"It is a document's chance in one draw. {RANKER}", 'probability_column', ahead=True),
+        Input(
+            'probability', f"It is a document's chance in one draw. {RANKER_ADVICE}", 'probability_column', ahead=True
+        ),
         Input('draw', 'It numbers the draw that first gave each row.', 'draw_column', ahead=True),
-        Input('round_draws', RANKER, ahead=True, optional=True),
+        Input('round_draws', RANKER_ADVICE, ahead=True, optional=True),
         ROUND,
     )
     facts = Facts(
@@ -122,13 +124,13 @@ class AutoStop(RecordRule):
 
     def _design(self, pool: Pool) -> Design:
         name = self.probability_column
-        if is_by_round(pool, 'probability'):
-            ends, chances = by_round(pool, 'probability')
-            design = Design(chances, by_round(pool, 'round_draws').values.sum(axis=0), ends)
+        if pool.inputs.holds_arrays('probability'):
+            ends, chances = pool.inputs.record('probability')
+            design = Design(chances, pool.inputs.record('round_draws').values.sum(axis=0), ends)
         else:
             design = Design(as_numbers(pool.column('probability'), name)[:, None], self._first_draws(pool))
         chances = design.chances
-        if not ((chances > 0).all() and (chances.sum(axis=0, dtype=float) <= 1 + ROUNDING).all()):
+        if not ((chances > 0).all() and (chances.sum(axis=0, dtype=float) <= 1 + SUM_TOLERANCE).all()):
             raise ValueError(
                 f"{name} must be each document's chance in one draw: above 0, and summing to at most 1 over topic "
                 f'{pool.qid!r}. It is not the chance of being in the sample.'

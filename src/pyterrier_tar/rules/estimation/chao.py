@@ -9,12 +9,13 @@ from ...replay import ARRAY_BLOCK, Array, Facts, Floats, Input, Ints, Judgement,
 from ...replay.parameters import Column, Count, Number, Probability, Target
 from ...stats.exact import at_least
 from ...stats.recapture import chao, chao_unseen, rivest
-from ..records import ROUND, by_round, is_by_round
+from ..records import ROUND
 from ..snapshots import RecordRule
 
-RANKER = "The 'cal-committee' ranker, tar.CommitteeCAL, records it."
+RANKER_ADVICE = "The 'cal-committee' ranker, tar.CommitteeCAL, records it."
 COMMITTEE_SIZE = Number(3, 100, whole=True)
 NEVER = np.iinfo(np.int64).max
+"""The depth of a capture that does not happen."""
 
 
 class Captures(NamedTuple):
@@ -70,9 +71,9 @@ class Chao(RecordRule):
     committee_size: Annotated[int, COMMITTEE_SIZE] | None = None
 
     inputs = (
-        Input('count', f'It is how many members picked each document. {RANKER}', 'capture_column', ahead=True),
+        Input('count', f'It is how many members picked each document. {RANKER_ADVICE}', 'capture_column', ahead=True),
         Input('history', 'It lists the depths at which a document was captured.', 'capture_history_column', ahead=True),
-        Input('committee_size', f'Or pass committee_size. {RANKER}', ahead=True, optional=True),
+        Input('committee_size', f'Or pass committee_size. {RANKER_ADVICE}', ahead=True, optional=True),
         ROUND,
     )
     facts = Facts(
@@ -121,7 +122,7 @@ class Chao(RecordRule):
         """For k from 1, how many relevant documents had been captured exactly k times at each checkpoint."""
         members = 2 if self.estimator == 'chao' else self._members(seen.pool)
         k, rows = np.arange(2, members + 2)[:, None], captures.rows[seen.hits - 1]
-        # Each row of ``depths`` holds the depth from which each relevant document has k captures.
+        # ``depths`` has a row for each k from 2, with the depth from which each relevant document has k captures.
         if captures.ends is not None:
             depths = np.append(captures.ends, NEVER)[(rows < k[..., None]).sum(axis=2)]
         elif self.capture_history_column is not None:
@@ -139,8 +140,8 @@ class Chao(RecordRule):
         if self.capture_history_column is not None:
             return Captures(_histories(pool.column('history'), self.capture_history_column))
         name = self.capture_column
-        if is_by_round(pool, 'count'):
-            ends, counts = by_round(pool, 'count')
+        if pool.inputs.holds_arrays('count'):
+            ends, counts = pool.inputs.record('count')
             if not (counts[:, 1:] >= counts[:, :-1]).all():
                 raise ValueError(f'{name} counts the captures so far, so it cannot fall from round to round.')
             return Captures(counts, ends)

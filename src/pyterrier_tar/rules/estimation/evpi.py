@@ -10,7 +10,7 @@ from ...replay.parameters import Column, Count, NonNegative, Positive
 from ...stats.exact import NOISE
 from ..records import as_probabilities
 
-Policy = Literal['greedy', 'smooth', 'batch']
+WindowPolicy = Literal['greedy', 'smooth', 'batch']
 
 
 class ValueOfInformation(StoppingRule):
@@ -79,7 +79,7 @@ class EVPI(ValueOfInformation):
     screening_cost: NonNegative
     benefit: Positive = 1.0
     loss: Positive = 1.0
-    policy: Policy = 'greedy'
+    policy: WindowPolicy = 'greedy'
     window: Count = 1
     initial_documents: Count = 1
     probability_column: Column = 'score'
@@ -107,7 +107,7 @@ class EVPIGreedy(EVPI):
     [642, 438, 12, 4]
     """
 
-    policy: Policy = dataclasses.field(default='greedy', init=False)
+    policy: WindowPolicy = dataclasses.field(default='greedy', init=False)
     window: Count = dataclasses.field(default=1, init=False)
 
     facts = EVPI.facts

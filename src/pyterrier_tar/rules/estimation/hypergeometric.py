@@ -87,7 +87,7 @@ class HypergeometricEstimate(StoppingRule):
         if 'sample_order' in topic.columns and pd.notna(topic.columns['sample_order']).any():
             return None
         order = random_order(self, topic, target, self.seed)[: len(topic) // (self.period - 1)]
-        return dataclasses.replace(sample_at(topic, order), due=self._due(len(order)))
+        return dataclasses.replace(sample_at(topic, order), due=np.arange(1, len(order) + 1) * (self.period - 1))
 
     def checkpoints(self, pool: Pool) -> Ints:
         depths = super().checkpoints(pool)
@@ -122,11 +122,7 @@ class HypergeometricEstimate(StoppingRule):
         if pool.sample is None:
             positions = _recorded_draws(pool)
             return Draws(positions, np.maximum.accumulate(positions))
-        return Draws(pool.sample.positions, self._due(len(pool.sample)))
-
-    def _due(self, count: int) -> Ints:
-        """The depth after which each of the rule's own draws is made."""
-        return np.arange(1, count + 1) * (self.period - 1)
+        return Draws(pool.sample.positions, pool.sample.due_depths)
 
     def _budget(self, pool: Pool) -> int:
         if self.budget is None and pool.has('reading_budget') and pd.notna(first := pool.column('reading_budget')[0]):

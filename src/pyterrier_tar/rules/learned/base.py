@@ -7,6 +7,7 @@ from typing_extensions import Self
 
 from ...extras import require
 from ...formats.saving import AnyPath
+from ...pools.rankings import require_whole
 from ...replay import Facts, FittedRule, Floats, Ints, Judgement, Number, OrNone, Pool, Seen, Target, Topic
 from ...stats.episodes import EarlyStopping, Episodes
 from ...stats.exact import ceil
@@ -14,7 +15,7 @@ from ...stats.point_process import window_edges
 from ...stats.seeds import keyed_rng
 from .policy import Policy, read_policy, write_policy
 
-Windows = Annotated[int, Number(2, 1000, whole=True)]
+WindowCount = Annotated[int, Number(2, 1000, whole=True)]
 Steps = Annotated[int, Number(2, whole=True)]
 Seed = Annotated[int | None, OrNone(Number(0, 2**32 - 1, whole=True))]
 
@@ -41,7 +42,7 @@ class PolicyRule(FittedRule):
 
     fit_survives = REPLAY_OPTIONS
 
-    # What a rule writes
+    # The steps in which the two rules differ
 
     def _rates(self, seen: Seen) -> Floats:
         """For each checkpoint, the share of each window read that is relevant, and -1 for the rest."""
@@ -120,9 +121,10 @@ class PolicyRule(FittedRule):
         runs = []
         for topic in topics:
             pool = Pool(self, topic)
+            require_whole(topic.qid, len(topic), pool.size, f'{type(self).__name__} is fitted on finished reviews')
             if len(depths := self.checkpoints(pool)) and len(topic.hits):
                 looks = np.arange(len(depths))
-                rates = self._rates(Seen(pool, depths, depths, looks, explaining=False))
+                rates = self._rates(Seen(pool, topic, depths, depths, looks, explaining=False))
                 for target in self._training_targets():
                     reached = topic.found(depths).searchsorted(ceil(target * len(topic.hits))) + 1
                     runs.append((target, reached, topic.qid, self._states(rates, looks, target)))

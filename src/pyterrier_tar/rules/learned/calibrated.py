@@ -2,45 +2,33 @@
 
 import functools
 import json
-import numbers
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated
 
 import numpy as np
 from typing_extensions import Self
 
 from ...formats.saving import AnyPath, Kind, save
 from ...pools.rankings import require_whole
-from ...replay import Bools, Count, Facts, FittedRule, Floats, Ints, Judgement, Pool, Seen, Size, Topic
-from ...replay.parameters import TARGET, Constraint, Number, OrNone, Probability, Target, for_topic
-from ...stats.conformal import below_target, conformal_threshold, even_depths, passes, shortfall_risk, yield_score
+from ...replay import Count, Facts, FittedRule, Floats, Ints, Judgement, Pool, Seen, Size, Topic
+from ...replay.parameters import TARGET, Instance, OrNone, Probability, Target, for_topic
+from ...stats.conformal import conformal_threshold, even_depths, passes, shortfall_risk
 from ...stats.exact import ceil
+from .past_reviews import (
+    SCORED_AT_ONCE,
+    PastReview,
+    Score,
+    checked_review,
+    highest_failing_score,
+    remembered_failing_score,
+    scores_at,
+)
 from .saved import read_settings
-
-Score = Callable[[Bools, int, float], float]
 
 FORMAT = {'format': 'pyterrier_tar.Calibrated', 'version': 1}
 CALIBRATION = Kind('calibration', rb'\s*\{\s*"format": "pyterrier_tar\.Calibrated"')
 SAVED_SETTINGS = ('target_recall', 'confidence', 'looks')
-MAX_SAVED_SIZE = 10**7
-"""The largest pool that ``load`` accepts, which keeps a damaged file from exhausting memory."""
-
-
-class ScoreFunction(Constraint):
-    """Anything that can be called."""
-
-    def check(self, name: str, value: Any) -> Score:
-        if not callable(value):
-            raise ValueError(f'{name} must be a function of (labels, collection_size, target), not {value!r}.')
-        return value
-
-
-class PastReview(NamedTuple):
-    """All that calibration needs of a finished review: its size, and the positions of its relevant documents."""
-
-    size: int
-    hits: tuple[int, ...]
 
 
 class Calibrated(FittedRule):
@@ -76,13 +64,13 @@ class Calibrated(FittedRule):
 
     target_recall: Target
     confidence: Probability = 0.95
-    score: Annotated[Score | None, OrNone(ScoreFunction())] = None
+    score: Annotated[Score | None, OrNone(Instance(Callable, 'a function of (labels, collection_size, target)'))] = None
     looks: Count = 100
     collection_size: Size = None
 
     folds = None
     fit_survives = (*SAVED_SETTINGS, 'score', 'collection_size')
-    block = 50
+    block = SCORED_AT_ONCE
     facts = Facts(
         'learned',
         'calibrated',
@@ -101,8 +89,8 @@ class Calibrated(FittedRule):
             raise ValueError('A topic appears twice among the calibration topics. Keep one ranking of each.')
         for topic in topics:
             size = for_topic(self.collection_size, topic.qid, 'collection_size')
-            require_whole(topic.qid, len(topic), size, 'Calibrated is fitted on finished reviews')
-        self._counted(reviews)
+            require_whole(topic.qid, len(topic.as_given), size, 'Calibrated is fitted on finished reviews')
+        self._counted(reviews)  # This refuses too few reviews now, not at the first replay.
         self._thresholds.clear()
         return reviews
 
@@ -122,10 +110,11 @@ class Calibrated(FittedRule):
         Returns
         -------
         float
+            The threshold, which a score must exceed for the rule to fire.
         """
         target = self.target_recall if target is None else TARGET.check('target', target)
         if target not in self._thresholds:
-            highest = _cached_highest_failing if self.score is None else _highest_failing
+            highest = remembered_failing_score if self.score is None else highest_failing_score
             scores = np.array([highest(self.score, one, self.looks, target) for one in self._counted(self.model)])
             self._thresholds[target] = conformal_threshold(scores, np.ones(len(scores)), self.confidence)
         return self._thresholds[target]
@@ -140,7 +129,7 @@ class Calibrated(FittedRule):
 
     def judge(self, seen: Seen, target: Floats) -> Judgement:
         targets = target.ravel().tolist()
-        scores = np.array([_scores(self.score, seen.hits, seen.n, seen.pool.size, one) for one in targets])
+        scores = np.array([scores_at(self.score, seen.hits, seen.n, seen.pool.size, one) for one in targets])
         thresholds = np.array([[self.threshold(one)] for one in targets])
         return {
             'calibrated_score': scores,
@@ -183,7 +172,7 @@ class Calibrated(FittedRule):
         saved = read_settings(Path(path).expanduser(), FORMAT)
         try:
             rule = cls(score=score, collection_size=collection_size, **{name: saved[name] for name in SAVED_SETTINGS})
-            rule.model_ = {qid: _checked_review(**review) for qid, review in saved['topics'].items()}
+            rule.model_ = {qid: checked_review(**review) for qid, review in saved['topics'].items()}
         except (ValueError, KeyError, TypeError, AttributeError) as error:
             raise ValueError(f'The calibration in {path} cannot be loaded: {error}') from None
         if saved.get('own_score', True) and score is None:
@@ -205,33 +194,3 @@ class Calibrated(FittedRule):
                 'AnytimeRecall and FiniteTarget need none.'
             )
         return counted
-
-
-def _checked_review(size: int, hits: list[int]) -> PastReview:
-    position = Number(1, Number(1, MAX_SAVED_SIZE, whole=True).check('size', size), whole=True)
-    return PastReview(int(size), tuple(sorted({position.check('a relevant position', hit) for hit in hits})))
-
-
-def _scores(score: Score | None, hits: Ints, n: Ints, size: int, target: float) -> Floats:
-    if score is None:
-        return yield_score(hits, n, size, target)
-    labels = np.zeros(size, dtype=bool)
-    labels[hits - 1] = True
-    values = [score(labels[:depth].copy(), size, target) for depth in n.tolist()]
-    for value in values:
-        if not isinstance(value, numbers.Real):
-            raise ValueError(f'score must return one number, not {type(value).__name__}.')
-    return np.array(values, dtype=float)
-
-
-def _highest_failing(score: Score | None, review: PastReview, looks: int, target: float) -> float:
-    """The highest score at a checkpoint where recall was below target; minus infinity if there is none."""
-    hits, n = np.array(review.hits, dtype=np.int64), even_depths(review.size, looks)
-    failing = n[below_target(hits, n, target)]
-    blocks = [failing[start : start + Calibrated.block] for start in range(0, len(failing), Calibrated.block)]
-    scores = [_scores(score, hits, block, review.size, target) for block in blocks]
-    return float(np.fmax.reduce(np.concatenate([[-np.inf], *scores])))
-
-
-# Leaving one topic out asks for the same figure once for each of the other topics.
-_cached_highest_failing = functools.lru_cache(maxsize=1 << 14)(_highest_failing)

@@ -12,7 +12,7 @@ from ...replay.parameters import Number, check_targets
 from ...stats.episodes import EarlyStopping
 from ...stats.logistic import tail_predictions
 from ..records import feature_matrix
-from .base import PolicyRule, Seed, Steps, Windows, policy_facts
+from .base import PolicyRule, Seed, Steps, WindowCount, policy_facts
 
 
 class Targets(Constraint):
@@ -87,7 +87,7 @@ class GRLStop(PolicyRule):
     """
 
     train_target_recalls: Annotated[Sequence[float] | None, OrNone(Targets())] = None
-    n_windows: Windows = 100
+    n_windows: WindowCount = 100
     total_timesteps: Count = 20_000_000
     n_steps: Steps = 10
     batch_size: Annotated[int | None, OrNone(Number(2, whole=True))] = None

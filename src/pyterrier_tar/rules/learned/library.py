@@ -26,7 +26,7 @@ UNREAD_OFFSET = 0.01
 """The work is fitted as ``log(share unread + UNREAD_OFFSET)``, which stays finite for a pool that is read in full."""
 
 
-class Record(NamedTuple):
+class LibraryRecord(NamedTuple):
     """How rules did on the library's ``reviews``, at this ``target`` and ``confidence``, asked after every record.
 
     ``reached`` and ``read`` give, by the rule's name, the share of reviews that reached the target and the mean share
@@ -65,7 +65,7 @@ def why_uncalibrated(target: float, confidence: float) -> str:
     return ''
 
 
-def library_record(target: float, confidence: float) -> Record | None:
+def library_record(target: float, confidence: float) -> LibraryRecord | None:
     """The record at the next calibrated target and confidence up, or ``None`` if ``why_uncalibrated`` has a reason."""
     if why_uncalibrated(target, confidence):
         return None
@@ -74,7 +74,7 @@ def library_record(target: float, confidence: float) -> Record | None:
         {rule: table[row if len(table) > 1 else 0][column] for rule, table in figures[measure].items()}
         for measure in ('reached', 'read')
     )
-    return Record(len(figures['left_out']), float(TARGETS[column]), float(CONFIDENCES[row]), reached, read)
+    return LibraryRecord(len(figures['left_out']), float(TARGETS[column]), float(CONFIDENCES[row]), reached, read)
 
 
 def why_outside_library(size: int, relevant: int) -> str:

@@ -5,7 +5,7 @@ from typing import Any, Literal
 import numpy as np
 
 from ...replay import ARRAY_BLOCK, Count, Floats, Ints, NonNegative, Positive, Share, Size
-from .base import PolicyRule, Seed, Steps, Windows, policy_facts
+from .base import PolicyRule, Seed, Steps, WindowCount, policy_facts
 
 
 class RLStop(PolicyRule):
@@ -58,7 +58,7 @@ class RLStop(PolicyRule):
     True
     """
 
-    n_windows: Windows = 100
+    n_windows: WindowCount = 100
     reward: Literal['paper', 'released'] = 'paper'
     total_timesteps: Count = 100_000
     n_steps: Steps = 100
