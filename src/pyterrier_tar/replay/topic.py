@@ -147,8 +147,8 @@ class Topic:
             raise ValueError(f"Topic {self.qid!r} needs a 'docno' column, to match its documents with another frame's.")
         # A ranking is often far longer than the list, so only the rows that are wanted are indexed.
         wanted = np.fromiter(map(set(docnos).__contains__, self.docnos), bool, len(self)).nonzero()[0]
-        position_of = dict(zip(self.docnos[wanted], (wanted + 1).tolist(), strict=True))
-        return np.array([position_of.get(docno, 0) for docno in docnos], dtype=np.int64)
+        places = pd.Index(self.docnos[wanted], dtype=object).get_indexer(pd.Index(docnos, dtype=object))
+        return np.append(wanted + 1, 0)[places]  # An id that is not found has the place -1, and so gets the 0.
 
     def flags(self, name: str) -> Bools:
         """Read a column of marks, such as ``prior``.

@@ -19,6 +19,12 @@ class Fit(NamedTuple):
     residual: Floats
 
 
+def missing_fits(rate: Rate, count: int) -> Fit:
+    """Room for the fits at ``count`` checkpoints, filled with NaN."""
+    parameters, errors = np.full((2, len(rate.names), count), np.nan)
+    return Fit(parameters, errors, np.full(count, np.nan))
+
+
 def separable_fit(rate: Rate, x: Floats, y: Floats, size: int, errors: bool) -> Fit:
     """Fit all rows at once. The scale ``a`` has a closed form, so damped Gauss-Newton steps move only the shape.
 
@@ -49,7 +55,7 @@ def released_fit(rate: Rate, x: Floats, y: Floats, size: int) -> Fit:
     def curve(at: Floats, *values: float) -> Floats:
         return rate.released_curve(at, size, *values)
 
-    parameters, errors = np.full((2, len(rate.names), len(x)), np.nan)
+    parameters, errors, _ = missing_fits(rate, len(x))
     for row in range(len(x)):
         start, bounds = rate.released_start(y[row]), (rate.lower, rate.upper)
         try:

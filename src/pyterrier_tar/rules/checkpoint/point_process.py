@@ -9,7 +9,7 @@ from ...replay import Bools, Facts, Floats, Ints, Judgement, Pool, Seen, Stoppin
 from ...replay.parameters import Natural, Number, Positive, Probability, Size, Target
 from ...stats import rates
 from ...stats.counts import poisson_bound
-from ...stats.curve_fits import Fit, released_fit, separable_fit
+from ...stats.curve_fits import Fit, missing_fits, released_fit, separable_fit
 from ...stats.exact import at_least
 from ...stats.point_process import COX_NODES, COX_WEIGHTS, checkpoint_plan, window_edges, window_places, window_rates
 from ..sources import STEVENSON_BIN_HEZAM
@@ -122,17 +122,18 @@ class PointProcess(StoppingRule):
         return edges, window_rates(edges, seen.found_at, self._as_released(self.windows))
 
     def _fit(self, seen: Seen, edges: Ints, shares: Floats, wanted: Bools) -> Fit:
-        """The rate's fit to the windows at the ``wanted`` checkpoints, and NaN at the others."""
-        parameters, errors = np.full((2, len(self.rate.names), len(wanted)), np.nan)
-        residual = np.full(len(wanted), np.nan)
-        if wanted.any():
-            places = window_places(edges[wanted], self.rate.at_start, self._as_released(self.windows))
+        """The rate's fit at each ``wanted`` checkpoint, and NaN elsewhere. Fits are kept, so a trace repeats none."""
+        parameters, errors, residual = seen.pool.once('fits', lambda: missing_fits(self.rate, len(seen.schedule)))
+        new = wanted & np.isnan(residual[seen.look])
+        if new.any():
+            places = window_places(edges[new], self.rate.at_start, self._as_released(self.windows))
             if self.tail == 'released':
-                fit = released_fit(self.rate, places, shares[wanted], seen.pool.size)
+                fit = released_fit(self.rate, places, shares[new], seen.pool.size)
             else:
-                fit = separable_fit(self.rate, places, shares[wanted], seen.pool.size, errors=self.process == 'cox')
-            parameters[:, wanted], errors[:, wanted], residual[wanted] = fit
-        return Fit(parameters, errors, residual)
+                fit = separable_fit(self.rate, places, shares[new], seen.pool.size, errors=self.process == 'cox')
+            looks = seen.look[new]
+            parameters[:, looks], errors[:, looks], residual[looks] = fit
+        return Fit(parameters[:, seen.look], errors[:, seen.look], residual[seen.look])
 
     def _unfound(self, seen: Seen, fit: Fit, good: Bools) -> tuple[Floats, Floats]:
         """The expected number of unfound relevant documents and the bound on it; NaN where the fit is not ``good``."""
