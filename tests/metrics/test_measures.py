@@ -148,6 +148,18 @@ def test_every_measure_of_the_package_is_registered_by_name():
     assert ours and ours <= set(ir_measures.measures.registry), "Add the name to the list in the package's __init__.py."
 
 
+def test_a_size_that_a_saved_run_would_lose_is_asked_for(tmp_path):
+    pooled = QRELS[RANKED['rank'] < 20]
+    system = pt.Transformer.from_df(RANKED.assign(collection_size=40)) >> tar.FixedDepth(10)
+
+    def cost(measure):
+        return pt.Experiment([system], TOPICS, pooled, [measure], ['top'], save_dir=str(tmp_path), save_mode='reuse')
+
+    with pytest.raises(ValueError, match='Give it to the measure'):
+        cost(tar.review_fraction())
+    assert cost(tar.review_fraction(40)).iloc[0, 1] == 0.25
+
+
 def test_pooled_qrels_are_no_collection_though_they_judge_all_that_was_returned():
     pooled = QRELS[RANKED['rank'] < 20]
     with pytest.warns(UserWarning, match='not in the qrels'):

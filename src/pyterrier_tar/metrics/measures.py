@@ -183,7 +183,7 @@ def review_fraction(collection_size: Any = None) -> Measure:
     ----------
     collection_size : int or dict, optional
         One size, or a size for each qid. The default is a ``collection_size`` column, or else the length of qrels
-        that list the whole pool.
+        that list the whole pool. Where those two disagree, it must be given.
 
     Returns
     -------
@@ -234,6 +234,8 @@ def _outputs(qrels: pd.DataFrame, run: pd.DataFrame) -> Iterator[tuple[Any, Rule
             match.require_same_labels(run['relevance'].iloc[rows])
         if run_sizes is not None and qid in returned:
             size: int | None = column_size(run_sizes[rows], qid)
+            if qrels_sizes is None and match.known_size not in (None, size):
+                size = None  # A saved run loses its column, and would then be scored on the qrels' size without a word.
         elif qrels_sizes is not None:
             size = column_size(qrels_sizes[judged_rows[qid]], qid)
         else:
