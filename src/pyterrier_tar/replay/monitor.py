@@ -108,9 +108,8 @@ class Monitor:
         if review.topic is not topic_before or (self.samples and labels.any()):  # A relevant record can alter a sample.
             for stale in ('_walk', '_controls'):
                 vars(self).pop(stale, None)
-        if not only_priors or review.known_depth == len(
-            review.topic
-        ):  # No rule stops on a prior, unless nothing is left.
+        finished = review.known_depth == len(review.topic)
+        if finished or not only_priors:  # No rule stops on a prior.
             self._advance()
         return self.stopped
 

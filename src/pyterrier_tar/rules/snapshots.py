@@ -38,6 +38,13 @@ class RecordRule(StoppingRule):
     """A rule that can take its records from several places: columns, ``score_snapshots`` or ``review_checkpoints``.
 
     Its ``inputs`` name the usual place, for the catalogue. None is demanded until the rule knows that it needs it.
+
+    Parameters
+    ----------
+    score_snapshots : DataFrame, optional
+        The probabilities of a model that changes: ``qid``, ``docno``, ``index`` (the documents reviewed when it scored)
+        and ``score``. Each snapshot scores the whole pool. By default a ``round_scores`` column is used, as ``CAL``
+        records it.
     """
 
     def columns(self) -> Iterator[tuple[str, Input]]:

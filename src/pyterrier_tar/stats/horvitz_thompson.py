@@ -17,8 +17,9 @@ SERIES_ERROR = 1e-4
 
 def inverse_inclusion(chances: Floats, draws: Floats, found: Ints) -> Floats:
     """``1 / π`` for each document at each checkpoint, and 0 until it is among the ``found``."""
-    drawn = np.arange(len(chances))[:, None] < found
-    return np.where(drawn, -1 / np.expm1(np.log1p(-chances) @ draws), 0)
+    drawn = np.arange(len(chances)) < found[:, None]
+    # It is built transposed, so that each checkpoint's weights lie together in memory.
+    return np.where(drawn, -1 / np.expm1(np.dot(draws.T, np.log1p(-chances).T)), 0).T
 
 
 def sample_variance(weights: Floats, n: Ints, size: int) -> Floats:
@@ -36,7 +37,8 @@ def pairwise_variance(chances: Floats, draws: Floats, weights: Floats) -> float:
     odds, draws = (chances / (1 - chances))[:, draws > 0], draws[draws > 0]
     excess = np.maximum(weights - 1, 0)
     singles = weights @ excess
-    error_bound = ((weights * excess) @ (odds**2 @ draws * weights**2) ** 1.5) ** 2
+    spreads = np.sqrt(np.dot(odds**2, draws)) * weights
+    error_bound = ((weights * excess) @ (spreads * spreads**2)) ** 2
     pair_sum = _pair_series if len(odds) > MAX_ALWAYS_EXACT and error_bound <= SERIES_ERROR * singles else _pair_sum
     return float(singles + pair_sum(odds, draws, weights, excess))
 

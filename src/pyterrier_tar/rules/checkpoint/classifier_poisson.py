@@ -35,10 +35,6 @@ class ClassifierPoisson(PointProcess, RecordRule):
         Whether the classifier's probabilities are cut at one half, or summed. By default the refitted model, which
         weights the classes equally, is cut. Recorded ones are summed, as an unweighted model puts most relevant
         documents below one half.
-    score_snapshots : DataFrame, optional
-        The probabilities of a model that changes: ``qid``, ``docno``, ``index`` (the documents reviewed when it scored)
-        and ``score``. Each snapshot scores the whole pool. By default a ``round_scores`` column is used, as ``CAL``
-        records it.
 
     Examples
     --------

@@ -44,10 +44,6 @@ class QuantCI(RecordRule):
     probability_column : str
         The column with the probabilities of one fixed model, which must predate the first checkpoint. A
         ``round_scores`` column is preferred to ``score``, but not to a column that you name.
-    score_snapshots : DataFrame, optional
-        The probabilities of a model that changes: ``qid``, ``docno``, ``index`` (the documents reviewed when it scored)
-        and ``score``. Each snapshot scores the whole pool. By default a ``round_scores`` column is used, as ``CAL``
-        records it.
     review_checkpoints : DataFrame, optional
         The ``qid`` and ``index`` (depth) of each checkpoint. By default a changing model is checked at each snapshot,
         and a fixed one after every batch.
@@ -153,10 +149,6 @@ class SALTau(RecordRule):
         The correction is dropped if it misjudges the latest batch's prevalence by more than this.
     min_documents : int
         No checkpoint comes before this depth.
-    score_snapshots : DataFrame, optional
-        The probabilities of a model that changes: ``qid``, ``docno``, ``index`` (the documents reviewed when it scored)
-        and ``score``. Each snapshot scores the whole pool. By default a ``round_scores`` column is used, as ``CAL``
-        records it.
 
     Examples
     --------

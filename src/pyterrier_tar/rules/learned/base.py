@@ -8,7 +8,7 @@ from typing_extensions import Self
 from ...extras import require
 from ...formats.saving import AnyPath
 from ...pools.rankings import require_whole
-from ...replay import Facts, FittedRule, Floats, Ints, Judgement, Number, OrNone, Pool, Seen, Target, Topic
+from ...replay import Facts, FittedRule, Floats, Ints, Judgement, Number, Pool, Seen, Target, Topic
 from ...stats.episodes import EarlyStopping, Episodes
 from ...stats.exact import ceil
 from ...stats.point_process import window_edges
@@ -17,7 +17,7 @@ from .policy import Policy, read_policy, write_policy
 
 WindowCount = Annotated[int, Number(2, 1000, whole=True)]
 Steps = Annotated[int, Number(2, whole=True)]
-Seed = Annotated[int | None, OrNone(Number(0, 2**32 - 1, whole=True))]
+Seed = Annotated[int, Number(0, 2**32 - 1, whole=True)]
 
 PPO_OPTIONS = ('n_steps', 'batch_size', 'learning_rate', 'ent_coef', 'gamma', 'gae_lambda', 'clip_range', 'n_epochs')
 REPLAY_OPTIONS = ('deterministic', 'verbose', 'collection_size', 'fixed_ranking')
@@ -36,6 +36,31 @@ class PolicyRule(FittedRule):
     """Cuts the pool into ``n_windows``, and asks a policy after each but the last. A smaller pool is read in full.
 
     The two rules list their parameters in different orders, so this class reads those that they share by name.
+
+    Parameters
+    ----------
+    target_recall : float
+        The recall that the policy is trained to reach.
+    n_windows : int
+        How many equal windows the pool is cut into. A pool with fewer documents is read in full.
+    n_steps : int
+        The steps of each training review in one of PPO's rollouts.
+    ent_coef : float
+        The weight of PPO's entropy bonus.
+    gamma : float
+        The discount on later rewards.
+    gae_lambda : float
+        The decay in PPO's estimate of advantage.
+    clip_range : float
+        How far one update may move the policy.
+    n_epochs : int
+        The passes over each rollout.
+    random_state : int or None
+        The seed of the training, and of sampled actions.
+    deterministic : bool
+        Whether to take the likelier action. Otherwise the action is sampled.
+    verbose : bool
+        Whether to show a progress bar while training.
     """
 
     target_recall: Target

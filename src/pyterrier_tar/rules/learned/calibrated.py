@@ -12,7 +12,7 @@ from typing_extensions import Self
 from ...formats.saving import AnyPath, Kind, save
 from ...pools.rankings import require_whole
 from ...replay import Count, Facts, FittedRule, Floats, Ints, Judgement, Pool, Seen, Size, Topic
-from ...replay.parameters import TARGET, Instance, OrNone, Probability, Target, for_topic
+from ...replay.parameters import TARGET, Instance, Probability, Target, for_topic
 from ...stats.conformal import conformal_threshold, even_depths, passes, shortfall_risk
 from ...stats.exact import ceil
 from .past_reviews import (
@@ -50,8 +50,6 @@ class Calibrated(FittedRule):
         tuned on rankings of the CLEF 2017 and 2019 topics, so on those topics the proof does not apply to it.
     looks : int
         At how many evenly spaced shares of the pool the rule is asked.
-    collection_size : int, mapping from qid to int, or None
-        The size of the pool, if the frame has no ``collection_size`` column.
 
     Examples
     --------
@@ -64,7 +62,7 @@ class Calibrated(FittedRule):
 
     target_recall: Target
     confidence: Probability = 0.95
-    score: Annotated[Score | None, OrNone(Instance(Callable, 'a function of (labels, collection_size, target)'))] = None
+    score: Annotated[Score, Instance(Callable, 'a function of (labels, collection_size, target)')] | None = None
     looks: Count = 100
     collection_size: Size = None
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from ...pools.columns import as_numbers
 from ...pools.rankings import require_whole
-from ...replay import Constraint, Count, Floats, Input, Ints, NonNegative, OrNone, Pool, Positive, Seen, Share, Size
-from ...replay.parameters import Number, check_targets
+from ...replay import Constraint, Count, Floats, Input, Ints, NonNegative, Pool, Positive, Seen, Share, Size
+from ...replay.parameters import check_targets
 from ...stats.episodes import EarlyStopping
 from ...stats.logistic import tail_predictions
 from ..records import feature_matrix
@@ -34,45 +34,21 @@ class GRLStop(PolicyRule):
 
     Parameters
     ----------
-    target_recall : float
-        The recall that the policy is trained to reach.
     train_target_recalls : list of float, or None
         More targets for the same policy to learn.
-    n_windows : int
-        How many equal windows the pool is cut into. A pool with fewer documents is read in full.
     total_timesteps : int
         The most steps to train for.
-    n_steps : int
-        The steps of each training review in one of PPO's rollouts.
     batch_size : int or None
         The size of PPO's minibatch; by default a quarter of a rollout.
     learning_rate : float
         PPO's learning rate.
-    ent_coef : float
-        The weight of PPO's entropy bonus.
-    gamma : float
-        The discount on later rewards.
-    gae_lambda : float
-        The decay in PPO's estimate of advantage.
-    clip_range : float
-        How far one update may move the policy.
-    n_epochs : int
-        The passes over each rollout.
     recall_power, cost_power : float
         The shape of the reward before and after the target is reached. 4 and 0.25 favour recall, and the reverse
         favours cost.
-    random_state : int or None
-        The seed of the training, and of sampled actions.
-    deterministic : bool
-        Whether to take the likelier action. Otherwise the action is sampled.
     early_stopping : {'released', 'rollout', None}
         Training halts when the hardest review's return stops improving, when the mean return does, or never.
     early_stopping_patience : int
         With ``'rollout'``, how many rollouts may pass without an improvement.
-    verbose : bool
-        Whether to show a progress bar while training.
-    collection_size : int, mapping from qid to int, or None
-        The size of the pool, if the frame has no ``collection_size`` column.
     fixed_ranking : bool
         Whether the order and the scores were fixed before the review began, as the paper assumes. In an
         active-learning review, later labels shaped the order of the unread documents. So by default they are taken in
@@ -86,11 +62,11 @@ class GRLStop(PolicyRule):
     [0.8, 0.9]
     """
 
-    train_target_recalls: Annotated[Sequence[float] | None, OrNone(Targets())] = None
+    train_target_recalls: Annotated[Sequence[float], Targets()] | None = None
     n_windows: WindowCount = 100
     total_timesteps: Count = 20_000_000
     n_steps: Steps = 10
-    batch_size: Annotated[int | None, OrNone(Number(2, whole=True))] = None
+    batch_size: Steps | None = None
     learning_rate: Positive = 0.0003
     ent_coef: NonNegative = 0.1
     gamma: Share = 0.99
@@ -99,7 +75,7 @@ class GRLStop(PolicyRule):
     n_epochs: Count = 10
     recall_power: Positive = 1.0
     cost_power: Positive = 1.0
-    random_state: Seed = 0
+    random_state: Seed | None = 0
     deterministic: bool = True
     early_stopping: Literal['released', 'rollout', None] = 'released'
     early_stopping_patience: Count = 100

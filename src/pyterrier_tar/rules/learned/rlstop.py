@@ -15,39 +15,15 @@ class RLStop(PolicyRule):
 
     Parameters
     ----------
-    target_recall : float
-        The recall that the policy is trained to reach.
-    n_windows : int
-        How many equal windows the pool is cut into. A pool with fewer documents is read in full.
     reward : {'paper', 'released'}
         Up to the window ``T`` that reaches the target, window ``i`` earns ``1 - i / T`` in the paper, and
         ``1 - (i - 1) / T`` in the authors' released code.
     total_timesteps : int
         The steps to train for.
-    n_steps : int
-        The steps of each training review in one of PPO's rollouts.
     batch_size : int
         The size of PPO's minibatch.
     learning_rate : float
         The first learning rate, which falls in a line to 0.
-    ent_coef : float
-        The weight of PPO's entropy bonus.
-    gamma : float
-        The discount on later rewards.
-    gae_lambda : float
-        The decay in PPO's estimate of advantage.
-    clip_range : float
-        How far one update may move the policy.
-    n_epochs : int
-        The passes over each rollout.
-    random_state : int or None
-        The seed of the training, and of sampled actions.
-    deterministic : bool
-        Whether to take the likelier action. Otherwise the action is sampled.
-    verbose : bool
-        Whether to show a progress bar while training.
-    collection_size : int, mapping from qid to int, or None
-        The size of the pool, if the frame has no ``collection_size`` column.
 
     Examples
     --------
@@ -69,7 +45,7 @@ class RLStop(PolicyRule):
     gae_lambda: Share = 0.98
     clip_range: Positive = 0.2
     n_epochs: Count = 8
-    random_state: Seed = 0
+    random_state: Seed | None = 0
     deterministic: bool = True
     verbose: bool = True
     collection_size: Size = None

@@ -27,8 +27,6 @@ class TrackRecord(StoppingRule):
         The recall to reach, from 0.7 to 0.99. It is rounded up to a whole per cent.
     confidence : float
         The share of past reviews that must have reached it. It is rounded up to 0.8, 0.9, 0.95 or 0.98.
-    collection_size : int, mapping from qid to int, or None
-        The size of the pool, if the frame has no ``collection_size`` column.
     batch_size : int
         The number of documents between looks. The calibration allows for a look after every document.
     initial_documents : int
