@@ -68,8 +68,8 @@ class Number(Constraint):
         return above and below and (not self.whole or value == int(value))
 
     def __str__(self) -> str:
-        low = f'{"at least" if self.ends[0] == "[" else "above"} {self.low:g}'
-        high = f'{"at most" if self.ends[1] == "]" else "below"} {self.high:g}'
+        low = f'{"at least" if self.ends[0] == "[" else "above"} {self.low:.10g}'
+        high = f'{"at most" if self.ends[1] == "]" else "below"} {self.high:.10g}'
         limits = ' and '.join(text for text, bound in ((low, self.low), (high, self.high)) if math.isfinite(bound))
         return ('a whole number' if self.whole else 'a number') + (f' that is {limits}' if limits else '')
 
@@ -167,12 +167,12 @@ def for_topic(value: Any, qid: str, name: str) -> Any:
     return value[qid]
 
 
-def check_targets(targets: Any) -> list[float]:
+def check_targets(targets: Any, name: str = 'target_recall') -> list[float]:
     """One target or several, checked, without repeats."""
     given = [targets] if np.isscalar(targets) else list(targets)
     if not given:
-        raise ValueError('targets is empty; give at least one, such as [0.9].')
-    return list(dict.fromkeys(TARGET.check('target_recall', target) for target in given))
+        raise ValueError(f'The list of targets is empty; give at least one {name}, such as [0.9].')
+    return list(dict.fromkeys(TARGET.check(name, target) for target in given))
 
 
 def _constraints(cls: Any) -> dict[str, Constraint | None]:

@@ -187,7 +187,7 @@ class Pool:
 
 
 def labelled_topic(pool: Pool) -> Topic:
-    """The topic behind a pool, labels and all. It is for the engine alone, which walks a combined rule's members."""
+    """The topic behind a pool, labels and all. Only a combined rule may ask, to hand it to its members' walks."""
     return pool._topic
 
 

@@ -16,7 +16,7 @@ from .sample import Sample, due_by, merge_samples
 from .schedules import delayed_looks, grid
 from .topic import Topic
 from .trace_columns import spread, stack
-from .views import Pool, Seen, labelled_topic
+from .views import Pool, Seen
 
 
 class Outcome(NamedTuple):
@@ -104,11 +104,6 @@ class Walk:
         self.schedule = self.planned[: self.planned.searchsorted(len(topic), 'right')]
         self.places, self.stops = self._looks()
         self._has_doubts = len(topic.doubts) > 0 and rule.facts.promise != 'offline bound'
-
-    @classmethod
-    def beside(cls, pool: Pool, rule: Procedure, sample: Sample | None) -> 'Walk':
-        """The walk of another rule over the topic of ``pool``."""
-        return cls(rule, labelled_topic(pool), sample)
 
     def outcomes(self, targets: Floats, horizon: int | None = None) -> list[Outcome]:
         """The stop for each target. Looks past ``horizon`` are not judged."""

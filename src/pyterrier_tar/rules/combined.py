@@ -13,6 +13,7 @@ from typing_extensions import Self
 from ..replay import ARRAY_BLOCK, Facts, Floats, Input, Ints, Judgement, Pool, Sample, Seen, StoppingRule, Topic
 from ..replay.facts import PROMISES
 from ..replay.sample import merge_samples
+from ..replay.views import labelled_topic
 from ..replay.walk import Walk
 
 STATISTIC = ('rules_fired', 'rules_required')
@@ -88,7 +89,7 @@ class Combination(StoppingRule):
     def _walks(self, pool: Pool) -> list[Walk]:
         """Each member on this topic. A walk answers for a depth from the labels up to that depth alone."""
         members = zip(self.rules, cast(JointSample, pool.sample).parts, strict=True)
-        return pool.once('walks', lambda: [Walk.beside(pool, rule, sample) for rule, sample in members])
+        return pool.once('walks', lambda: [Walk(rule, labelled_topic(pool), sample) for rule, sample in members])
 
 
 class AnyOf(Combination):

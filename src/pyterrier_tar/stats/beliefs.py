@@ -4,14 +4,10 @@
 """
 
 import functools
-import math
 
 import numpy as np
 
 from .arrays import Floats, Ints
-
-MAX_BELIEFS = 200_000
-"""The largest search that the exact planner will make for one decision."""
 
 
 def reading_risk(belief: Floats, likelihood: Floats, loss: Floats, cost: float, horizon: int) -> float:
@@ -29,11 +25,6 @@ def reading_risk(belief: Floats, likelihood: Floats, loss: Floats, cost: float, 
             reading += cost * joint.sum(axis=1)
         reading = np.minimum((joint @ loss.T).min(axis=1), reading)[children].sum(axis=1)
     return float(cost + reading[0])
-
-
-def search_size(kinds: int, horizon: int) -> int:
-    """How many beliefs ``reading_risk`` visits."""
-    return math.comb(horizon + kinds, kinds)
 
 
 @functools.cache

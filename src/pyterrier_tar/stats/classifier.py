@@ -18,7 +18,7 @@ def tfidf(texts: Iterable[str], **options: Any) -> Any:
         raise ValueError('The documents hold too few words to learn from; give them titles or abstracts.') from error
 
 
-def tail_probabilities(features: Any, labels: Bools, solver: str = 'lbfgs') -> Floats:
+def tail_probabilities(features: Any, labels: Bools) -> Floats:
     """The probability that each row after the labelled ones is relevant, by logistic regression on those.
 
     The larger class is weighted down to the smaller. A prefix of one class predicts that class.
@@ -28,6 +28,6 @@ def tail_probabilities(features: Any, labels: Bools, solver: str = 'lbfgs') -> F
         return np.full(features.shape[0] - n, float(found > 0))
     smaller = min(found, n - found)
     model = require('sklearn.linear_model', 'learn').LogisticRegression(
-        class_weight={0: smaller / (n - found), 1: smaller / found}, solver=solver, max_iter=10_000, random_state=0
+        class_weight={0: smaller / (n - found), 1: smaller / found}, max_iter=10_000, random_state=0
     )
     return model.fit(features[:n], labels.astype(np.int64)).predict_proba(features[n:])[:, 1]

@@ -21,8 +21,6 @@ SHARES_READ = np.array([0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9]
 
 MIN_SIZE, MAX_SIZE, MAX_PREVALENCE, MAX_RELEVANT = 60, 13_000, 0.35, 500
 """The range of the library's reviews, rounded outwards."""
-UNUSUAL_SIZE = f'the library has no review of under {MIN_SIZE} or over {MAX_SIZE:,} records'
-UNUSUAL_PREVALENCE = f'the library has no review in which over {MAX_PREVALENCE:.0%} of the records are relevant'
 
 YIELD_POWERS = np.array([1, 2, 4, 8])
 MAX_DRY_TO_LEFT = 3
@@ -82,11 +80,8 @@ class Progress:
 
     def obstacles_to_forecast(self) -> dict[str, Bools]:
         """Each reason why the library says nothing about this review, and the depths at which it applies."""
-        return {
-            UNUSUAL_SIZE: np.full(len(self.n), not MIN_SIZE <= self.size <= MAX_SIZE),
-            UNUSUAL_PREVALENCE: self.hit_count > MAX_PREVALENCE * self.size,
-            'the screening has found no relevant record': self.found == 0,
-        }
+        nothing_found = {'the screening has found no relevant record': self.found == 0}
+        return outside_range(self.size, self.hit_count) | nothing_found
 
     def obstacles_to_stop(self, min_found: int) -> dict[str, Bools]:
         """Those, and each further reason not to stop whatever the score."""
@@ -94,6 +89,16 @@ class Progress:
             f'the screening has found fewer than {min_found} relevant records': self.found < min_found,
             'relevant records have not come clearly earlier than in a random order': self.lead_on_chance < 1,
         }
+
+
+def outside_range(size: int, relevant: Ints) -> dict[str, Bools]:
+    """Each way in which a pool can be unlike the library's, and the numbers of ``relevant`` for which it is."""
+    too_small_or_large = np.full(len(relevant), not MIN_SIZE <= size <= MAX_SIZE)
+    too_rich = relevant > MAX_PREVALENCE * size
+    return {
+        f'the library has no review of under {MIN_SIZE} or over {MAX_SIZE:,} records': too_small_or_large,
+        f'the library has no review in which over {MAX_PREVALENCE:.0%} of the records are relevant': too_rich,
+    }
 
 
 def unobstructed(obstacles: dict[str, Bools]) -> Bools:

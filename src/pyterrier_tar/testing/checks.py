@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import contextlib
 import copy
 import dataclasses
+import functools
 import pickle
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -51,11 +51,13 @@ def check_rule(
         raise ValueError(f'check_rule takes a configured rule, such as tar.Kneedle(), not {rule!r}.')
     reads_models = any(name == 'round_scores' and not declared.optional for name, declared in rule.columns())
     frame = example_reviews(round_scores=reads_models) if trajectory is None else trajectory
-    for check in CHECKS:
-        with _named_failure(rule, check.__name__):
+    checks: dict[str, Callable[..., None]] = {check.__name__: check for check in CHECKS}
+    checks['many_targets'] = functools.partial(many_targets, targets=targets)
+    for name, check in checks.items():
+        try:
             check(rule, frame)
-    with _named_failure(rule, 'many_targets'):
-        many_targets(rule, frame, _accepted_targets(rule) if targets is None else list(targets))
+        except AssertionError as error:
+            raise AssertionError(f'{rule!r} fails the {name} check: {error}') from error
 
 
 def declaration(rule: StoppingRule, frame: pd.DataFrame) -> None:
@@ -154,8 +156,9 @@ def live(rule: StoppingRule, frame: pd.DataFrame) -> None:
         _expect(got == wanted, f'topic {topic.qid!r} gives (stop, fired) = {got} live and {wanted} replayed')
 
 
-def many_targets(rule: StoppingRule, frame: pd.DataFrame, targets: list[float]) -> None:
+def many_targets(rule: StoppingRule, frame: pd.DataFrame, targets: Iterable[float] | None) -> None:
     """Targets replayed together stop where they do one by one."""
+    targets = _accepted_targets(rule) if targets is None else list(targets)
     together = rule.replay(frame, targets).report()
     for target in targets:
         _expect_equal(together[together['target'] == target], rule.replay(frame, [target]).report())
@@ -185,26 +188,7 @@ def inspection(rule: StoppingRule, frame: pd.DataFrame) -> None:
     _expect(rule([]) == [], 'it gives rows for no records')
 
 
-CHECKS = (
-    declaration,
-    controls,
-    input_is_kept,
-    row_order,
-    topic_alone,
-    array_path,
-    no_peeking,
-    copies,
-    inspection,
-    live,
-)
-
-
-@contextlib.contextmanager
-def _named_failure(rule: StoppingRule, check: str) -> Iterator[None]:
-    try:
-        yield
-    except AssertionError as error:
-        raise AssertionError(f'{rule!r} fails the {check} check: {error}') from error
+CHECKS = declaration, controls, input_is_kept, row_order, topic_alone, array_path, no_peeking, copies, inspection, live
 
 
 def _accepted_targets(rule: StoppingRule) -> list[float]:

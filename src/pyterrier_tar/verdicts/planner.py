@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import math
 from typing import Any
 
 import numpy as np
@@ -10,10 +11,12 @@ from numpy.typing import ArrayLike
 
 from ..replay.parameters import NATURAL, Instance, Number
 from ..stats.arrays import Floats
-from ..stats.beliefs import MAX_BELIEFS, reading_risk, search_size
+from ..stats.beliefs import reading_risk
 from .observation_model import ObservationModel, distributions
 
 DEPTH = Number(0, 100, whole=True)
+MAX_BELIEFS = 200_000
+"""The largest search that the exact planner will make for one decision."""
 MIN_GAIN = 1e-12
 """Reading must beat declaring by more than this, so a tie never pays for a report."""
 
@@ -119,7 +122,7 @@ class ExactPlanner(Planner):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        size = search_size(len(self.model.reports), self.depth)
+        size = math.comb(self.depth + len(self.model.reports), self.depth)  # Each count of the reports is one belief.
         if size > MAX_BELIEFS:
             raise ValueError(
                 f'depth={self.depth} means searching {size:,} beliefs for each decision, and the limit is '

@@ -15,15 +15,7 @@ from ...replay import Count, Facts, FittedRule, Floats, Ints, Judgement, Pool, S
 from ...replay.parameters import TARGET, Instance, Probability, Target, for_topic
 from ...stats.conformal import conformal_threshold, even_depths, passes, shortfall_risk
 from ...stats.exact import ceil
-from .past_reviews import (
-    SCORED_AT_ONCE,
-    PastReview,
-    Score,
-    checked_review,
-    highest_failing_score,
-    remembered_failing_score,
-    scores_at,
-)
+from .past_reviews import SCORED_AT_ONCE, PastReview, Score, checked_review, failing_scores, scores_at
 from .saved import read_settings
 
 FORMAT = {'format': 'pyterrier_tar.Calibrated', 'version': 1}
@@ -112,8 +104,7 @@ class Calibrated(FittedRule):
         """
         target = self.target_recall if target is None else TARGET.check('target', target)
         if target not in self._thresholds:
-            highest = remembered_failing_score if self.score is None else highest_failing_score
-            scores = np.array([highest(self.score, one, self.looks, target) for one in self._counted(self.model)])
+            scores = failing_scores(self.score, self._counted(self.model), self.looks, target)
             self._thresholds[target] = conformal_threshold(scores, np.ones(len(scores)), self.confidence)
         return self._thresholds[target]
 

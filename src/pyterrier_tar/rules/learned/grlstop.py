@@ -19,10 +19,7 @@ class Targets(Constraint):
     """One recall target or several, kept as a rising tuple."""
 
     def check(self, name: str, value: Any) -> tuple[float, ...]:
-        try:
-            return tuple(sorted(check_targets(value)))
-        except ValueError as error:
-            raise ValueError(f'{name}: {error}') from None
+        return tuple(sorted(check_targets(value, name)))
 
 
 class GRLStop(PolicyRule):

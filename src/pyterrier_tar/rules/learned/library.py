@@ -6,18 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...stats.missing import (
-    CONFIDENCES,
-    MAX_PREVALENCE,
-    MAX_SIZE,
-    MIN_SIZE,
-    TARGETS,
-    UNUSUAL_PREVALENCE,
-    UNUSUAL_SIZE,
-    MissingModel,
-    place_on,
-    work_signals,
-)
+from ...stats.missing import CONFIDENCES, TARGETS, MissingModel, first_obstacle, outside_range, place_on, work_signals
 from .saved import read_settings
 
 FORMAT = {'format': 'pyterrier_tar.TrackRecord', 'version': 1}
@@ -79,10 +68,8 @@ def library_record(target: float, confidence: float) -> LibraryRecord | None:
 
 def why_outside_library(size: int, relevant: int) -> str:
     """Why a review of this size, with so many relevant, is unlike those in the library, or an empty text."""
-    if not MIN_SIZE <= size <= MAX_SIZE:
-        return UNUSUAL_SIZE
-    if relevant > MAX_PREVALENCE * size:
-        return UNUSUAL_PREVALENCE
+    if reason := first_obstacle(outside_range(size, np.array([relevant]))).item():
+        return reason
     min_found = model_for().min_found
     return f'the library says too little about fewer than {min_found} relevant records' if relevant < min_found else ''
 

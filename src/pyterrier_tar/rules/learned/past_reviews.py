@@ -46,8 +46,16 @@ def scores_at(score: Score | None, hits: Ints, n: Ints, size: int, target: float
     return np.array(values, dtype=float)
 
 
-def highest_failing_score(score: Score | None, review: PastReview, looks: int, target: float) -> float:
-    """The highest score at a checkpoint where recall was below target; minus infinity if there is none."""
+def failing_scores(score: Score | None, reviews: list[PastReview], looks: int, target: float) -> Floats:
+    """Each review's highest score at a checkpoint where recall was below target; minus infinity if there is none.
+
+    Leaving one topic out asks for each figure once for every other topic, so those of the default score are cached.
+    """
+    highest = _cached_highest_failing if score is None else _highest_failing
+    return np.array([highest(score, review, looks, target) for review in reviews])
+
+
+def _highest_failing(score: Score | None, review: PastReview, looks: int, target: float) -> float:
     hits, n = np.array(review.hits, dtype=np.int64), even_depths(review.size, looks)
     failing = n[below_target(hits, n, target)]
     blocks = [failing[start : start + SCORED_AT_ONCE] for start in range(0, len(failing), SCORED_AT_ONCE)]
@@ -55,6 +63,4 @@ def highest_failing_score(score: Score | None, review: PastReview, looks: int, t
     return float(np.fmax.reduce(np.concatenate([[-np.inf], *scores])))
 
 
-remembered_failing_score = functools.lru_cache(maxsize=1 << 14)(highest_failing_score)
-"""Leaving one topic out asks for each figure once for every other topic. A user's score may have state, so only the
-default one is remembered."""
+_cached_highest_failing = functools.lru_cache(maxsize=1 << 14)(_highest_failing)
