@@ -82,7 +82,6 @@ def judge(screening: Screening, target: float, confidence: float, rule: str = 'A
     """Judge a review whose size is known or guessed, as of its last decision. A worklist has a rule of its own."""
     test = functools.partial(order_bounds, target=target, confidence=confidence)
     if rule == 'TrackRecord':
-        screening = with_track_record_guesses(screening)
         test = functools.partial(track_record_bounds, target=target, confidence=confidence, name=screening.name)
     if screening.draw:
         bounds, sampled, last_draw = sample_bounds(screening, target, confidence)
@@ -90,6 +89,8 @@ def judge(screening: Screening, target: float, confidence: float, rule: str = 'A
         figures: dict[str, Any] = {'basis': 'sample', 'sampled': sampled, 'last_draw': last_draw}
     else:
         review = counted(screening.decided, unscreened(screening), screening.sequenced)
+        if rule == 'TrackRecord' and not order_bounds(review, target, confidence).met:
+            screening = with_track_record_guesses(screening)
         bounds, figures = test(review), _order_figures(screening, review, target, confidence)
     confirmations = _guesses_behind_a_stop(screening, target, test) if bounds.met else ()
     if bounds.met and not confirmations and (screening.facts.order.is_open or screening.facts.priors.is_open):

@@ -63,11 +63,12 @@ def track_record(verdict: Verdict) -> str:
 def relevant_parts(screening: Screening) -> list[str]:
     """The records that were not excluded, by kind."""
     other_doubts = screening.doubtful - screening.maybe - screening.conflicts
+    duplicates = 'likely duplicate' if other_doubts == 1 else 'likely duplicates'
     parts = {
         'relevant': screening.relevant - screening.doubtful,
         'marked Maybe': screening.maybe,
         'in conflict': screening.conflicts,
-        'in doubt' if screening.draw else 'likely duplicates': other_doubts,
+        'in doubt' if screening.draw else duplicates: other_doubts,
     }
     return [f'{number:,} {kind}' for kind, number in parts.items() if number or kind == 'relevant']
 
