@@ -65,9 +65,10 @@ def run(python, tool, pool, priors=2, steps=None, **settings):
         pool.to_csv(f'{folder}/pool.csv', index=False)
         job = {'tool': tool, 'settings': settings, 'path': f'{folder}/pool.csv', 'priors': rows.tolist()}
         output = subprocess.check_output(
-            [python, Path(__file__).with_name('simulate_once.py')],
+            [Path(python).absolute(), Path(__file__).resolve().with_name('simulate_once.py')],
             input=json.dumps(job | {'steps': steps}),
             text=True,
+            cwd=folder,  # Importing ASReview leaves a cache file in the current folder.
             env=os.environ | dict.fromkeys(['OMP_NUM_THREADS', 'OPENBLAS_NUM_THREADS'], '1'),
         )
     return json.loads(output.splitlines()[-1])

@@ -176,8 +176,30 @@ def test_from_a_file_and_a_rule_of_ones_own_to_a_papers_table(files, capsys, mon
     words = shlex.split('evaluate mine.csv --ranker cal --rules paperrules:Mine AnytimeRecall --export paper.tex')
     assert main(words) == 0
     table = Path('paper.tex').read_text()
-    assert r'\toprule' in table and 'paperrules:Mine' in table
+    assert r'\toprule' in table and '\nMine & ' in table
     assert main([*words[:-2], '--miss', '0.2', '--ranking-seeds', '2', '--looks', '10', '--output', 'out']) == 0
     rows = tar.load_results('out').per_topic
     assert set(rows['ranking_seed']) == {0, 1} and set(rows['looks']) == {'every 10'}
     assert (rows['recall'] < rows['believed_recall']).all()
+
+
+def test_each_refusal_of_unusual_columns_names_the_option_that_settles_it(files, capsys):
+    records = {
+        'Review': list('xxxyyy'),
+        'Title': list('abcdef'),
+        'Summary': 'moss ' * 100,
+        'Kept': ['In', 'Out', 'Out'] * 2,
+    }
+    pd.DataFrame(records).to_csv('lab.csv', index=False)
+    words = ['evaluate', 'lab.csv', '--ranker', 'random', '--rules', 'Oracle']
+    for advised, added in [
+        ('--label-column', 'Kept'),
+        ('--relevant-values', 'In --irrelevant-values Out'),
+        ('--topic-column', 'Review'),
+        ('--text-columns', 'Summary'),
+    ]:
+        assert main(words) == 2
+        assert advised in capsys.readouterr().err
+        words += [advised, *added.split()]
+    assert main(words) == 0
+    assert 'Topics scored: 2.' in capsys.readouterr().out

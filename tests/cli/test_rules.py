@@ -97,7 +97,7 @@ def test_the_command_describes_and_evaluates_a_rule_of_ones_own(folder, capsys):
     assert main(['rules', 'myrules:Mine']) == 0
     assert "Mine(length=10, note='')" in capsys.readouterr().out
     assert main(['evaluate', 'tar:demo', '--rules', 'myrules:Mine(40)', '--targets', '0.9']) == 0
-    assert 'myrules:Mine(40)' in capsys.readouterr().out
+    assert '  Mine(40) ' in capsys.readouterr().out
 
 
 @pytest.mark.parametrize('entry', ['mine = myrules:Mine', 'mine = myrules'])

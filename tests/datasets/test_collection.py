@@ -231,3 +231,17 @@ def test_an_accent_is_the_same_whether_or_not_it_is_composed():
 def test_labels_without_text_are_not_taken_for_qrels():
     with pytest.raises(ValueError, match='no column that gives any text'):
         tar.evaluate(pd.DataFrame({'Author': ['Ames', 'Bell'], 'Included': [1, 0]}), 'cal', tar.Oracle)
+
+
+def test_abstracts_and_reviews_under_unusual_names_are_not_passed_over():
+    records = pd.DataFrame({'Title': list('abcdef'), 'Included': [1, 0, 0] * 2})
+    with_abstracts = records.assign(Summary='moss ' * 100)
+    with pytest.raises(ValueError, match="'Summary' holds long text"):
+        tar.read_collection(with_abstracts)
+    assert set(tar.read_collection(with_abstracts, text_columns='Title').documents('collection')['text']) == set(
+        'abcdef'
+    )
+    two_reviews = records.assign(Review=list('xxxyyy'))
+    with pytest.raises(ValueError, match=r"'Review' .* several reviews"):
+        tar.read_collection(two_reviews)
+    assert tar.read_collection(two_reviews, topic_column='Review').qids() == ['x', 'y']

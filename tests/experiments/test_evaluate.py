@@ -198,3 +198,13 @@ def test_a_released_run_stops_as_in_a_pipeline(waterloo):
     stops = tar.CMHHeuristic(0.9).stop_report(waterloo).set_index('qid')['stop']
     assert result.per_topic.set_index('qid')['stop'].to_dict() == stops.to_dict()
     assert len(result.skipped) == 20
+
+
+@pytest.mark.parametrize('name', ['seeds', 'ranking_seeds'])
+def test_a_bare_number_of_seeds_is_refused(name):
+    with pytest.raises(ValueError, match=r'range\(5\) for so many repeats'):
+        tar.evaluate(Own(), 'random', tar.Oracle, **{name: 5})
+
+
+def test_several_rankers_may_take_the_place_of_one():
+    assert list(tar.evaluate(Own(), ['bm25', 'random'], tar.Oracle).datasets) == ['bm25', 'random']

@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 
 import pyterrier_tar as tar
-from pyterrier_tar.stats.intervals import bootstrap, wilson
+from pyterrier_tar.stats.intervals import mean_interval, wilson
 
 
 @pytest.mark.parametrize(('successes', 'trials'), [(85, 91), (91, 91), (0, 7), (1, 1), (3, 4)])
@@ -21,9 +21,11 @@ def test_wilson_at_its_edges():
 
 def test_bootstrap_is_seeded_and_near_the_normal_interval():
     values = np.random.default_rng(0).normal(size=900)
-    assert bootstrap(values) == bootstrap(values) != bootstrap(values, seed=1)
-    assert bootstrap(values) == pytest.approx(stats.norm.interval(0.95, values.mean(), values.std() / 30), abs=0.006)
-    assert np.isnan(bootstrap([1])).all()
+    assert mean_interval(values) == mean_interval(values) != mean_interval(values, seed=1)
+    assert mean_interval(values) == pytest.approx(
+        stats.norm.interval(0.95, values.mean(), values.std() / 30), abs=0.006
+    )
+    assert np.isnan(mean_interval([1])).all()
 
 
 def test_reliability_by_group():
@@ -85,3 +87,10 @@ def test_a_topic_is_not_counted_once_for_each_seed():
     expected = result.overview[['rate', 'rate_low', 'rate_high']].iloc[0].tolist()
     assert summary['topics'] == 24 and 0 < summary['reliability'] < 1
     assert summary[['reliability', 'reliability_low', 'reliability_high']].tolist() == pytest.approx(expected)
+
+
+@pytest.mark.parametrize('topics', [3, 8])
+def test_the_interval_of_a_few_topics_covers_the_mean(topics):
+    draws = np.random.default_rng(0).normal(size=(600, topics))
+    low, high = np.transpose([mean_interval(values, 200) for values in draws])
+    assert np.mean((low < 0) & (high > 0)) == pytest.approx(0.95, abs=0.025)

@@ -251,3 +251,14 @@ def test_corrections():
 def test_refusals(call, message):
     with pytest.raises(ValueError, match=message):
         call(tasks('a', [1]))
+
+
+@pytest.mark.parametrize(('topics', 'warned'), [(6, True), (7, False)])
+def test_a_test_that_cannot_be_significant_says_so(topics, warned):
+    """Two comparisons on n topics have an adjusted p-value of at least 2 * 2 / 2**n."""
+    results = pd.concat(
+        tasks(rule, [1] * topics, [cost] * topics) for rule, cost in (('a', 0.2), ('b', 0.4), ('c', 0.6))
+    )
+    table = tar.paper_table(results)
+    assert ('cannot reach the 5' in table) is warned
+    assert ('uparrow' in table) is not warned

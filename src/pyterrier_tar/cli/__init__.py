@@ -32,6 +32,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = parser.parse_args(words)
     try:
         return arguments.run(arguments) or 0
+    except BrokenPipeError:  # The reader, such as head, has seen enough.
+        return 0
     except (ValueError, OSError, ImportError) as error:
         print(f'pyterrier-tar: error: {error}', file=sys.stderr)
         return 2

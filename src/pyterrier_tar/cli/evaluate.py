@@ -7,7 +7,7 @@ import warnings
 from pathlib import Path
 from typing import Any
 
-from ..datasets.collection import SUFFIXES, is_path
+from ..datasets.collection import SUFFIXES, is_path, read_collection
 from ..datasets.demo import RUN
 from ..experiments.evaluate import evaluate
 from ..experiments.result import EvaluationResult, export_format
@@ -16,12 +16,15 @@ from ..formats.runs import read_qrels, read_run
 from ..rankers.reviewer import NoisyReviewer
 from ..replay.parameters import COUNT
 from ..replay.rule import StoppingRule
-from .rule_syntax import parse_rules
+from .rule_syntax import parse_rules, without_module
 
 DEFAULT_RULES = ('Oracle', 'ConsecutiveIrrelevant(50)', 'Kneedle', 'IPHyperbolic', 'CMHHeuristic', 'AnytimeRecall')
 DEMO = 'tar:demo'
 ARGUMENT_NAMES = re.compile(r'\b(query_column|qrels_variant|ranking_seed|round_size)\b')
 """The arguments of ``tar.evaluate`` that its messages name, and that are options of the same name here."""
+COLLECTION_CALL = re.compile(r'tar\.read_collection\(((?:\w+=\.\.\.(?:, )?)+)\)')
+"""How a message advises on the arguments of ``read_collection``, which are options here too."""
+COLUMN_OPTIONS = ('label_column', 'id_column', 'topic_column', 'text_columns', 'relevant_values', 'irrelevant_values')
 
 EXAMPLES = """examples:
   pyterrier-tar evaluate
@@ -58,6 +61,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
     data('--miss', type=float, default=0, metavar='CHANCE', help='that the reviewer excludes a relevant record')
     data('--false-alarm', type=float, default=0, metavar='CHANCE', help='that the reviewer includes an irrelevant one')
     data('--round-size', type=int, default=200, metavar='SIZE', help='if a ranking records no rounds (default: 200)')
+    columns = parser.add_argument_group('how to read a file of records, if its names are unusual').add_argument
+    columns('--label-column', metavar='NAME', help='the decisions')
+    columns('--id-column', metavar='NAME', help="the records' ids")
+    columns('--topic-column', metavar='NAME', help='which review each record belongs to')
+    columns('--text-columns', **several, metavar='NAME', help='the text that follows the title')
+    columns('--relevant-values', **several, metavar='WORD', help='decisions that mean relevant')
+    columns('--irrelevant-values', **several, metavar='WORD', help='decisions that mean irrelevant')
     rules = parser.add_argument_group('how to stop').add_argument
     rules(
         '--rules',
@@ -87,7 +97,10 @@ def run(arguments: argparse.Namespace) -> int:
         if Path(word).suffix.lower() in SUFFIXES:
             raise ValueError(f'{word} is not a rule or a ranker. To evaluate that file, name it before the options.')
     rules = parse_rules(arguments.rules or DEFAULT_RULES)
-    if arguments.baseline not in (None, *rules):
+    baseline = arguments.baseline
+    if baseline not in (None, *rules):
+        baseline = without_module(baseline)
+    if baseline not in (None, *rules):
         raise ValueError(f'--baseline must be one of the rules, {", ".join(rules)}, not {arguments.baseline!r}.')
     inputs = [*arguments.data, arguments.dataset, arguments.qrels, *arguments.runs]
     for number, file in enumerate(arguments.export):
@@ -101,9 +114,9 @@ def run(arguments: argparse.Namespace) -> int:
         try:
             result = _evaluate(arguments, rules)
         except ValueError as error:
-            raise ValueError(ARGUMENT_NAMES.sub(lambda word: f'--{word[0].replace("_", "-")}', str(error))) from None
-        print(result.report('text', baseline=arguments.baseline, worst=0), end='')
-        written = [result.export(file, baseline=arguments.baseline) for file in arguments.export]
+            raise ValueError(_with_options(str(error))) from None
+        print(result.report('text', baseline=baseline, worst=0), end='')
+        written = [result.export(file, baseline=baseline) for file in arguments.export]
     if arguments.looks is None and len(arguments.rules or ()) > 1:
         print('To ask all of these rules equally often, add --looks 1.', file=sys.stderr)
     for path in filter(None, [arguments.output, *written]):
@@ -111,8 +124,22 @@ def run(arguments: argparse.Namespace) -> int:
     return int(result.per_topic['error'].notna().any())
 
 
+def _with_options(message: str) -> str:
+    """A message that names this command's options in place of Python's arguments."""
+
+    def option(argument: str) -> str:
+        return '--' + argument.removesuffix('=...').replace('_', '-')
+
+    message = COLLECTION_CALL.sub(lambda call: ' or '.join(map(option, call[1].split(', '))), message)
+    return ARGUMENT_NAMES.sub(lambda word: option(word[0]), message)
+
+
 def _evaluate(arguments: argparse.Namespace, rules: dict[str, StoppingRule]) -> EvaluationResult:
     datasets, rankers = _sources(arguments)
+    if columns := {name: getattr(arguments, name) for name in COLUMN_OPTIONS if getattr(arguments, name)}:
+        if not rankers or not all(map(is_path, datasets)):
+            raise ValueError('The options on columns describe a file of records. Name one, and a --ranker such as cal.')
+        datasets = [read_collection(path, **columns) for path in datasets]
     first_seed, reviewer_errs = arguments.ranking_seed, arguments.miss or arguments.false_alarm
     shared = ('topics', 'query_column', 'qrels_variant', 'unjudged', 'tail', 'round_size', 'output')
     return evaluate(

@@ -18,9 +18,22 @@ USUAL = {
 
 
 def parse_rules(texts: Iterable[str]) -> dict[str, StoppingRule]:
-    """Each rule under the text that gave it. ``all`` stands for every rule that needs only labels."""
+    """Each rule under the text that gave it, less its module unless two would then share a name.
+
+    ``all`` stands for every rule that needs only labels.
+    """
     expanded = [one for text in texts for one in (label_only() if text.lower() == 'all' else [text.strip()])]
-    return {text: parse_rule(text, ANY_TARGET) for text in expanded}
+    short_names = [without_module(text) for text in dict.fromkeys(expanded)]
+    return {
+        name if short_names.count(name) == 1 else text: parse_rule(text, ANY_TARGET)
+        for name, text in zip(short_names, dict.fromkeys(expanded), strict=True)
+    }
+
+
+def without_module(text: str) -> str:
+    """``Mine(5)`` for ``myrules:Mine(5)``."""
+    name, bracket, arguments = text.partition('(')
+    return name.rpartition(':')[2] + bracket + arguments
 
 
 def label_only() -> list[str]:

@@ -20,6 +20,8 @@ from .documents import VECTORS, joined_text
 
 ASREVIEW_NOTE = r'ASReview_(relevant|irrelevant|not_seen)'
 """How ASReview writes a label in the notes of a RIS record."""
+MIN_ABSTRACT_CHARACTERS = 300
+POSSIBLE_TOPICS = ('review', 'review id', 'review name', 'review title', 'dataset', 'project', 'collection', 'question')
 WINDOWS_SYMBOLS = bytes(range(0x80, 0xA0)).decode('cp1252', 'ignore')
 GARBLED = re.compile(f'(?:[\x80-\xff{WINDOWS_SYMBOLS}].?){{5,}}')
 """A run of accented letters and symbols, which is what Russian or Japanese becomes when it is read as Western text."""
@@ -78,6 +80,8 @@ class RecordTable:
         """The documents with their ``qid``, ``query`` and ``label``."""
         labels = self._labels()
         topic_column = self.columns.topic_column or self._first_present(headings.TOPICS)
+        if topic_column is None:
+            self._refuse_unread_topics()
         qids = self._id_column(topic_column, 'topic') if topic_column else text_id(default_qid, 'qid')
         records = self._text().assign(qid=qids, query=self.table.first('query').str.normalize('NFC'), label=labels)
         return records.assign(docno=self._ids(records))
@@ -94,6 +98,8 @@ class RecordTable:
         # Some programs save an accent apart from its letter, which would split the word in two.
         titles = self.table.first(*headings.TITLES).str.normalize('NFC')
         names = self.columns.text_columns or [name for name in headings.TEXTS if name in self.table]
+        if not names and not self.vectors:
+            self._refuse_unread_text()
         bodies = joined_text([self.table[name].str.normalize('NFC').tolist() for name in names], len(titles))
         texts = [
             body if body.startswith(title) else f'{title} {body}'.strip()
@@ -159,6 +165,25 @@ class RecordTable:
         copy_numbers = records.groupby(['qid', 'text']).cumcount()
         keys = records['text'] + ' ' + copy_numbers.astype(str).astype(object)
         return keys.map(lambda key: hashlib.sha256(' '.join(key.split()).encode()).hexdigest()[:16])
+
+    def _refuse_unread_text(self) -> None:
+        """Ranking on titles alone is far worse, so it must not happen because the abstracts have an unusual name."""
+        known = set(map(column_key, (*headings.TITLES, 'query', 'authors', 'author', 'notes')))
+        for place, name in enumerate(self.table.header):
+            if column_key(name) not in known and self.table.at(place).str.len().mean() > MIN_ABSTRACT_CHARACTERS:
+                raise ValueError(
+                    f'{self.table.name} has no abstract column, but {name!r} holds long text. To rank on it, name it '
+                    "in tar.read_collection(text_columns=...); to rank on the titles alone, name the titles' column."
+                )
+
+    def _refuse_unread_topics(self) -> None:
+        """Several reviews must not become one because their column has an unusual name."""
+        for name in POSSIBLE_TOPICS:
+            if 1 < self.table.first(name).nunique() < len(self.table) / 2:
+                raise ValueError(
+                    f'The column {self.table.first(name).name!r} of {self.table.name} may tell several reviews apart. '
+                    'If it does, name it in tar.read_collection(topic_column=...); if not, rename or remove it.'
+                )
 
     def _first_present(self, names: Iterable[str]) -> str | None:
         return next((name for name in names if name in self.table), None)

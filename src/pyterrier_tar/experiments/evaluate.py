@@ -77,11 +77,11 @@ def evaluate(
         Keeps to these topics.
     targets : float or list of float
         The recall targets.
-    seeds : int or list of int
-        A rule that draws a sample is repeated with each.
+    seeds : list of int
+        A rule that draws a sample is repeated with each, as in ``range(5)``.
     looks : int, optional
-        Ask every rule at the same depths: after one document, and then after every ``looks`` more. By default each rule
-        keeps its published schedule, and one that is asked more often then seems cheaper. ``Oracle`` is exempt.
+        Ask every rule at the same depths: one document past any priors, and then every ``looks`` more. By default each
+        rule keeps its published schedule, and one that is asked more often then seems cheaper. ``Oracle`` is exempt.
     reviewer : NoisyReviewer, optional
         Rules and simulators see only this reviewer's decisions. ``recall`` is then the true recall, and
         ``believed_recall`` is the recall by those decisions.
@@ -140,7 +140,7 @@ def evaluate(
     finished = ranker is rankers is None and bool(sources) and all(map(is_finished, sources))
     if (finished and qrels_variant) or (not finished and any(map(is_recorded, sources))):
         raise ValueError('A finished review has its own order and labels; leave out the ranker and qrels_variant.')
-    repeats = check_seeds(ranking_seed if ranking_seeds is None else ranking_seeds, 'ranking_seed')
+    repeats = check_seeds([ranking_seed] if ranking_seeds is None else ranking_seeds, 'ranking_seed')
     completion = Completion(tail, repeats[0], unjudged)
     reads_text = any(column in ('text', 'features') for _, column, _ in experiment.inputs)
     with open_store(output, resume) as store:

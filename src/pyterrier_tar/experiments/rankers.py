@@ -57,6 +57,8 @@ def named_rankers(ranker: Any, rankers: Any, name: str | None) -> dict[str, Any]
     """The ``ranker`` or the ``rankers`` of ``evaluate``, by name."""
     if (ranker is None) == (rankers is None):
         raise ValueError("Give exactly one of ranker and rankers, such as ranker='bm25'.")
+    if isinstance(ranker, list | tuple | Mapping):
+        ranker, rankers = None, ranker
     if rankers is None:
         return {check_name(default_name(ranker) if name is None else name, 'ranker'): ranker}
     if name is not None:

@@ -56,10 +56,10 @@ def run_experiment(
         Rule classes, configured rules or ``RuleSpec`` objects, as for ``evaluate``.
     targets : float or list of float
         The recall targets.
-    seeds : int or list of int
-        A rule that draws a sample is repeated with each.
+    seeds : list of int
+        A rule that draws a sample is repeated with each, as in ``range(5)``.
     looks : int, optional
-        Ask every rule at the same depths: after one document, and then after every ``looks`` more.
+        Ask every rule at the same depths: one document past any priors, and then every ``looks`` more.
     output : path, optional
         A folder that keeps finished tasks and the result. A later call computes only what is new or changed.
     resume : bool

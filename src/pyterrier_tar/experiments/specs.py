@@ -121,6 +121,8 @@ def check_name(name: Any, kind: str) -> str:
 
 def check_seeds(seeds: int | Iterable[int], name: str) -> list[int]:
     """One seed or several, checked and without repeats."""
+    if isinstance(seeds, int | np.integer) and seeds > 1:
+        raise ValueError(f'{name}s={seeds} is unclear. Write range({seeds}) for so many repeats, or [{seeds}] for one.')
     checked = [NATURAL.check(name, seed) for seed in (seeds if isinstance(seeds, Iterable) else [seeds])]
     if not checked:
         raise ValueError(f'{name}s is empty; give at least one, such as [0].')

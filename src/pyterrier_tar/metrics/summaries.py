@@ -8,7 +8,7 @@ import pandas as pd
 from ..pools.columns import require_columns
 from ..replay.parameters import COUNT, NATURAL
 from ..stats.exact import at_least
-from ..stats.intervals import bootstrap, wilson
+from ..stats.intervals import mean_interval, wilson
 
 SETTING = ['dataset', 'ranker', 'rule', 'target']
 """The columns that say which rule a task ran, and on what."""
@@ -83,7 +83,7 @@ def _figures(tasks: pd.DataFrame, samples: int, seed: int) -> pd.DataFrame:
     unit = scored['topic'].where(scored['unit'] == 'topic', scored.index.astype(str))
     units = scored.groupby(['row', unit], sort=False)[measures + believed].mean().groupby('row')
     means, rows = units.mean(), scored.groupby('row')
-    intervals = units['review_fraction'].agg(lambda costs: bootstrap(costs, samples, seed))
+    intervals = units['review_fraction'].agg(lambda costs: tuple(np.clip(mean_interval(costs, samples, seed), 0, 1)))
     rate_low, rate_high = wilson(units['reached'].sum(), units.size())
     shares = {
         'rate': means['reached'],
@@ -175,7 +175,10 @@ def read_tasks(results: pd.DataFrame, measures: Sequence[str], reader: str, othe
     ``failed`` marks a task that ended in an error, and ``scored`` one whose topic has something relevant.
     """
     needed = (*SETTING, 'qid', 'seed', 'relevant_total', *measures, *others)
-    require_columns(results, dict.fromkeys(needed, ADVICE), reader)
+    advice = dict.fromkeys(needed, ADVICE)
+    if 'recall' in results:  # This is the right table, so it is the name of a measure that is wrong.
+        advice |= dict.fromkeys(measures, "The usual measures are 'reliable', 'recall' and 'review_fraction'.")
+    require_columns(results, advice, reader)
     tasks = results.reset_index(drop=True)
     numbers = {name: tasks[name].to_numpy(float, na_value=np.nan) for name in measures}
     failed = tasks['error'].notna() if 'error' in tasks else False

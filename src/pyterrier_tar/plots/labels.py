@@ -21,13 +21,13 @@ DIRECTIONS = np.tile([(1, 0), (-1, 0), (0, 1), (1, 1), (-1, 1), (1, -1), (-1, -1
 OFFSETS = DIRECTIONS * DISTANCES[:, None]
 """The places, seen from its marker, at which a label is tried. A line straight down would look like an interval."""
 ATTEMPTS = 12
-OUTSIDE, COVERING, THROUGH, CROSSING = 2000, 500, 100, 25
+OUTSIDE, COVERING, THROUGH, CROSSING = 2000, 500, 300, 25
 """What it costs, beside its distance, for a label to leave the panel or cover another label or a marker, for a line to
 pass through one of those, and for two lines to cross."""
 
 
 def label_points(axes: 'Axes', points: Floats, names: Sequence[str], separator: str) -> bool:
-    """Name each point, and say whether all the names found room. The figure's layout must already be settled."""
+    """Name each point, and say whether all the names found clear room. The figure's layout must already be settled."""
     scale = 72 / axes.figure.dpi
     on_page = axes.transData.transform(points) * scale
     ties: dict[int, list[int]] = {}
@@ -53,7 +53,7 @@ def label_points(axes: 'Axes', points: Floats, names: Sequence[str], separator: 
         across, up = DIRECTIONS[place]
         text.set(position=OFFSETS[place], ha=('center', 'left', 'right')[across], va=('center', 'bottom', 'top')[up])
         axes.annotate('', text.xy, OFFSETS[place], textcoords='offset points', arrowprops=line, in_layout=False)
-    return bool(costs.max() < COVERING)
+    return bool(costs.max() < THROUGH)
 
 
 def _arrange(centres: Floats, sizes: Floats, frame: Floats) -> tuple[Floats, Array]:

@@ -32,9 +32,11 @@ def plot_reliability_cost(summary: pd.DataFrame, width: float, title: str, numbe
     summary = summary.assign(label=(summary['rule'].factorize()[0] + 1).astype(str) if numbered else summary['rule'])
     titles, panels = zip(*split(summary, 'dataset', 'ranker', 'target'), strict=True)
     labels = 'Collection screened, with controls (%)', 'Topics that reached the target (%)'
-    figure, all_axes = grid(titles, width, f'{title}\nLines are 95% intervals', *labels, least_width=85)
+    figure, all_axes = grid(titles, width, f'{title}\nVertical lines are 95% intervals', *labels, least_width=85)
+    cost_span = 50 if summary['mean_review_fraction'].min() > 0.6 else 100
     for axes, panel in zip(all_axes, panels, strict=True):
         zoom(axes, 100 * summary['rate_low'].min())
+        axes.set_xlim(left=100 - 1.05 * cost_span, right=100 + cost_span / 20)
         for promise, rules in panel.groupby('promise', sort=False):
             color, marker = STYLES[str(promise)]
             cost, rate, low, high = 100 * rules[['mean_review_fraction', 'rate', 'rate_low', 'rate_high']].to_numpy().T

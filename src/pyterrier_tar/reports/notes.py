@@ -4,9 +4,10 @@ import pandas as pd
 
 STOPS = (
     'Reached is the share of topics at or above the target recall, with a 95% Wilson interval. Reviewed is the mean '
-    'share of the collection screened, controls included, with a 95% bootstrap interval. A rule that is repeated over '
-    'seeds is averaged within each topic first. Front marks the rules that no other beats on both. The intervals '
-    'describe these topics; they do not allow for picking the best rule, and promise nothing about another review.'
+    'share of the collection screened, controls included, with a 95% bootstrap interval, or a t interval under 20 '
+    'topics. A rule that is repeated over seeds is averaged within each topic first. Front marks the rules that no '
+    'other beats on both. The intervals describe these topics; they do not allow for picking the best rule, and '
+    'promise nothing about another review.'
 )
 CERTIFICATES = (
     "A certificate holds for each topic, over draws of its sample. Coverage is the share of a topic's draws whose "
@@ -22,8 +23,8 @@ APPENDED = (
     'and Last relevant counts only what was ranked.'
 )
 TESTS = (
-    'Each difference is the mean over topics, in percentage points, with a 95% bootstrap interval. p is from a '
-    "two-sided permutation test, with Holm's correction within each ranker and target."
+    'Each difference is the mean over topics, in percentage points, with a 95% bootstrap interval, or a t interval '
+    "under 20 topics. p is from a two-sided permutation test, with Holm's correction within each ranker and target."
 )
 DECISIONS = 'Agreement is the share of topics whose decision at the stop is the one that all the evidence gives.'
 

@@ -9,9 +9,8 @@ from ..metrics.summaries import SETTING, experiment_summary
 from .markup import escape_latex
 from .notes import conditions
 from .selection import select_rows
-from .significance import TEST_NAMES, paired_comparisons
+from .significance import SIGNIFICANCE_LEVEL, TEST_NAMES, paired_comparisons, too_few_topics
 
-SIGNIFICANCE_LEVEL = 0.05
 COLUMN_CHARACTERS = 58
 """About how many characters of the table's type fit in one column of a two-column page."""
 MEASURES = {'Reached': ('rate', 'reliable', 'max'), 'Cost': ('mean_review_fraction', 'review_fraction', 'min')}
@@ -36,7 +35,8 @@ def paper_table(results: Any, baseline: str | None = None, *, test: str = 'permu
     Returns
     -------
     str
-        A ``table`` with its caption, or a ``table*`` if it is wider than one column. It needs only ``booktabs``.
+        A ``table`` with its caption, or a ``table*`` if it is wider than one column. It needs only ``booktabs``,
+        and its label is ``tab:stopping-rules``.
 
     Examples
     --------
@@ -60,7 +60,8 @@ def paper_table(results: Any, baseline: str | None = None, *, test: str = 'permu
     lines = [
         r'% Replay experiment results: a table that needs \usepackage{booktabs}',
         rf'\begin{{{environment}}}',
-        rf'\caption{{{escape_latex(_caption(tasks, summary, baseline, test))}}}',
+        rf'\caption{{{escape_latex(_caption(tasks, summary, tests, test))}}}',
+        r'\label{tab:stopping-rules}',
         r'\smallskip\centering\footnotesize\setlength{\tabcolsep}{4pt}',
         rf'\begin{{tabular}}{{@{{}}l{"r" * (columns - 1)}@{{\hspace{{5pt}}}}}}',
         r'\toprule',
@@ -92,18 +93,20 @@ def _cells(summary: pd.DataFrame, column: str, best: str, tests: pd.DataFrame) -
     return cells.mask(values.isna(), '--').mask(summary['errors'] > 0, 'failed')
 
 
-def _caption(tasks: pd.DataFrame, summary: pd.DataFrame, baseline: str | None, test: str) -> str:
+def _caption(tasks: pd.DataFrame, summary: pd.DataFrame, tests: pd.DataFrame, test: str) -> str:
     one_ranking = len(summary.groupby(['dataset', 'ranker'])) == 1
     sentences = [
         f'Stopping rules{f" for {_ranking(summary)}" if one_ranking else ""}.',
         'Reached is the percentage of topics at the target recall, and Cost the mean percentage screened, controls '
         'included. Bold is the best of each, offline bounds apart.',
     ]
-    if summary['rule'].nunique() > 1 and baseline:
+    if len(tests):
+        baseline = tests['baseline'].iloc[0]
         sentences.append(
             f'Arrows mark a difference from {baseline} at the {SIGNIFICANCE_LEVEL:.0%} level, by a two-sided '
             f"{TEST_NAMES[test]} with Holm's correction for each ranker, target and measure."
         )
+        sentences += too_few_topics(tests, test)
     return ' '.join(sentences + conditions(tasks))
 
 

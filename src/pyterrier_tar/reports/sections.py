@@ -13,7 +13,7 @@ import pandas as pd
 from ..metrics.summaries import SETTING, experiment_summary, on_front, worst_topics
 from . import notes
 from .markup import Section
-from .significance import paired_comparisons
+from .significance import paired_comparisons, too_few_topics
 
 
 def scope_sections(synthetic: Iterable[str], skipped: pd.DataFrame) -> list[Section]:
@@ -120,7 +120,7 @@ def comparison_sections(results: pd.DataFrame, baseline: str) -> list[Section]:
             'Topics lower': rows['lower'],
             'p': _numbers(rows['p_adjusted'], '.2g'),
         }
-        sections += _table(f'{title}, against {baseline}', notes.TESTS, columns)
+        sections += _table(f'{title}, against {baseline}', ' '.join([notes.TESTS, *too_few_topics(rows)]), columns)
     return sections
 
 

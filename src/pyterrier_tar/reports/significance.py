@@ -10,9 +10,10 @@ from ..metrics.summaries import SETTING, read_tasks
 from ..replay.parameters import COUNT, NATURAL, OneOf
 from ..stats.arrays import Floats
 from ..stats.exact import NOISE
-from ..stats.intervals import MAX_RESAMPLED_VALUES, bootstrap
+from ..stats.intervals import MAX_RESAMPLED_VALUES, mean_interval
 
 TEST_NAMES = {'permutation': 'permutation test', 't': 'paired t test', 'wilcoxon': 'Wilcoxon test', 'sign': 'sign test'}
+SIGNIFICANCE_LEVEL = 0.05
 COLUMNS = ('baseline', 'measure', 'topics', 'difference', 'low', 'high', 'higher', 'lower', 'p_value')
 
 
@@ -58,8 +59,9 @@ def paired_comparisons(
     Returns
     -------
     DataFrame
-        A row for each pair, with the mean ``difference`` from the baseline, its 95% bootstrap interval (``low`` and
-        ``high``), the number of topics ``higher`` and ``lower``, ``p_value`` and ``p_adjusted``.
+        A row for each pair, with the mean ``difference`` from the baseline, its 95% interval (``low`` and ``high``,
+        by bootstrap, or by Student's t under 20 topics), the number of topics ``higher`` and ``lower``, ``p_value``
+        and ``p_adjusted``.
     """
     OneOf(('rule', 'ranker')).check('between', between)
     OneOf(tuple(TEST_NAMES)).check('test', test)
@@ -108,13 +110,23 @@ def sign_test(first: ArrayLike, second: ArrayLike) -> tuple[int, float]:
     return wins, float(binomtest(wins, wins + losses).pvalue) if wins + losses else 1.0
 
 
+def too_few_topics(comparisons: pd.DataFrame, test: str = 'permutation') -> list[str]:
+    """A sentence of warning if some of these comparisons of rules could not be significant, whatever their values."""
+    tests_in_family = comparisons.groupby(['dataset', 'ranker', 'target'])['topics'].transform('size')
+    least_p_values = tests_in_family * 2.0 ** (1 - comparisons['topics'].astype(float))
+    hopeless = comparisons['topics'][least_p_values >= SIGNIFICANCE_LEVEL]
+    if test == 't' or hopeless.empty:
+        return []
+    return [f'With {hopeless.max()} or fewer topics, this test cannot reach the {SIGNIFICANCE_LEVEL:.0%} level.']
+
+
 def _tested(differences: Floats, test: str, samples: int, seed: int) -> tuple[float, ...]:
     differences = np.where(np.abs(differences) < NOISE, 0, differences)
     counts = (differences > 0).sum(), (differences < 0).sum()
     if not len(differences) or np.isnan(differences).any():
         return len(differences), np.nan, np.nan, np.nan, *counts, np.nan
     p_value = _p_value(differences, test, samples, seed)
-    return len(differences), differences.mean(), *bootstrap(differences, samples, seed), *counts, p_value
+    return len(differences), differences.mean(), *mean_interval(differences, samples, seed), *counts, p_value
 
 
 def _p_value(differences: Floats, test: str, samples: int, seed: int) -> float:

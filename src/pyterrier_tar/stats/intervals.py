@@ -8,6 +8,9 @@ from numpy.typing import ArrayLike
 Z = 1.96
 """The normal quantile of a 95% interval, at the precision that published tables use."""
 
+MIN_BOOTSTRAP_VALUES = 20
+"""With fewer, a bootstrap interval is too narrow: for three values it is just their range, which covers 75%."""
+
 MAX_RESAMPLED_VALUES = 1_000_000
 """How many values a bootstrap or a permutation test holds in memory at once."""
 
@@ -24,13 +27,19 @@ def wilson(successes: Any, trials: Any, z: float = Z) -> tuple[Any, Any]:
     return low, 1 - missed
 
 
-def bootstrap(values: ArrayLike, samples: int = 2000, seed: int = 0) -> tuple[float, float]:
-    """The 95% percentile interval for the mean of ``values``; NaN for fewer than two, or if one is missing."""
+def mean_interval(values: ArrayLike, samples: int = 2000, seed: int = 0) -> tuple[float, float]:
+    """A 95% interval for the mean of ``values``; NaN for fewer than two, or if one is missing.
+
+    It is the percentile bootstrap's, or Student's for fewer than ``MIN_BOOTSTRAP_VALUES``.
+    """
     from scipy import stats
 
     data = np.asarray(values, dtype=float)
     if len(data) < 2 or np.isnan(data).any():
         return np.nan, np.nan
+    if len(data) < MIN_BOOTSTRAP_VALUES:
+        margin = stats.t.ppf(0.975, len(data) - 1) * data.std(ddof=1) / np.sqrt(len(data))
+        return float(data.mean() - margin), float(data.mean() + margin)
     options = {'n_resamples': samples, 'batch': MAX_RESAMPLED_VALUES // len(data) + 1, 'method': 'percentile'}
     low, high = stats.bootstrap(
         (data,), np.mean, random_state=np.random.default_rng(seed), **options
