@@ -97,7 +97,7 @@ def test_times_under_any_name_show_a_bulk_action(review, check):
     assert (answer.verdict, answer.screening.set_aside) == ('continue', {'bulk': 550})
 
 
-@pytest.mark.parametrize('columns', [{}, {'Date screened': '2026-03-02'}])
+@pytest.mark.parametrize('columns', [{}, {'Date screened': '2026-03-02'}, {'STUDY_ID': 0, 'REVIEWERS': 'Ann'}])
 @pytest.mark.parametrize('blanks', [0, 3])
 def test_a_prefilled_decision_column_is_not_a_finished_review(review, check, blanks, columns):
     marks = ((review['decision'] == 'yes') & (review.index < 100)).astype(str).mask(review.index >= TOTAL - blanks, '')

@@ -96,7 +96,7 @@ def _decisions_fact(sheets: list[Sheet], votes: pd.DataFrame, source: str) -> Fa
     fact = max((sheet.decisions.fact for sheet in sheets), key=lambda fact: fact.origin == 'guessed')
     voted = votes.groupby('docno', sort=False)['vote'].count() > 0
     has_clock = sheets[0].timed and time_unit(votes['time'].to_numpy()) < DAY and votes['time'].nunique() > 1
-    looks_full = source == 'spreadsheet' and len(voted) >= LONG_SHEET and (~voted).mean() <= FEW_BLANKS
+    looks_full = source in ('spreadsheet', METAGEAR) and len(voted) >= LONG_SHEET and (~voted).mean() <= FEW_BLANKS
     return NOT_PREFILLED if fact.origin != 'guessed' and looks_full and not has_clock else fact
 
 
