@@ -103,7 +103,7 @@ def _references(name: str, entries: list[dict[str, str]]) -> Table:
 
 
 def ris_text(records: pd.DataFrame) -> str:
-    """Records with columns among ``TAGS``, as RIS. Line breaks in a value are closed up, so it cannot start a tag."""
+    """Records under rispy's field names, as RIS. Line breaks in a value are closed up, so it cannot start a tag."""
     import rispy
 
     entries = []
@@ -111,7 +111,5 @@ def ris_text(records: pd.DataFrame) -> str:
         entry: dict[str, str | list[str]] = {name: ' '.join(text.split()) for name, text in record.items() if text}
         for name in {'authors', 'notes'} & set(entry):
             entry[name] = str(entry[name]).split('; ')
-        if 'journal' in entry:
-            entry['journal_name'] = entry.pop('journal')
         entries.append(entry)
     return str(rispy.dumps(entries))
