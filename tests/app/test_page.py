@@ -159,6 +159,14 @@ def test_nothing_passes_from_one_file_to_the_next(page, agrees, tmp_path, way_ba
     assert page.locator('#questions :checked').count() == 0
 
 
+def test_the_question_on_order_names_all_that_a_yes_confirms(page, tmp_path):
+    page.get_by_label('Track record').check()
+    give(page, sheet(tmp_path / 'mine.csv'))
+    question = page.get_by_role('group', name=IN_ORDER).inner_text()
+    assert 'none skipped, filtered out or added later' in question
+    assert 'kept ranking the list anew' in question
+
+
 def test_an_unknown_size_and_priors_are_asked_for(page, agrees):
     path = DATA / 'asreview_v3_half_labelled_only.csv'
     give(page, path, target='50')

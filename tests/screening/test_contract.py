@@ -326,3 +326,14 @@ def test_doubtful_records_do_not_spare_a_confirmation(review, check):
 def test_each_rule_of_thumb_is_met_from_its_own_threshold(rule, short, enough):
     answers = (tar.check(trajectory([1] * found + [0] * run), total=3000) for found, run in (short, enough))
     assert [answer.comparisons[rule].met for answer in answers] == [False, True]
+
+
+def test_a_short_sheet_may_be_prefilled_too(tmp_path):
+    pd.DataFrame({'id': range(40), 'decision': [0, 1, 1, 0, 1] + [0] * 35}).to_csv(tmp_path / 'short.csv', index=False)
+    assert tar.check(tmp_path / 'short.csv', total=40).verdict == 'confirm'
+
+
+def test_the_headline_says_why_the_order_was_not_used(tmp_path):
+    decisions = ['no', 'yes', 'no', '', 'yes', 'no', 'no', '', '', '']
+    pd.DataFrame({'id': range(10), 'decision': decisions}).to_csv(tmp_path / 'skipped.csv', index=False)
+    assert 'Row 5 is unscreened' in ' '.join(str(tar.check(tmp_path / 'skipped.csv')).split('\n\n')[0].split())

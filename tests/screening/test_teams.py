@@ -104,9 +104,7 @@ def test_a_copy_of_a_sheet_is_no_second_screener(read):
 
 
 def test_the_paragraph_counts_the_records_screened_once():
-    assert '40 records were screened by at least two of them, and 30 by only one' in (
-        tar.check(DATA / 'rayyan_two_screeners').methods
-    )
+    assert '40 records were screened by both, and 30 by only one' in (tar.check(DATA / 'rayyan_two_screeners').methods)
 
 
 def test_the_trajectory_keeps_screener_time_and_model_but_no_address(read):
@@ -180,3 +178,35 @@ def test_titles_match_whatever_their_spaces_and_quotation_marks(read):
 def test_a_shared_doi_is_reported(read):
     review = read(RECORDS.assign(decision=FIRST, doi=['10.1/A', '10.1/a', *[''] * 11]))
     assert (review.total, 'Likely duplicates' in review.notes[0]) == (13, True)
+
+
+ANN = ['include', 'exclude', 'include', 'maybe', 'include', *['exclude'] * 30, *[''] * 5]
+BOB = ['include', 'exclude', 'exclude', 'exclude', 'maybe', *['exclude'] * 30, *[''] * 5]
+SETTLED = ['exclude', 'exclude', 'include']
+
+
+def with_final(*final):
+    return pd.DataFrame(
+        {'id': range(40), 'Ann': ANN, 'Bob': BOB, 'Final decision': [*final, *[''] * (40 - len(final))]}
+    )
+
+
+@pytest.mark.parametrize(
+    ('final', 'relevant', 'doubtful'),
+    [
+        (['include', 'exclude', *SETTLED, *['exclude'] * 30], 2, 0),
+        (['', '', *SETTLED], 2, 0),
+        (['', '', 'include'], 4, 2),
+    ],
+    ids=['every row', 'only the doubts', 'one doubt of three'],
+)
+def test_a_final_decision_settles_a_doubt_but_not_the_agreement(read, final, relevant, doubtful):
+    review = read(with_final(*final))
+    assert (review.screened, review.relevant, review.doubtful) == (35, relevant, doubtful)
+    assert review.team.kappa == pytest.approx(cohen_kappa_score(ANN[:35], BOB[:35]))
+
+
+def test_a_final_decision_that_may_be_of_the_full_text_settles_nothing(read):
+    review = read(with_final('exclude', 'exclude', *SETTLED))
+    assert (review.relevant, review.doubtful) == (4, 4)
+    assert any('settle no conflict' in note for note in review.notes)

@@ -177,3 +177,21 @@ def test_a_version_1_worklist_opens():
     answer = tar.check(Path(__file__).with_name('worklist-v1.csv'), 0.8)
     assert (answer.screening.total, answer.screening.screened, answer.more) == (200, 103, NEEDED - 3)
     assert answer.screening.facts.size.origin == 'guessed'
+
+
+def test_a_worklist_with_no_blank_may_be_prefilled(blank, tmp_path):
+    blank.assign(decision=0).to_csv(tmp_path / 'full.csv', index=False)
+    assert tar.check(tmp_path / 'full.csv').verdict == 'confirm'
+    assert tar.check(tmp_path / 'full.csv', in_order=True).verdict == 'stop'
+
+
+@pytest.mark.parametrize('export', ['covidence', 'rayyan_one_screener', 'asreview_v1_half.csv'])
+def test_a_worklist_beside_an_export_is_not_passed_over(export, tmp_path):
+    worklist = tar.write_worklist(DATA / export, tmp_path / 'list.csv')
+    with pytest.raises(ValueError, match=r'list\.csv is a worklist'):
+        tar.check([DATA / export, worklist])
+
+
+def test_decisions_under_the_screeners_names_are_not_passed_over(blank, answer):
+    with pytest.raises(ValueError, match=r"'Ann'.*label_column"):
+        answer(blank.drop(columns='decision').assign(Ann='no'))

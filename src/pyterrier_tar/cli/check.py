@@ -101,11 +101,12 @@ def _answer(arguments: argparse.Namespace) -> Answer:
 
 
 def parse_share(text: str) -> float:
-    """An argument such as 0.95 or 95%."""
+    """An argument such as 0.95, 95% or 95."""
     try:
-        return float(text[:-1]) / 100 if text.endswith('%') else float(text)
+        number = float(text.removesuffix('%'))
     except ValueError:
         raise argparse.ArgumentTypeError(f'write a share such as 0.95 or 95%, not {text!r}') from None
+    return number / 100 if text.endswith('%') or number >= 50 else number
 
 
 def parse_count(text: str) -> int:

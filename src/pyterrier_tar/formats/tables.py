@@ -84,11 +84,15 @@ class Table:
 
 
 class _Header(NamedTuple):
-    """A candidate for the header: how many ``known`` names and filled cells it has, and its ``row`` from 0."""
+    """A candidate for the header: how many ``known`` names and filled cells it has, and its ``row`` from 0.
+
+    ``alike`` counts the rows near the top that are split into as many cells as it is.
+    """
 
     known: int
     width: int
     row: int
+    alike: int = 0
 
 
 def read_table(file: File, names: Collection[str]) -> Table:
@@ -98,7 +102,7 @@ def read_table(file: File, names: Collection[str]) -> Table:
         return _read_workbook(file, keys)
     with open_text(file) as text:
         headers = {mark: _find_header(delimited_rows(text, file.name, mark, strict=False), keys) for mark in SEPARATORS}
-        separator = max(headers, key=lambda mark: (headers[mark].known, headers[mark].width))
+        separator = max(headers, key=lambda mark: (headers[mark].known, headers[mark].alike, headers[mark].width))
         return _table(file.name, delimited_rows(text, file.name, separator, strict=True), headers[separator])
 
 
@@ -116,7 +120,7 @@ def _read_workbook(file: File, keys: set[str]) -> Table:
 
 def _find_header(rows: Iterable[Row], keys: set[str]) -> _Header:
     """The first row with the most known names. One name alone may be a value, so it must look like a header too."""
-    corner = (row[:HEAD_COLUMNS] for row in itertools.islice(rows, HEAD_ROWS))
+    corner = [row[:HEAD_COLUMNS] for row in itertools.islice(rows, HEAD_ROWS)]
     head = [[column_key(cell) for cell in row if _has_content([cell])] for row in corner]
     best, widest = _Header(0, 0, 0), 0
     for number, cells in enumerate(head):
@@ -126,7 +130,7 @@ def _find_header(rows: Iterable[Row], keys: set[str]) -> _Header:
         if (known > best.known and (known > 1 or looks_like_header)) or (not best.known and len(cells) > widest):
             best = _Header(known, len(cells), number)
         widest = max(widest, len(cells))
-    return best
+    return best._replace(alike=sum(1 < len(row) == len(corner[best.row]) for row in corner))
 
 
 def _table(name: str, rows: Iterable[Row], found: _Header) -> Table:

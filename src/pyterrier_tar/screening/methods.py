@@ -96,10 +96,13 @@ def _screeners(screening: Screening) -> str:
         return 'One person screened the records [confirm this, since it is all that the export shows].'
     if not team.twice:
         return f'There were {team.screeners} screeners, and no record was screened by more than one.'
+    by_whom = 'both' if team.screeners == 2 else 'at least two of them'
+    share = f'{were(team.twice)} screened by {by_whom}, and {team.once:,} by only one'
+    if not team.once:
+        share = f'each of the {count(team.twice, "screened record")} was screened by {by_whom}'
     return (
-        f'There were {team.screeners} screeners: {were(team.twice)} screened by at least two of them, and '
-        f'{f"{team.once:,}" if team.once else "none"} by only one. '
-        f'Agreement on the records screened twice was {agreement(screening)}.'
+        f'There were {team.screeners} screeners: {share}. Agreement on the records screened twice was '
+        f'{agreement(screening)}. [State how disagreements were resolved.]'
     )
 
 
@@ -115,7 +118,7 @@ def _rule(verdict: Verdict) -> Iterator[str]:
         if verdict.basis == 'counts':
             yield 'Only counts were available, so the relevant records were placed as late as the counts allowed.'
         if verdict.counted_run:
-            yield f'The screening ended with a run of {count(verdict.counted_run, "irrelevant record")}.'
+            yield f'The rule counted a closing run of {count(verdict.counted_run, "irrelevant record")}.'
 
 
 def _sample_rule(verdict: Verdict) -> Iterator[str]:
@@ -124,9 +127,10 @@ def _sample_rule(verdict: Verdict) -> Iterator[str]:
     yield f'After {count(draw.screened, "record")}, the rest were put in a random order, drawn once (seed {draw.seed}).'
     if verdict.sampled:
         hits = int((verdict.screening.records['vote'].iloc[: verdict.sampled] > IRRELEVANT).sum())
-        yield f'We screened the first {verdict.sampled:,} of them, and judged {hits or "none"} relevant or doubtful.'
+        kind = 'relevant or possibly relevant' if verdict.screening.doubtful > draw.doubtful else 'relevant'
+        yield f'We screened the first {verdict.sampled:,} of them, and judged {hits or "none"} {kind}.'
     yield (
-        f'Stopping was assessed on this sample with the FiniteTarget certificate of {SOFTWARE}, which stays valid '
+        f'Stopping was assessed on this sample with the FiniteTarget test of {SOFTWARE}, which stays valid '
         'however often it is checked, and assumes nothing about the order of the earlier screening. Sampling the '
         f'unscreened records follows {CALLAGHAN}; for sequential tests on such samples, see {BETTING}. {UNREVIEWED}'
     )

@@ -29,8 +29,8 @@ def notes(verdict: Verdict) -> Iterator[str]:
         yield f'{were(screening.duplicates, "duplicate row")} not counted again.'
     if screening.doubtful:
         yield (
-            'Doubtful records end an irrelevant run but are not credited as found, so the verdict stands however they '
-            'are resolved.'
+            'Records in doubt end an irrelevant run but do not count as found, so a stop stands however they are '
+            'resolved.'
         )
     if verdict.met and verdict.screened == verdict.total:
         return
@@ -83,4 +83,4 @@ def _sample_notes(verdict: Verdict) -> Iterator[str]:
         yield f'There is no decision for {draw(sampled + 1)}, so the sample leaves out {left_out}.'
     if not verdict.met:
         yield f'Screen the worklist in the order of its draws, down to {draw(verdict.last_draw or 1)}.'
-    yield 'Keep to this one worklist: drawing a new one after seeing its decisions voids the certificate.'
+    yield 'Keep to this one worklist: drawing a new one after seeing its decisions voids the result.'

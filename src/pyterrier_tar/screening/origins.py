@@ -68,6 +68,12 @@ def guessed_order(statement: str) -> Fact:
     return Fact('guessed', statement, 'in_order', advice)
 
 
+NOT_PREFILLED = Fact(
+    'guessed',
+    'Every row with a decision is taken as screened, but a column that was filled with 0 or FALSE looks the same.',
+    'in_order',
+    'If each of those rows was read, add `in_order=True`. If not, clear the decisions of the unread rows.',
+)
 UNKNOWN_SORTING = guessed_order(
     'The times do not say how the list was sorted, so it is taken to be by relevance or at random.'
 )

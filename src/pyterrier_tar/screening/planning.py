@@ -112,11 +112,12 @@ class Plan:
         sentences = [
             pool,
             'Titles and abstracts will be screened in [name the tool] by [state how many people will screen each '
-            'record], in an order of relevance set by [name the ranking model].',
+            'record, and how disagreements will be resolved], in an order of relevance set by [name the ranking '
+            'model].',
             f'The recall target is {percent(self.target)}, and the confidence level {percent(self.confidence)}.',
             _rule_sentences(self),
             'We will stop only once this criterion is met, and will not change the rule or the target after screening '
-            'has begun. Records marked Maybe or in conflict will not be credited as found. We will report how many '
+            'has begun. Records still marked Maybe or in conflict will not count as found. We will report how many '
             'records were left unscreened. Recall refers to the records that the search retrieves, and takes the '
             'screening decisions as correct.',
         ]
@@ -239,7 +240,7 @@ def _rule_sentences(planned: Plan) -> str:
         return (
             'When [state the moment, such as a run of 100 irrelevant records], we will put the unscreened records in a '
             'random order, drawn once, and screen them in that order. We will assess stopping on this sample with the '
-            f'FiniteTarget certificate of {SOFTWARE}, which stays valid however often it is checked, and assumes '
+            f'FiniteTarget test of {SOFTWARE}, which stays valid however often it is checked, and assumes '
             f'nothing about the order of the earlier screening. Sampling the unscreened records follows {CALLAGHAN}; '
             f'for sequential tests on such samples, see {BETTING}. {UNREVIEWED}'
         )

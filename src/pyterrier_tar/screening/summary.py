@@ -4,6 +4,7 @@ from ..rules.learned.library import library_record
 from ..stats.exact import floor
 from .notes import open_guesses
 from .progress import weekly_progress
+from .settings import SettingError
 from .verdict import Verdict, decided_by_track_record
 from .wording import agreement, at_least, at_most, day, listed, percent, relevant_parts, rounded_down, track_record
 
@@ -26,7 +27,10 @@ def headline(verdict: Verdict) -> tuple[str, str]:
     claim = f'recall is {at_least(verdict.target)}, with {percent(verdict.confidence)} confidence'
     if verdict.can_stop:
         return 'You can stop.', f'The evidence shows that {claim}.'
-    return 'Keep screening.', f'The evidence does not yet show that {claim}.'
+    reason = f'The evidence does not yet show that {claim}.'
+    if verdict.basis == 'totals' and verdict.screening.unordered:
+        reason += f' The order of screening could not be used. {SettingError(verdict.screening.unordered).problem}'
+    return 'Keep screening.', reason
 
 
 def figures(verdict: Verdict) -> list[tuple[str, str]]:

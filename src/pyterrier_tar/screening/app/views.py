@@ -17,7 +17,9 @@ from ...reports.templates import render_template
 from .. import planning, wording
 from ..answer import Answer
 from ..checking import check
+from ..forecasting import ONLY_IF_LEARNING
 from ..methods import SOFTWARE
+from ..origins import ONE_LIST
 from ..settings import SettingError, spell
 from . import forms, sample
 from .uploads import MAX_UPLOAD_BYTES, TOO_LARGE, Upload, Uploads
@@ -208,6 +210,8 @@ def _page(name: str, error: ValueError | None = None, key: str = COUNTS, **value
         'query': urlencode(forms.without(request.args, ())),
         'upload': None if key == COUNTS else _upload(key),
         'problem': problem,
+        'one_list': ONE_LIST,
+        'only_if_learning': ONLY_IF_LEARNING,
         'forms': forms,
         'wording': wording,
         'sample': sample,

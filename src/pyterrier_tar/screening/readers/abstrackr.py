@@ -21,7 +21,7 @@ def is_abstrackr(table: Table) -> bool:
 
 
 def read_abstrackr(table: Table, settings: Settings) -> Screening:
-    """Read every screener's votes. The consensus counts as one more vote, where it is not just a letter."""
+    """Read every screener's votes. The consensus settles a record, where it is not just a letter."""
     ids = table['(internal) id']
     listed = pd.DataFrame({'docno': [id_ or f'row {row}' for row, id_ in ids.items()]})
     parts = []
@@ -31,7 +31,7 @@ def read_abstrackr(table: Table, settings: Settings) -> Screening:
             name, cells = '', cells.mask(cells.str.isalpha(), '')
         votes = as_votes(cells, MEANINGS, 'Abstrackr writes 1, 0 or -1.')
         times = read_times(table.at(place).where(~np.isnan(votes), ''), settings.day_first)
-        parts.append(listed.assign(vote=votes, step=times, time=times, screener=name))
+        parts.append(listed.assign(vote=votes, step=times, time=times, screener=name, joint=not name))
     rows = pd.concat(parts)
     lowest = rows.groupby('docno')['vote'].min().to_numpy()
     return assemble(

@@ -23,7 +23,12 @@ OPTIONAL_COLUMNS = {
     'model': '',
     'set_aside': '',
     'superseded': False,
+    'joint': False,
 }
+OVERRULED = (
+    'The final decisions overrule screeners who agreed, as a later stage would. So they count as one more vote, and '
+    'settle no conflict.'
+)
 
 
 def read_times(column: pd.Series, day_first: bool | None) -> Floats:
@@ -70,7 +75,8 @@ def assemble(
     votes : DataFrame
         A row for each vote, and one with a ``vote`` of NaN for each unscreened record. Rows with the same ``docno``
         are one record. The index points into ``clues`` and ``details()``. ``step`` orders the votes, and may have ties
-        and gaps. ``time`` (in seconds), ``screener``, ``model``, ``set_aside`` and ``superseded`` are optional too.
+        and gaps. ``time`` (in seconds), ``screener``, ``model``, ``set_aside`` and ``superseded`` are optional too,
+        as is ``joint``, which marks what the team agreed.
     size : Fact or None
         How it is known that the file lists every record. With ``None`` it may well not, and the total is unknown.
     facts : Grounds, optional
@@ -96,7 +102,13 @@ def assemble(
         cast = _with_bulk_set_aside(cast)
         if facts.order == READ and time_unit(cast['time'].to_numpy()) >= MINUTE:
             facts = facts._replace(order=guessed_order('The times have no seconds, so bulk actions may not show.'))
-    records = _records(votes, cast)
+    standing = cast[~cast['superseded']]
+    team = count_team(standing, standing['record'].nunique())
+    if _overrules_screeners(standing):
+        notes = (*notes, OVERRULED)
+    else:
+        standing = _settled(standing)
+    records = _records(votes, cast, standing)
     if not unordered:
         records = with_set_aside(records, records['step'].isna(), 'untimed')
     if clues is not None:
@@ -121,7 +133,7 @@ def assemble(
         facts=facts,
         unordered=unordered,
         batched=batched,
-        team=count_team(cast[~cast['superseded']], screened),
+        team=team,
         notes=(*notes, *_notes(records, batched)),
         **fields,
     )
@@ -134,10 +146,20 @@ def _with_bulk_set_aside(cast: pd.DataFrame) -> pd.DataFrame:
     return with_set_aside(cast, cast.index.isin(bulk), 'bulk')
 
 
-def _records(votes: pd.DataFrame, cast: pd.DataFrame) -> pd.DataFrame:
-    """One row a record, at the place of its first vote. Votes that differ average to a doubtful one."""
+def _overrules_screeners(votes: pd.DataFrame) -> bool:
+    """Whether some joint decision is the opposite of every vote on its record."""
+    joint, own = (votes[rows].groupby('record')['vote'].mean() for rows in (votes['joint'], ~votes['joint']))
+    return bool(((joint - own).abs() == RELEVANT - IRRELEVANT).any())
+
+
+def _settled(votes: pd.DataFrame) -> pd.DataFrame:
+    """The votes that count: for a record with a joint decision, only that."""
+    return votes[votes['joint'] | ~votes['record'].isin(votes['record'][votes['joint']])]
+
+
+def _records(votes: pd.DataFrame, cast: pd.DataFrame, standing: pd.DataFrame) -> pd.DataFrame:
+    """One row a record, at the place of its first vote. ``standing`` votes that differ average to a doubtful one."""
     listed = votes.drop_duplicates('record')
-    standing = cast[~cast['superseded']]
     first = cast.sort_values('step', kind='stable').drop_duplicates('record').set_index('record')
     records = first[['step', 'time', 'screener', 'model', 'set_aside']].reindex(listed['record'])
     records = records.fillna(dict.fromkeys(['screener', 'model', 'set_aside'], ''))
@@ -162,5 +184,8 @@ def _notes(records: pd.DataFrame, batched: bool) -> list[str]:
     steps, found = records['step'].to_numpy(), records['vote'].to_numpy() > IRRELEVANT
     ties = int(((steps[1:] == steps[:-1]) & found[1:] & ~found[:-1]).sum())
     if ties and not batched:
-        notes.append(f'Ties in the order that mix decisions, read with the relevant last: {ties:,}.')
+        notes.append(
+            f'Decisions with the same date or position are read with the relevant ones last (groups: {ties:,}). '
+            'That can only delay a stop.'
+        )
     return notes

@@ -55,7 +55,7 @@ def read_covidence(files: Sequence[File]) -> Screening:
     if len({match[1] for match in named}) > 1 or len(set(stages)) < len(stages):
         raise ValueError('These Covidence files are from more than one review or export. Keep one file for each stage.')
     if not any(STAGES[stage] == RELEVANT for stage in stages):
-        raise ValueError('Covidence writes a file for each stage. Put all five in one folder, and give the folder.')
+        raise ValueError(f'Covidence writes a file for each of these stages: {", ".join(STAGES)}. Give all five.')
     dated = _check_moments(files)
     tables = [read_records(file, COLUMNS) for file in files]
     docnos = [

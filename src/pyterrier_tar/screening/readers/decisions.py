@@ -129,7 +129,7 @@ def _main_columns(table: Table, words_under: dict[str, set[str]]) -> list[str]:
     )
     if not main:
         raise SettingError(
-            f'{table.name} is not a known export, and none of its columns is named like a decision: '
+            f'{table.name} is not a known export, and no column has both the name and the words of decisions: '
             f'{_quoted(table.header)}. Name that column, or one for each screener, with `label_column`.'
         )
     return main
@@ -141,14 +141,21 @@ def _stem(heading: str) -> str:
 
 
 def _without_later_stages(votes: dict[str, Floats]) -> dict[str, Floats]:
-    """Leave out the columns that pass over all of the fullest one's exclusions, as a later stage's decisions do."""
+    """Leave out the columns that pass over all of the fullest one's exclusions, as a later stage's decisions do.
+
+    A joint column that is filled only where the screeners are in doubt does that too, but belongs to this stage.
+    """
     fullest = max(votes, key=lambda heading: np.isfinite(votes[heading]).sum())
     excluded = votes[fullest] == IRRELEVANT
-    return {
-        heading: column
-        for heading, column in votes.items()
-        if _stem(heading) == _stem(fullest) or excluded.sum() < FEWEST_SIGNS or np.isfinite(column[excluded]).any()
-    }
+    screeners = [column for heading, column in votes.items() if heading == fullest or not is_joint(heading)]
+    kept_by_all = np.fmin.reduce(screeners) == RELEVANT
+
+    def is_of_this_stage(heading: str) -> bool:
+        filled = np.isfinite(votes[heading])
+        settles_doubts = is_joint(heading) and not filled[kept_by_all].any()
+        return _stem(heading) == _stem(fullest) or filled[excluded].any() or settles_doubts
+
+    return {heading: votes[heading] for heading in votes if excluded.sum() < FEWEST_SIGNS or is_of_this_stage(heading)}
 
 
 def _fact(table: Table, votes: dict[str, Floats], others: dict[str, set[str]], settings: Settings) -> Fact:

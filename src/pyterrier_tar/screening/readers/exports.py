@@ -144,10 +144,12 @@ def _read_together(files: list[File], settings: Settings) -> Screening:
 
     stages = [file for file in files if covidence.STAGE_FILE.search(file.name)]
     if stages and not (len(files) == 1 and settings.label_column):
+        _refuse_worklists([file for file in files if file not in stages], settings)
         return covidence.read_covidence(stages)
     logs = named('customizations') or named('log.')
     articles = named('articles') or [file for file in files if file not in logs]
     if len(logs) == len(articles) == 1 and logs != articles:
+        _refuse_worklists([file for file in files if file not in (*logs, *articles)], settings)
         return _read_table(_load_table(articles[0], settings), settings, _load_table(logs[0], settings))
     files = (named('metadata.json') and named('labels.csv')) or files  # These two make up a review of SYNERGY.
     if len(files) == 1:
@@ -161,10 +163,25 @@ def _read_together(files: list[File], settings: Settings) -> Screening:
             tool_behind(table) or _is_references(table) or worklist_files.is_worklist(table) for table in tables
         ):
             return read_spreadsheet(tables, settings)
+    _refuse_worklists(files, settings)
     raise ValueError(
         f'There are several files ({", ".join(file.name for file in files[:5])}). '
         'Give the one to read, or only a spreadsheet for each screener.'
     )
+
+
+def _refuse_worklists(files: list[File], settings: Settings) -> None:
+    """A worklist beside other files must not be passed over, or the answer would advise drawing a second one."""
+    for file in filter(is_table, files[:MAX_SCREENERS]):
+        try:
+            table = _load_table(file, settings)
+        except ValueError:
+            continue  # An export's folder may hold files of any other kind.
+        if worklist_files.is_worklist(table):
+            raise ValueError(
+                f'{file.name} is a worklist, which carries the counts of the whole review, so check it on its own. '
+                'A second screener\'s decisions go into the same file, under "decision 2".'
+            )
 
 
 def _read_table(table: Table, settings: Settings, rayyan_log: Table | None = None) -> Screening:

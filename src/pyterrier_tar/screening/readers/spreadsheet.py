@@ -14,7 +14,7 @@ from ...formats.tables import Table
 from ..identity import record_numbers
 from ..model import Screening
 from ..order import DAY, time_unit
-from ..origins import LEAST_FAVOURABLE, READ, Fact, Grounds, guessed_size
+from ..origins import LEAST_FAVOURABLE, NOT_PREFILLED, READ, Fact, Grounds, guessed_size
 from ..settings import Settings
 from .assembly import assemble
 from .decisions import is_joint
@@ -26,14 +26,7 @@ FOOTER_ROWS = 2
 """So few rows without a decision may be notes under the table, and are no sign that it lists every record."""
 
 SYNERGY, METAGEAR = 'SYNERGY labels', 'metagear files'
-LONG_SHEET = 100
 FEW_BLANKS = 0.1
-NOT_PREFILLED = Fact(
-    'guessed',
-    'Every row with a decision is taken as screened, but a column that was filled with 0 or FALSE looks the same.',
-    'in_order',
-    'If each of those rows was read, add `in_order=True`. If not, clear the decisions of the unread rows.',
-)
 UNMATCHED_SCREENERS = Fact(
     'guessed',
     "No title or repeated id shows which of the screeners' rows are one record, so each row is taken as a record.",
@@ -92,11 +85,11 @@ def _source(table: Table, settings: Settings) -> str:
 
 
 def _decisions_fact(sheets: list[Sheet], votes: pd.DataFrame, source: str) -> Fact:
-    """A guess about the columns comes first. Next, a long sheet with few blanks or times of day may be prefilled."""
+    """A guess about the columns comes first. Next, a sheet with few blanks or times of day may be prefilled."""
     fact = max((sheet.decisions.fact for sheet in sheets), key=lambda fact: fact.origin == 'guessed')
     voted = votes.groupby('docno', sort=False)['vote'].count() > 0
     has_clock = sheets[0].timed and time_unit(votes['time'].to_numpy()) < DAY and votes['time'].nunique() > 1
-    looks_full = source in ('spreadsheet', METAGEAR) and len(voted) >= LONG_SHEET and (~voted).mean() <= FEW_BLANKS
+    looks_full = source in ('spreadsheet', METAGEAR) and (~voted).mean() <= FEW_BLANKS
     return NOT_PREFILLED if fact.origin != 'guessed' and looks_full and not has_clock else fact
 
 
@@ -145,7 +138,7 @@ def _votes(sheets: list[Sheet], rows: pd.DataFrame) -> pd.DataFrame:
         personal = [name for name in sheet.decisions.votes if not is_joint(name)]
         for name, votes in sheet.decisions.votes.items():
             screener = listed['screener'] if len(personal) < 2 else '' if is_joint(name) else name
-            parts.append(listed.assign(vote=votes, screener=screener))
+            parts.append(listed.assign(vote=votes, screener=screener, joint=is_joint(name)))
     return pd.concat(parts)
 
 

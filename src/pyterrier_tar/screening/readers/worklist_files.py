@@ -18,11 +18,11 @@ from ...formats.saving import Kind, save
 from ...formats.tables import Table
 from ...stats.arrays import Ints
 from ..model import Draw, Screening
-from ..origins import GIVE_TOTAL, READ, Fact, guessed_bulk
+from ..origins import GIVE_TOTAL, NOT_PREFILLED, READ, Fact, guessed_bulk
 from ..settings import Settings
 from .asreview_export import asreview_votes, is_asreview
 from .assembly import assemble
-from .decisions import read_decisions
+from .decisions import is_joint, read_decisions
 from .descriptions import DETAILS
 from .rayyan import has_decisions, rayyan_votes
 
@@ -75,7 +75,8 @@ def _votes(table: Table, settings: Settings) -> tuple[pd.DataFrame, Fact]:
         from_tools['ASReview'] = asreview_votes(table)
     if has_decisions(table):
         from_tools['Rayyan'] = rayyan_votes(table)
-    typed = table if 'decision' in table or settings.label_column else _noted_decisions(table)
+    in_notes = from_tools or table.first('notes').str.contains('decision:', case=False).any()
+    typed = _noted_decisions(table) if in_notes and not ('decision' in table or settings.label_column) else table
     if from_tools and not settings.label_column:  # The tool's further columns are no decisions.
         typed = Table(table.name, ['decision'], [[cell] for cell in typed['decision']], table.numbers)
     decisions = read_decisions(typed, settings, explained=('draw', 'id', 'notes', *DETAILS))
@@ -90,8 +91,8 @@ def read_worklist(table: Table, settings: Settings) -> Screening:
     votes, decisions = _votes(table, settings)
     numbers, draw, size_known = _marks(table)
     draws = np.arange(1, draw.total - draw.screened + 1)
-    listed = [pd.DataFrame({'docno': draws, 'vote': np.nan})]
-    cast = [pd.DataFrame({'docno': numbers, 'vote': votes[name].to_numpy()}) for name in votes]
+    listed = [pd.DataFrame({'docno': draws, 'vote': np.nan, 'joint': False})]
+    cast = [pd.DataFrame({'docno': numbers, 'vote': votes[name].to_numpy(), 'joint': is_joint(name)}) for name in votes]
     rows = pd.concat([*listed, *cast], ignore_index=True)
     guess = f'The review is taken to have {draw.total:,} records, as the file behind this worklist did.'
     sample = assemble(
@@ -104,6 +105,8 @@ def read_worklist(table: Table, settings: Settings) -> Screening:
             f'In row {table.numbers[int(differs.argmax())]} of {table.name}, the draw in the notes is not that under '
             '"draw". Leave both columns as they were written.'
         )
+    if len(sample.decided) == len(draws) and not decisions.is_open:
+        decisions = NOT_PREFILLED
     in_draw_order = 'draw' in table and np.array_equal(numbers, draws)
     return dataclasses.replace(
         sample,
@@ -126,7 +129,10 @@ def _marks(table: Table) -> tuple[Ints, Draw, bool]:
     marks = [mark for mark in found if mark]
     if not marks or len(marks) < len(found):
         row = table.numbers[found.index(None)] if found else 2
-        raise ValueError(f'Row {row} of {table.name} lacks the worklist mark in its notes. Leave that column as it is.')
+        raise ValueError(
+            f'Row {row} of {table.name} lacks the worklist mark in its notes. Copy that cell back from the worklist as '
+            'it was first written, and keep your own comments in a new column.'
+        )
     if max(int(mark['version']) for mark in marks) > VERSION:
         raise ValueError(f'{table.name} was written by a later version of pyterrier_tar. Upgrade to read it.')
     states = {mark['state'].lower() for mark in marks}
