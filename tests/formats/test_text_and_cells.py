@@ -178,7 +178,9 @@ def test_bibtex(read):
 def test_bibtex_that_would_lose_a_decision_is_refused(read, title):
     with pytest.raises(ValueError, match='unmatched brace'):
         read(ENTRY % (1, title) + ENTRY % (2, 'B'), 'articles.bib')
+
+
 def test_a_separator_inside_the_cells_is_not_taken_for_the_files(tmp_path):
     path = tmp_path / 'lab.csv'
-    path.write_text('Paper,Verdict\n' + ''.join(f'"moss{"; fern" * (row % 7)}",In\n' for row in range(60)))
+    path.write_text('Paper,Verdict\n' + ''.join(f'moss{"; fern" * (row % 7)},In\n' for row in range(60)))
     assert tables.read_table(path, ['title']).header == ['Paper', 'Verdict']
