@@ -135,3 +135,13 @@ def test_the_page_escapes_text_and_draws_each_step():
     page = tar.check(trajectory([0, 1, 0, 1, 0], '<script>'), total=10).to_html()
     assert '<script' not in page
     assert 'M0 240H124.0V130.9H248.0V21.8H310.0' in page
+
+
+def test_a_reader_of_the_first_json_format_finds_all_that_it_read():
+    first = json.loads(Path(__file__).with_name('answer-v1.json').read_text(encoding='utf-8'))
+    now = tar.check(DATA / 'asreview_v3_half.asreview').to_dict()
+    assert first['format'] == 1
+    assert first.keys() <= now.keys()
+    assert first['comparisons'][0].keys() <= now['comparisons'][0].keys()
+    figures = first.keys() - {'format', 'version', 'notes', 'methods', 'comparisons'}
+    assert {name: now[name] for name in figures} == pytest.approx({name: first[name] for name in figures})
