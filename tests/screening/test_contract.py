@@ -147,7 +147,9 @@ def test_a_second_screener_who_keeps_many_more_is_noticed(review, check):
     assert asked(check(review.assign(Anna=second), total=TOTAL, in_order=True)) == ['label_column']
 
 
-def test_a_second_screener_of_only_the_closing_run_is_noticed(review, check):
+@pytest.mark.parametrize('blank', ['', 'NA'])
+def test_a_second_screener_of_only_the_closing_run_is_noticed(review, check, blank):
+    review['Anna'] = blank
     review.loc[500:699, 'Anna'] = ['weg'] * 199 + ['houden']
     assert asked(check(review, total=TOTAL, in_order=True)) == ['label_column']
 

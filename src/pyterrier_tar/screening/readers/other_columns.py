@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from ...formats.cells import IRRELEVANT
+from ...formats.cells import IRRELEVANT, VOTES
 from ...stats.arrays import Floats
 from .vocabulary import MAX_WORDS
 
@@ -24,7 +24,8 @@ def could_be_a_screeners(other_votes: Floats, votes: Floats) -> bool:
 
 def filled_while_screening(column: pd.Series, votes: Floats) -> bool:
     """Whether a column is empty for the unscreened records, and has two or three words for the excluded ones."""
-    cells, unscreened = column.to_numpy(), np.isnan(votes)
+    blanks = [cell for cell in column.unique() if np.isnan(VOTES.get(cell.casefold(), IRRELEVANT))]  # R writes NA.
+    cells, unscreened = column.mask(column.isin(blanks), '').to_numpy(), np.isnan(votes)
     words = set(cells[votes == IRRELEVANT]) - {''}
     return bool(2 <= len(words) <= 3 and unscreened.sum() >= FEWEST_SIGNS and (cells[unscreened] == '').all())
 
