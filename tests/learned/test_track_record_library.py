@@ -75,12 +75,14 @@ def test_the_script_resumes_and_stops_where_the_rule_does(script, mirror, tmp_pa
 
 
 def test_the_fits_are_the_scripts(script, library):
-    if script.figures.fingerprint(library) != SHIPPED['orders_sha256']:
-        pytest.skip('the simulations break near-ties differently here, so only the record can be compared')
+    """Where another processor breaks near-ties differently, coefficients move by about 0.03 and thresholds by 0.06."""
+    same_orders = script.figures.fingerprint(library) == SHIPPED['orders_sha256']
+    coefficients, thresholds = (2e-4, 0.011) if same_orders else (0.1, 0.25)
     for review in [None, 'CD012342', 'Estrogens']:
         fitted = script.fitting.fit([order for order in library if order.review != review])
         for name, shipped in vars(model_for(review)).items():
-            np.testing.assert_allclose(getattr(fitted, name), shipped, atol=2e-4 if 'coefficients' in name else 0.011)
+            tolerance = coefficients if 'coefficients' in name else thresholds
+            np.testing.assert_allclose(getattr(fitted, name), shipped, atol=tolerance)
 
 
 def test_the_record_and_the_likely_work_are_the_scripts(script, library):
