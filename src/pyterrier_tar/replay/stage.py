@@ -31,6 +31,8 @@ class Stage(pt.Transformer):
         """Make each subclass a dataclass."""
         super().__init_subclass__(**kwargs)
         dataclasses.dataclass(cls, eq=False, repr=False, init=not cls.writes_init, kw_only=cls.keyword_only)
+        # Python 3.10 reports an inherited constructor as PyTerrier's __new__, so each class holds its own.
+        cls.__init__ = cls.__init__  # type: ignore[method-assign]
         cls.__init__.__annotations__ = {}  # Otherwise help() would print every range in full.
 
     def __post_init__(self) -> None:
