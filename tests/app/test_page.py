@@ -165,6 +165,7 @@ def test_the_question_on_order_names_all_that_a_yes_confirms(page, tmp_path):
     question = page.get_by_role('group', name=IN_ORDER).inner_text()
     assert 'none skipped, filtered out or added later' in question
     assert 'kept ranking the list anew' in question
+    assert 'filled with 0 or FALSE' in question
 
 
 def test_an_unknown_size_and_priors_are_asked_for(page, agrees):

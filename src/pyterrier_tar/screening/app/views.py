@@ -168,10 +168,12 @@ def _worklist(key: str, suffix: str) -> bytes:
 def _questions(key: str, needed: list[str], answer: Answer | None = None) -> dict[str, Any]:
     """The questions that stand in the way, and the others that were answered or could be."""
     offered = {name for name, value in request.args.items() if value}
-    guesses = {}
+    guesses: dict[str, str] = {}
     if answer:
         screening = answer.screening
-        guesses = {fact.setting: fact.statement for fact in screening.facts if fact.origin == 'guessed'}
+        for fact in screening.facts:
+            if fact.is_open:  # One answer may settle several guesses, and the question must name them all.
+                guesses[fact.setting] = f'{guesses.get(fact.setting, "")} {fact.statement}'.strip()
         offered |= set(guesses)
         if not screening.draw:
             offered |= {'total', 'priors' if screening.sequenced else 'dry_run'}
