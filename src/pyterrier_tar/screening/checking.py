@@ -15,7 +15,7 @@ from .model import Screening
 from .origins import GIVE_TOTAL
 from .readers.exports import one_total, read_screening
 from .readers.finding import Paths
-from .settings import SettingError
+from .settings import SettingError, rule_name
 from .verdict import judge
 
 RULES = ('AnytimeRecall', 'TrackRecord')
@@ -114,7 +114,7 @@ def check(
 
 
 def _checked_rule(rule: Any, target: float, confidence: float) -> str:
-    name = {known.casefold(): known for known in RULES}.get(str(getattr(rule, '__name__', rule)).casefold())
+    name = rule_name(rule, RULES)
     if name is None:
         raise SettingError(f'`rule` must be the name {" or ".join(RULES)}, not {rule!r}.')
     if name == 'TrackRecord' and (reason := why_uncalibrated(target, confidence)):

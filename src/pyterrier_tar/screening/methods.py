@@ -31,6 +31,11 @@ ANYTIME_RECALL = (
     'step, given the screening so far and the true number of relevant records, the next record was at least as likely '
     f'to be relevant as one picked at random from those unscreened. {UNREVIEWED}'
 )
+SAMPLE_TEST = (
+    f'the FiniteTarget test of {SOFTWARE}, which stays valid however often it is checked, and assumes nothing about '
+    f'the order of the earlier screening. Sampling the unscreened records follows {CALLAGHAN}; for sequential tests on '
+    f'such samples, see {BETTING}. {UNREVIEWED}'
+)
 TRACK_RECORD = (
     f'Stopping was assessed with the TrackRecord rule of {SOFTWARE}, a model of how recall grew in past reviews. With '
     'active learning, it {}. That is a track record and not a proof: it assumes that this '
@@ -129,11 +134,7 @@ def _sample_rule(verdict: Verdict) -> Iterator[str]:
         hits = int((verdict.screening.records['vote'].iloc[: verdict.sampled] > IRRELEVANT).sum())
         kind = 'relevant or possibly relevant' if verdict.screening.doubtful > draw.doubtful else 'relevant'
         yield f'We screened the first {verdict.sampled:,} of them, and judged {hits or "none"} {kind}.'
-    yield (
-        f'Stopping was assessed on this sample with the FiniteTarget test of {SOFTWARE}, which stays valid '
-        'however often it is checked, and assumes nothing about the order of the earlier screening. Sampling the '
-        f'unscreened records follows {CALLAGHAN}; for sequential tests on such samples, see {BETTING}. {UNREVIEWED}'
-    )
+    yield f'Stopping was assessed on this sample with {SAMPLE_TEST}'
 
 
 def _result(verdict: Verdict) -> str:

@@ -15,8 +15,8 @@ from ..replay.parameters import COUNT, PROBABILITY, TARGET
 from ..rules.learned.library import Work, library_record, likely_work, why_outside_library, why_uncalibrated
 from ..version import __version__
 from .answer import wrapped
-from .methods import BETTING, CALLAGHAN, SOFTWARE, UNREVIEWED
-from .settings import SettingError
+from .methods import CALLAGHAN, SAMPLE_TEST, SOFTWARE, UNREVIEWED
+from .settings import SettingError, rule_name
 from .wording import count, percent, rounded_down
 
 FORMAT = 1
@@ -196,7 +196,7 @@ def plan(
     check_records(total, 'The review')
     target, confidence = TARGET.check('target', target), PROBABILITY.check('confidence', confidence)
     fewest, most = _checked_range(relevant, total)
-    name = {known.casefold(): known for known in ROUTES}.get(str(getattr(rule, '__name__', rule)).casefold())
+    name = rule_name(rule, ROUTES)
     if name is None:
         raise SettingError(f'`rule` must be one of the names {", ".join(ROUTES)}, not {rule!r}.')
     guesses = np.geomspace(fewest, most, GUESSES_IN_A_RANGE).round().astype(int).tolist()
@@ -239,10 +239,8 @@ def _rule_sentences(planned: Plan) -> str:
     if planned.rule == 'FiniteTarget':
         return (
             'When [state the moment, such as a run of 100 irrelevant records], we will put the unscreened records in a '
-            'random order, drawn once, and screen them in that order. We will assess stopping on this sample with the '
-            f'FiniteTarget test of {SOFTWARE}, which stays valid however often it is checked, and assumes '
-            f'nothing about the order of the earlier screening. Sampling the unscreened records follows {CALLAGHAN}; '
-            f'for sequential tests on such samples, see {BETTING}. {UNREVIEWED}'
+            'random order, drawn once, and screen them in that order. We will assess stopping on this sample with '
+            f'{SAMPLE_TEST}'
         )
     record = library_record(planned.target, planned.confidence)
     assert record is not None

@@ -58,6 +58,17 @@ def spell(text: str, spellings: Mapping[str, str]) -> str:
     return _MENTION.sub(lambda mention: spellings.get(mention[1], mention[0]), text)
 
 
+def without_advice(text: str) -> str:
+    """The text without the sentences that name a setting."""
+    return ' '.join(sentence for sentence in re.split(r'(?<=\.) ', text) if not _MENTION.search(sentence))
+
+
+def rule_name(rule: object, names: Iterable[str]) -> str | None:
+    """The one of ``names`` that a rule's class or its name stands for, in any letter case."""
+    wanted = str(getattr(rule, '__name__', rule)).casefold()
+    return next((name for name in names if name.casefold() == wanted), None)
+
+
 class SettingError(ValueError):
     """A refusal that a setting may settle."""
 
@@ -69,4 +80,4 @@ class SettingError(ValueError):
     @property
     def problem(self) -> str:
         """The message without the sentences that name a setting."""
-        return ' '.join(sentence for sentence in re.split(r'(?<=\.) ', str(self)) if not _MENTION.search(sentence))
+        return without_advice(str(self))

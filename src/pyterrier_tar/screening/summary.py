@@ -4,7 +4,7 @@ from ..rules.learned.library import library_record
 from ..stats.exact import floor
 from .notes import open_guesses
 from .progress import weekly_progress
-from .settings import SettingError
+from .settings import without_advice
 from .verdict import Verdict, decided_by_track_record
 from .wording import agreement, at_least, at_most, day, listed, percent, relevant_parts, rounded_down, track_record
 
@@ -29,7 +29,7 @@ def headline(verdict: Verdict) -> tuple[str, str]:
         return 'You can stop.', f'The evidence shows that {claim}.'
     reason = f'The evidence does not yet show that {claim}.'
     if verdict.basis == 'totals' and verdict.screening.unordered:
-        reason += f' The order of screening could not be used. {SettingError(verdict.screening.unordered).problem}'
+        reason += f' The order of screening could not be used. {without_advice(verdict.screening.unordered)}'
     return 'Keep screening.', reason
 
 

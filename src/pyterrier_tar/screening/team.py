@@ -29,12 +29,12 @@ def screener_names(names: pd.Series) -> pd.Series:
     return names.map({name: shown.get(name.casefold(), '') for name in names.unique()})
 
 
-def count_team(votes: pd.DataFrame, screened: int) -> Team | None:
+def count_team(votes: pd.DataFrame) -> Team | None:
     """The team behind votes with ``record``, ``screener`` and ``vote``, or ``None`` if no vote names its screener."""
     named = votes[votes['screener'] != ''].drop_duplicates(['record', 'screener'], keep='last')
     if named.empty:
         return None
-    screeners = named['screener'].nunique()
+    screeners, screened = named['screener'].nunique(), votes['record'].nunique()
     named = named.sort_values('screener', kind='stable')
     turn = named.groupby('record').cumcount()
     pairs = named[turn == 0].merge(named[turn == 1], on='record')[['vote_x', 'vote_y']]

@@ -103,7 +103,7 @@ def assemble(
         if facts.order == READ and time_unit(cast['time'].to_numpy()) >= MINUTE:
             facts = facts._replace(order=guessed_order('The times have no seconds, so bulk actions may not show.'))
     standing = cast[~cast['superseded']]
-    team = count_team(standing, standing['record'].nunique())
+    team = count_team(standing)
     if _overrules_screeners(standing):
         notes = (*notes, OVERRULED)
     else:
