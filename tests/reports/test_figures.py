@@ -251,3 +251,14 @@ figure = tar.Kneedle().plot(pandas.DataFrame({'qid': 1, 'rank': [0, 1], 'label':
 assert 'image/png' in DisplayFormatter().format(figure)[0] and 'matplotlib.pyplot' not in sys.modules
 """
     subprocess.run([sys.executable, '-c', script], check=True)
+
+
+def test_a_name_is_not_tied_to_its_marker_through_another(results):
+    """At one column's width, these names fit only with a line that runs through a neighbour."""
+    rows = results.query("target == 0.8 and qid == 'even' and rule != 'QBCB'")
+    costs = {'QBCB': 0.5, 'CMHHeuristic': 0.94, 'IPHyperbolic': 0.97, 'Kneedle': 1.0}
+    rules = [rows.assign(rule=name, review_fraction=cost, reliable=True) for name, cost in costs.items()]
+    axes = tar.figure_reliability_cost(pd.concat(rules), width=85).axes[0]
+    assert sorted(text.get_text() for text in axes.texts if text.get_text()) == [
+        str(number + 1) for number in range(len(costs))
+    ]

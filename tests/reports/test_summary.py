@@ -262,3 +262,8 @@ def test_a_test_that_cannot_be_significant_says_so(topics, warned):
     table = tar.paper_table(results)
     assert ('cannot reach the 5' in table) is warned
     assert ('uparrow' in table) is not warned
+
+
+def test_the_interval_of_a_cost_stays_within_the_collection():
+    row = tar.experiment_summary(tasks('a', [1, 1, 1], [0.1, 0.5, 0.9])).iloc[0]
+    assert (row['review_low'], row['review_high']) == (0, 1)

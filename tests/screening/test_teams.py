@@ -210,3 +210,16 @@ def test_a_final_decision_that_may_be_of_the_full_text_settles_nothing(read):
     review = read(with_final('exclude', 'exclude', *SETTLED))
     assert (review.relevant, review.doubtful) == (4, 4)
     assert any('settle no conflict' in note for note in review.notes)
+
+
+def test_a_final_decision_on_only_the_kept_records_is_a_later_stage(read):
+    review = read(with_final('include', '', *SETTLED))
+    assert (review.relevant, review.doubtful) == (4, 3)
+
+
+def test_abstrackrs_consensus_settles_a_conflict(read):
+    table = abstrackr()
+    before = read(table)
+    table.loc[2, 'consensus'] = '-1'
+    after = read(table)
+    assert (after.relevant, after.conflicts) == (before.relevant - 1, before.conflicts - 1)

@@ -195,3 +195,10 @@ def test_a_worklist_beside_an_export_is_not_passed_over(export, tmp_path):
 def test_decisions_under_the_screeners_names_are_not_passed_over(blank, answer):
     with pytest.raises(ValueError, match=r"'Ann'.*label_column"):
         answer(blank.drop(columns='decision').assign(Ann='no'))
+
+
+def test_a_final_decision_settles_a_worklists_conflict(blank, answer):
+    rest = [''] * (len(blank) - 2)
+    voted = blank.assign(**{'decision': ['yes', 'no', *rest], 'decision 2': ['no', 'no', *rest]})
+    assert answer(voted).screening.conflicts == 1
+    assert answer(voted.assign(consensus=['no', '', *rest])).relevant == answer(blank).relevant
